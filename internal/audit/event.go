@@ -1,0 +1,128 @@
+// Package audit records what the guards did, and what they would have done.
+package audit
+
+import "time"
+
+// Kind names an event.
+type Kind string
+
+// The kinds of event.
+const (
+	GuardBlock       Kind = "guard_block"
+	SetAside         Kind = "set_aside"
+	Recovered        Kind = "recovered"
+	GaveUp           Kind = "gave_up"
+	ThinkingStripped Kind = "thinking_stripped"
+	FinalNudge       Kind = "final_nudge"
+	FinalNudgeResult Kind = "final_nudge_result"
+	FindingMade      Kind = "finding"
+	AnswerWithheld   Kind = "answer_withheld"
+	Unguarded        Kind = "unguarded"
+)
+
+// Reason says why traffic went unguarded, or why recovery gave up. The set is
+// fixed, so a Reason can label a metric.
+type Reason string
+
+// Reasons for going unguarded.
+const (
+	UnreadableRequest Reason = "unreadable_request"
+	UnreadableReply   Reason = "unreadable_reply"
+	DuplicateKeys     Reason = "duplicate_keys"
+	TooDeep           Reason = "too_deep"
+	ReplyTooLarge     Reason = "reply_too_large"
+	BufferFull        Reason = "buffer_full"
+	ProviderState     Reason = "provider_state"
+	WebSocket         Reason = "websocket"
+	StoreError        Reason = "store_error"
+	TooManyFacts      Reason = "too_many_facts"
+	Panic             Reason = "panic"
+	OverBudget        Reason = "budget"
+)
+
+// Reasons for giving up, beside OverBudget.
+const (
+	StillBlocked Reason = "still_blocked"
+	Repeated     Reason = "repeated"
+	Paused       Reason = "paused"
+	RetryFailed  Reason = "retry_failed"
+)
+
+// Outcome says how a block was classed, or how a nudge round ended.
+type Outcome string
+
+// Outcomes of a GuardBlock.
+const (
+	Recoverable     Outcome = "recover"
+	Final           Outcome = "final"
+	NothingToRemove Outcome = "nothing_to_remove"
+)
+
+// Outcomes of a FinalNudgeResult.
+const (
+	Delivered      Outcome = "delivered"
+	DeliveryFailed Outcome = "delivery_failed"
+	NotDelivered   Outcome = "not_delivered"
+	Declined       Outcome = "declined"
+	Checked        Outcome = "checked" // a round that only the claims guard asked for
+	UpstreamFailed Outcome = "upstream_failed"
+	NotStored      Outcome = "not_stored"
+	OutOfSteps     Outcome = "max_steps"
+)
+
+// Event is one line of the audit log. Its strings are its own, and safe to keep.
+type Event struct {
+	Time         time.Time `json:"time"`
+	Kind         Kind      `json:"event"`
+	RequestID    string    `json:"request_id"`
+	Conversation string    `json:"conversation"`
+	Policy       string    `json:"policy"`
+	Mode         string    `json:"mode"`
+	Tenant       string    `json:"tenant,omitempty"`
+	Dialect      string    `json:"dialect,omitempty"`
+	// Guard is recovery, delivery or claims.
+	Guard   string  `json:"guard,omitempty"`
+	Reason  Reason  `json:"reason,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	// Detail explains Reason. It never quotes a body.
+	Detail    string `json:"detail,omitempty"`
+	Signature string `json:"signature,omitempty"`
+	Status    int    `json:"status,omitempty"`
+	// Step is the step of recovery, 1 or 2; it is 0 for content known to be blocked.
+	Step int `json:"step,omitempty"`
+	// Count is how many results this recovery has set aside so far, or on a
+	// GuardBlock how many it could.
+	Count   int      `json:"count,omitempty"`
+	Results []Result `json:"results,omitempty"`
+	Files   []string `json:"files,omitempty"`
+	// Text is model text that the runtime was not given.
+	Text string `json:"text,omitempty"`
+	// UpstreamIDs are the provider's request ids for this request so far.
+	UpstreamIDs []string `json:"upstream_ids,omitempty"`
+	// ExtraCalls and ExtraTokens are this request's totals so far.
+	ExtraCalls  int `json:"extra_calls,omitempty"`
+	ExtraTokens int `json:"extra_tokens,omitempty"`
+	*Finding
+}
+
+// Result names a tool result without quoting it.
+type Result struct {
+	Tool   string `json:"tool"`
+	CallID string `json:"call_id,omitempty"`
+	Bytes  int    `json:"bytes"`
+}
+
+// Finding is one thing that the claims guard could not verify, or found wrong.
+type Finding struct {
+	ID          string `json:"id"`
+	Severity    string `json:"severity"`
+	Category    string `json:"category"`
+	Source      string `json:"source"`
+	Evidence    string `json:"evidence"`
+	Blocking    bool   `json:"blocking"`
+	RequiredFix string `json:"required_fix"`
+}
+
+// Sink receives events. It is called on the request path, from many
+// goroutines, and must not block.
+type Sink func(Event)

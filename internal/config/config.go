@@ -1,0 +1,106 @@
+// Package config reads a YAML file into one immutable, compiled Config.
+package config
+
+import (
+	"net/url"
+	"time"
+
+	"github.com/turnguard/turnguard/internal/glob"
+	"github.com/turnguard/turnguard/internal/policy"
+)
+
+// Config is a whole configuration, with defaults filled in.
+type Config struct {
+	Listen string `yaml:"listen"`
+	TLS    TLS    `yaml:"tls"`
+	// Drain is how long requests in flight may take to finish after SIGTERM.
+	Drain   time.Duration `yaml:"drain"`
+	Admin   Admin         `yaml:"admin"`
+	Session Session       `yaml:"session"`
+	Audit   Audit         `yaml:"audit"`
+	Limits  Limits        `yaml:"limits"`
+	// Routes are sorted, longest prefix first.
+	Routes []Route `yaml:"routes"`
+	// Tests are the files of policy tests that `turnguard check` runs.
+	Tests []string `yaml:"tests"`
+
+	// Policies holds every policy by name, "default" included.
+	Policies map[string]*policy.Policy `yaml:"-"`
+	// Hash identifies the file's content.
+	Hash string `yaml:"-"`
+}
+
+// TLS turns on TLS for the traffic listener.
+type TLS struct {
+	Cert string `yaml:"cert"`
+	Key  string `yaml:"key"`
+}
+
+// Admin is the admin listener, which is off unless Listen is set.
+type Admin struct {
+	Listen string `yaml:"listen"`
+	Token  string `yaml:"token"`
+}
+
+// Session says where facts are kept.
+type Session struct {
+	Redis        string        `yaml:"redis"`
+	TTL          time.Duration `yaml:"ttl"`
+	Timeout      time.Duration `yaml:"timeout"`
+	TenantHeader string        `yaml:"tenant_header"`
+	// CAFile holds the roots that sign Redis's certificate, if the system's do not.
+	CAFile string `yaml:"ca_file"`
+	// MaxMemory bounds the in-memory store.
+	MaxMemory Size `yaml:"max_memory"`
+}
+
+// Audit says where events go.
+type Audit struct {
+	// Path is "" for standard output.
+	Path string `yaml:"path"`
+	Text bool   `yaml:"text"`
+}
+
+// Size is a number of bytes. In YAML it may carry a unit: 64MiB.
+type Size int
+
+// Limits bound what one request, and all of them together, may take.
+type Limits struct {
+	// Body applies before and after decompression.
+	Body      Size `yaml:"body"`
+	Header    Size `yaml:"header"`
+	Event     Size `yaml:"event"`
+	HeldReply Size `yaml:"held_reply"`
+	Buffered  Size `yaml:"buffered"`
+	Facts     int  `yaml:"facts"`
+	// UpstreamIdle is the longest silence from upstream, before or after its headers.
+	UpstreamIdle time.Duration `yaml:"upstream_idle"`
+	// ClientIdle is the longest that a client may stall a read or a write.
+	ClientIdle time.Duration `yaml:"client_idle"`
+}
+
+// Route sends the paths under Prefix to one upstream.
+type Route struct {
+	Prefix   string   `yaml:"prefix"`
+	Upstream *url.URL `yaml:"upstream"`
+	// Policy applies unless an entry of Select matches first.
+	Policy string     `yaml:"policy"`
+	Select []Selector `yaml:"select"`
+	Record *Record    `yaml:"record"`
+}
+
+// Selector picks a policy by model, by headers, or by both.
+type Selector struct {
+	Model  glob.Set            `yaml:"model"`
+	Header map[string]glob.Set `yaml:"header"`
+	Policy string              `yaml:"policy"`
+}
+
+// Record turns on recording for a route.
+type Record struct {
+	Path string `yaml:"path"`
+	// Sample is the share of conversations recorded, from 0 to 1.
+	Sample float64 `yaml:"sample"`
+	// MaxSize caps the file.
+	MaxSize Size `yaml:"max_size"`
+}

@@ -1,0 +1,94 @@
+// Package fact defines what is remembered about a conversation, and finds the
+// places in a request to which each fact applies.
+package fact
+
+import "github.com/turnguard/turnguard/internal/transcript"
+
+// Version is the format of a stored Fact, anchors included.
+const Version = 1
+
+// Kind names a sort of fact.
+type Kind string
+
+// The kinds of fact.
+const (
+	// SetAside replaces a result with the notice in Text.
+	SetAside Kind = "set_aside"
+	// BlockedAlone marks content that is set aside wherever it is fetched again.
+	BlockedAlone Kind = "blocked_alone"
+	// Cleared empties a model turn.
+	Cleared Kind = "cleared"
+	// Unsigned drops a model turn's signed thinking.
+	Unsigned Kind = "unsigned"
+	// Nudged splices a held answer and its nudge in front of the calls that answered it.
+	Nudged Kind = "nudged"
+	// RoundStep keeps what is still needed of text that a nudge round dropped.
+	RoundStep Kind = "round_step"
+	// RoundEnded notes that the held answer of the Nudged fact with the same anchor went out.
+	RoundEnded Kind = "round_ended"
+	// Item is a part of a reply that a runtime may later send by its id alone.
+	Item Kind = "item"
+	// Chain is what a request needs to know about a reply that the provider keeps.
+	Chain Kind = "chain"
+)
+
+// Fact is one thing remembered about a conversation. Kind and Anchor identify it.
+type Fact struct {
+	Kind   Kind   `json:"kind"`
+	Anchor string `json:"anchor"`
+	// RequestID and Time, in Unix seconds, say which request made the fact.
+	RequestID string `json:"request_id,omitempty"`
+	Time      int64  `json:"time,omitempty"`
+	// Tool and CallID name the result, or the turn's first call.
+	Tool   string `json:"tool,omitempty"`
+	CallID string `json:"call_id,omitempty"`
+	// Text is the notice, the nudge, or the text kept from a round's step.
+	Text string `json:"text,omitempty"`
+	// Items is JSON in the conversation's dialect, inserted as it is.
+	Items string `json:"items,omitempty"`
+	// Raw is a digest of a result's undecoded bytes, which spares decoding them.
+	Raw   string `json:"raw,omitempty"`
+	Held  *Held  `json:"held,omitempty"`
+	Prior *Prior `json:"prior,omitempty"`
+}
+
+// Field is the name under which a store keeps f.
+func (f *Fact) Field() string { return string(f.Kind) + ":" + f.Anchor }
+
+// Held is the answer that waits for the end of a nudge round.
+type Held struct {
+	Answer  string           `json:"answer"`
+	Dialect string           `json:"dialect"`
+	Files   []string         `json:"files,omitempty"`
+	Usage   transcript.Usage `json:"usage"`
+}
+
+// Prior is the run up to a reply that the provider keeps.
+type Prior struct {
+	Conversation string      `json:"conversation"`
+	Turns        []PriorTurn `json:"turns,omitempty"`
+	// Nudge is the run's nudge, and Turns[NudgeAt] answered it.
+	Nudge   *Fact `json:"nudge,omitempty"`
+	NudgeAt int   `json:"nudge_at,omitempty"`
+	// Local is set for a reply id that the provider does not know. A request
+	// that continues it continues Previous instead, with the fact's Items first.
+	Local    bool   `json:"local,omitempty"`
+	Previous string `json:"previous,omitempty"`
+}
+
+// PriorTurn is a shortened turn of a Prior.
+type PriorTurn struct {
+	User        bool        `json:"user,omitempty"`
+	Text        string      `json:"text,omitempty"`
+	Attachments []string    `json:"attachments,omitempty"`
+	Calls       []PriorCall `json:"calls,omitempty"`
+}
+
+// PriorCall is a shortened call, with its result once it has one.
+type PriorCall struct {
+	ID        string  `json:"id"`
+	Tool      string  `json:"tool"`
+	Arguments string  `json:"arguments,omitempty"`
+	Result    *string `json:"result,omitempty"`
+	Failed    bool    `json:"failed,omitempty"`
+}

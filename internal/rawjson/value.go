@@ -1,0 +1,168 @@
+package rawjson
+
+import (
+	"iter"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Value is one place in an indexed document. The zero Value is absent, and
+// every method works on it, so lookups can be chained.
+type Value struct {
+	doc *document
+	i   uint32
+}
+
+// Exists reports whether v is present and not null.
+func (v Value) Exists() bool { return v.doc != nil && v.first() != 'n' }
+
+// IsString reports whether v is a string.
+func (v Value) IsString() bool { return v.first() == '"' }
+
+// IsArray reports whether v is an array.
+func (v Value) IsArray() bool { return v.first() == '[' }
+
+// IsObject reports whether v is an object.
+func (v Value) IsObject() bool { return v.first() == '{' }
+
+// True reports whether v is the literal true.
+func (v Value) True() bool { return v.first() == 't' }
+
+// False reports whether v is the literal false.
+func (v Value) False() bool { return v.first() == 'f' }
+
+// Filled reports whether v is a string, array or object with something in it.
+func (v Value) Filled() bool {
+	if v.IsString() {
+		return len(v.Raw()) > len(`""`)
+	}
+	return v.doc != nil && v.doc.nodes[v.i].next > v.i+1
+}
+
+func (v Value) first() byte {
+	if v.doc == nil {
+		return 0
+	}
+	return v.doc.src[v.doc.nodes[v.i].start]
+}
+
+// Raw returns v's own bytes, or "" if it is absent.
+func (v Value) Raw() string {
+	if v.doc == nil {
+		return ""
+	}
+	n := &v.doc.nodes[v.i]
+	return v.doc.src[n.start:n.end]
+}
+
+// Str returns the decoded string, or "" if v is not one.
+func (v Value) Str() string {
+	if !v.IsString() {
+		return ""
+	}
+	raw := v.Raw()
+	if strings.IndexByte(raw, '\\') < 0 {
+		return raw[1 : len(raw)-1]
+	}
+	return gjson.Parse(raw).Str
+}
+
+// Int returns the integer, or 0 if v is not one.
+func (v Value) Int() int {
+	if c := v.first(); c != '-' && c-'0' > 9 {
+		return 0
+	}
+	n, _ := strconv.Atoi(v.Raw())
+	return n
+}
+
+// Get returns the member called name. If there are several, it returns the
+// last and marks the document Ambiguous.
+func (v Value) Get(name string) Value {
+	if !v.IsObject() {
+		return Value{}
+	}
+	var found Value
+	seen := false
+	nodes := v.doc.nodes
+	for k := v.i + 1; k < nodes[v.i].next; k = nodes[k+1].next {
+		if n := &nodes[k]; int(n.end-n.start) != len(name)+2 && !n.escapedKey {
+			continue
+		}
+		// Some servers match keys in any letter case.
+		key := v.doc.key(k)
+		if key == name {
+			found = Value{v.doc, k + 1}
+		} else if !strings.EqualFold(key, name) {
+			continue
+		}
+		if seen {
+			v.doc.ambiguous.Store(true)
+		}
+		seen = true
+	}
+	return found
+}
+
+func (d *document) key(i uint32) string {
+	n := &d.nodes[i]
+	if n.escapedKey {
+		return Value{d, i}.Str()
+	}
+	return d.src[n.start+1 : n.end-1]
+}
+
+// Ambiguous reports whether any Get on v's document has met a repeated key, on
+// which another parser could disagree.
+func (v Value) Ambiguous() bool { return v.doc != nil && v.doc.ambiguous.Load() }
+
+// Or returns v if it Exists, and otherwise other.
+func (v Value) Or(other Value) Value {
+	if v.Exists() {
+		return v
+	}
+	return other
+}
+
+// Items yields the elements of an array.
+func (v Value) Items() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if !v.IsArray() {
+			return
+		}
+		nodes := v.doc.nodes
+		for i := v.i + 1; i < nodes[v.i].next && yield(Value{v.doc, i}); i = nodes[i].next {
+		}
+	}
+}
+
+// Members yields the keys and values of an object.
+func (v Value) Members() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		if !v.IsObject() {
+			return
+		}
+		nodes := v.doc.nodes
+		for k := v.i + 1; k < nodes[v.i].next && yield(v.doc.key(k), Value{v.doc, k + 1}); k = nodes[k+1].next {
+		}
+	}
+}
+
+// First returns the first element of an array.
+func (v Value) First() Value {
+	if !v.IsArray() || !v.Filled() {
+		return Value{}
+	}
+	return Value{v.doc, v.i + 1}
+}
+
+// Len counts the elements of an array.
+func (v Value) Len() int {
+	n := 0
+	for range v.Items() {
+		n++
+	}
+	return n
+}

@@ -1,0 +1,78 @@
+package transcript
+
+import (
+	"maps"
+	"slices"
+)
+
+// Placeholder stands in a turn that an edit leaves empty. Stored edits replay
+// it, so a change here needs a new fact format.
+const Placeholder = "[removed]"
+
+// Change is what an edit does to a model turn. A greater one includes the lesser.
+type Change uint8
+
+// The changes.
+const (
+	Keep Change = iota
+	// Unsign drops thinking that is bound to the history before the turn.
+	Unsign
+	// Clear also drops text, reasoning and call arguments.
+	Clear
+)
+
+// Edits is how the history sent upstream differs from the runtime's.
+type Edits struct {
+	// Notices stand in place of results.
+	Notices map[*Result]string
+	// Turns holds the changes to model turns, by index.
+	Turns   map[int]Change
+	Splices []Splice
+	// Rejoined holds items that the runtime was not given but the provider
+	// needs back, by the index of their turn.
+	Rejoined map[int]string
+	// Offer, if set, narrows the tools.
+	Offer []string
+}
+
+// Splice is a held answer and the nudge that followed it.
+type Splice struct {
+	// Before is the index of the turn that answered the nudge.
+	Before int
+	// Answer is the held turn as a JSON array, in the request's dialect.
+	Answer string
+	Nudge  string
+	// Change applies to Answer.
+	Change Change
+	// Anchor names the fact that the splice comes from.
+	Anchor string
+}
+
+// Empty reports whether e changes nothing.
+func (e Edits) Empty() bool {
+	return len(e.Notices)+len(e.Turns)+len(e.Splices)+len(e.Rejoined)+len(e.Offer) == 0
+}
+
+// Clone returns a copy that can be changed.
+func (e Edits) Clone() Edits {
+	c := e
+	c.Notices, c.Turns, c.Splices = map[*Result]string{}, map[int]Change{}, slices.Clone(e.Splices)
+	maps.Copy(c.Notices, e.Notices)
+	maps.Copy(c.Turns, e.Turns)
+	return c
+}
+
+// ChangeFrom applies change to the model's turns from index first on, spliced ones included.
+func (e Edits) ChangeFrom(t *Transcript, first int, change Change) {
+	for i := first; i < len(t.Turns); i++ {
+		turn := &t.Turns[i]
+		if turn.Role == Assistant && len(turn.Source) > 0 && (change == Clear || turn.Signed) {
+			e.Turns[i] = max(e.Turns[i], change)
+		}
+	}
+	for i := range e.Splices {
+		if s := &e.Splices[i]; s.Before > first {
+			s.Change = max(s.Change, change)
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package transcript
+
+import (
+	"iter"
+	"regexp"
+	"slices"
+)
+
+// Habits is what a policy knows about how its runtime writes a history.
+type Habits struct {
+	// Reminders match text that the runtime adds to user turns by itself.
+	Reminders []*regexp.Regexp `yaml:"reminders"`
+	// FailurePatterns match results that failed, beyond what is recognised anyway.
+	FailurePatterns []*regexp.Regexp `yaml:"failure_patterns"`
+	// Summaries match text that the runtime leaves in place of history it has dropped.
+	Summaries []*regexp.Regexp `yaml:"summaries"`
+}
+
+// Run is the part of a transcript since the user last spoke.
+type Run struct {
+	*Transcript
+	// Start is the index of the run's first turn: the one after the user's.
+	Start  int
+	habits Habits
+}
+
+// Run finds the current run.
+func (t *Transcript) Run(habits Habits) *Run {
+	r := &Run{Transcript: t, Start: len(t.Turns), habits: habits}
+	for r.Start > 0 && !r.UserSpoke(&t.Turns[r.Start-1]) {
+		r.Start--
+	}
+	return r
+}
+
+// UserSpoke reports whether turn is the user's own, and not only results or reminders.
+func (r *Run) UserSpoke(turn *Turn) bool {
+	if turn.Role != User {
+		return false
+	}
+	text := turn.Text.String()
+	if Blank(text) {
+		return len(turn.Results) == 0
+	}
+	for _, reminder := range r.habits.Reminders {
+		text = reminder.ReplaceAllLiteralString(text, "")
+	}
+	return !Blank(text)
+}
+
+// Calls yields the run's calls, oldest first.
+func (r *Run) Calls() iter.Seq[*Call] { return calls(r.Turns[r.Start:]) }
+
+// EarlierCalls yields the calls of the runs before this one, oldest first.
+func (r *Run) EarlierCalls() iter.Seq[*Call] { return calls(r.Turns[:r.Start]) }
+
+func calls(turns []Turn) iter.Seq[*Call] {
+	return func(yield func(*Call) bool) {
+		for i := range turns {
+			for j := range turns[i].Calls {
+				if !yield(&turns[i].Calls[j]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Succeeded reports whether call has a result that did not fail.
+func (r *Run) Succeeded(call *Call) bool { return call.Result != nil && !r.Failed(call.Result) }
+
+// Failed reports whether result is flagged as an error, or its content shows one.
+func (r *Run) Failed(result *Result) bool {
+	if result.IsError {
+		return true
+	}
+	text := result.Content.String()
+	return showsFailure(text) || matchesAny(r.habits.FailurePatterns, text)
+}
+
+// OutOfSight reports whether work may have been done that the history does not show.
+func (r *Run) OutOfSight() bool {
+	if r.Partial || len(r.habits.Summaries) == 0 {
+		return r.Partial
+	}
+	// A runtime's summary opens with its marker, so long turns need not be searched.
+	const opening = 512
+	for i := range r.Turns {
+		if turn := &r.Turns[i]; turn.Role != Tool {
+			if text := turn.Text.String(); matchesAny(r.habits.Summaries, text[:min(len(text), opening)]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func matchesAny(patterns []*regexp.Regexp, text string) bool {
+	return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(text) })
+}

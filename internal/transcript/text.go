@@ -1,0 +1,64 @@
+package transcript
+
+import (
+	"strings"
+
+	"github.com/turnguard/turnguard/internal/rawjson"
+)
+
+// Text is content that is decoded only when it is read. Most of a history is
+// never read, and decoding it would cost more than relaying it.
+type Text struct {
+	plain string
+	value rawjson.Value
+}
+
+// Plain returns s as a Text.
+func Plain(s string) Text { return Text{plain: s} }
+
+// Content returns the Text of a JSON string, a list of parts or an object.
+func Content(v rawjson.Value) Text { return Text{value: v} }
+
+// String decodes the text, each time it is called. Text parts are joined by
+// line breaks and other parts are left out; an object is given as its JSON.
+func (t Text) String() string {
+	switch v := t.value; {
+	case v.IsString():
+		return v.Str()
+	case v.IsArray():
+		var texts []string
+		for part := range v.Items() {
+			if text, ok := PartText(part); ok {
+				texts = append(texts, text.Str())
+			}
+		}
+		return strings.Join(texts, "\n")
+	case v.Exists():
+		return v.Raw()
+	}
+	return t.plain
+}
+
+// Raw returns the text undecoded, at no cost. JSON escapes may stand in it, so
+// it serves only to rule things out and to measure size.
+func (t Text) Raw() string {
+	if t.value.Exists() {
+		return t.value.Raw()
+	}
+	return t.plain
+}
+
+// Value returns the JSON behind the text, which is absent for a Plain one.
+func (t Text) Value() rawjson.Value { return t.value }
+
+// PartText returns the string in a part of a content list, if it is visible text.
+func PartText(part rawjson.Value) (rawjson.Value, bool) {
+	if part.IsString() {
+		return part, true
+	}
+	text := part.Get("text")
+	return text, text.IsString() && !part.Get("thought").True()
+}
+
+// Blank reports whether s holds only white space.
+func Blank(s string) bool { return strings.TrimSpace(s) == "" }
