@@ -14,6 +14,9 @@ import (
 var (
 	ErrTooManyFacts   = errors.New("the conversation has too many facts")
 	ErrUnknownVersion = errors.New("the conversation was stored in an unknown format")
+	ErrDamaged        = errors.New("the conversation holds a fact that cannot be read")
+	// ErrDown comes at once, with no round trip, while Redis is known to be down.
+	ErrDown = errors.New("the store is down")
 )
 
 // Key names one conversation of one tenant.
@@ -26,7 +29,8 @@ type Key struct {
 // Store is safe for concurrent use. Each method but Walk makes at most one
 // round trip, under the store's own deadline, and copies what it keeps.
 type Store interface {
-	// Load returns a conversation's facts and renews their TTL. The caller must not change them.
+	// Load returns a conversation's facts, oldest first, and renews their TTL.
+	// The caller must not change them.
 	Load(ctx context.Context, key Key) ([]fact.Fact, error)
 	// Add stores all of facts or none. Each replaces any with the same Field.
 	Add(ctx context.Context, key Key, facts []fact.Fact) error
@@ -60,6 +64,8 @@ type Stored struct {
 	Key     Key
 	Version int
 	Facts   []fact.Fact
+	// Err says why a conversation's facts could not be read.
+	Err error
 	// TTL is negative if the key never expires.
 	TTL time.Duration
 }
