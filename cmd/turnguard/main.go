@@ -1,0 +1,74 @@
+// Command turnguard is a reverse proxy between agent runtimes and model providers.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set by release builds, with -ldflags "-X main.version=...".
+var version string
+
+func main() {
+	err := newRootCommand().Execute()
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "turnguard:", err)
+	if exit, ok := errors.AsType[exitError](err); ok {
+		os.Exit(exit.code)
+	}
+	os.Exit(exitUsage)
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "turnguard",
+		Short: "A reverse proxy that guards agents' turns",
+		Long: `turnguard sits between an agent runtime and its model provider. It recovers
+conversations that a content guardrail has blocked, nudges a model that forgot
+to deliver a file, and flags claims that no tool call supports.
+
+Exit codes: 0 fine, 1 the check or the run failed, 2 bad usage or unreadable input.`,
+		Example: `  turnguard demo
+  turnguard serve --upstream https://api.openai.com
+  turnguard check turnguard.yaml`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		newCheckCommand(),
+	)
+	return root
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// exitError gives an error an exit code. Any other error exits with exitUsage.
+type exitError struct {
+	error
+	code int
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+// failed marks err as a check or a run that failed, as opposed to bad usage.
+func failed(err error) error { return exitError{err, exitFailed} }

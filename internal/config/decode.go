@@ -1,0 +1,240 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxValues bounds the work on one file, which aliases could otherwise multiply.
+const maxValues = 500_000
+
+// inherited is the list item that stands for the list a policy would otherwise replace.
+const inherited = "..."
+
+// decoder lays YAML over Go values that already hold their defaults. Unlike the
+// library's decoder, it goes on after a fault and remembers where each key stood.
+type decoder struct {
+	file     string
+	literal  bool // leave ${VAR} as it is
+	lines    map[string]int
+	faulty   map[string]bool
+	problems Problems
+	values   int
+}
+
+func newDecoder(file string) *decoder {
+	return &decoder{file: file, lines: map[string]int{}, faulty: map[string]bool{}}
+}
+
+func (d *decoder) into(target any, n *yaml.Node, key string) {
+	d.decode(reflect.ValueOf(target).Elem(), n, key)
+}
+
+func (d *decoder) failAt(line int, key, format string, args ...any) {
+	d.faulty[key] = true
+	d.problems = append(d.problems, Problem{File: d.file, Line: line, Key: key, Message: fmt.Sprintf(format, args...)})
+}
+
+// require reports a problem with key unless ok. It blames the nearest line that
+// the file has, and keeps quiet about a value that is already known to be wrong.
+func (d *decoder) require(ok bool, key, format string, args ...any) {
+	if ok {
+		return
+	}
+	at := key
+	for at != "" && d.lines[at] == 0 {
+		at = at[:max(0, strings.LastIndexAny(at, ".["))]
+	}
+	if !d.faulty[key] && !d.faulty[at] {
+		d.failAt(d.lines[at], key, format, args...)
+	}
+}
+
+// spend counts one value, and reports whether the file is still within maxValues.
+func (d *decoder) spend(n *yaml.Node) bool {
+	if d.values++; d.values == maxValues {
+		d.failAt(n.Line, "", "the file holds more than %d values, aliases included", maxValues)
+	}
+	return d.values < maxValues
+}
+
+func resolve(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+func (d *decoder) decode(v reflect.Value, n *yaml.Node, key string) {
+	if !d.spend(n) {
+		return
+	}
+	d.lines[key] = n.Line
+	n = resolve(n)
+	switch {
+	case v.Type() == reflect.TypeFor[yaml.Node]():
+		v.Set(reflect.ValueOf(*n))
+	case isNull(n):
+	case v.Kind() == reflect.Slice && n.Kind == yaml.SequenceNode:
+		d.list(v, n.Content, key)
+	case v.Kind() == reflect.Slice && n.Kind == yaml.ScalarNode:
+		d.list(v, []*yaml.Node{n}, key)
+	case n.Kind == yaml.ScalarNode:
+		d.scalar(v, n, key)
+	case n.Kind == yaml.MappingNode && v.Kind() == reflect.Map:
+		d.mapping(v, n, key)
+	case n.Kind == yaml.MappingNode && len(fieldsOf(v.Type())) > 0:
+		d.object(v, n, key)
+	case n.Kind == yaml.MappingNode:
+		d.failAt(n.Line, key, "expected %s, got keys and values", expected(v.Type()))
+	default:
+		d.failAt(n.Line, key, "expected %s, got a list", expected(v.Type()))
+	}
+}
+
+func (d *decoder) scalar(v reflect.Value, n *yaml.Node, key string) {
+	text, err := n.Value, error(nil)
+	if !d.literal {
+		text, err = expand(text)
+	}
+	if err == nil {
+		err = setScalar(v, text, n.Value)
+	}
+	if err != nil {
+		d.failAt(n.Line, key, "%v", err)
+	}
+}
+
+func (d *decoder) list(v reflect.Value, items []*yaml.Node, key string) {
+	list := reflect.MakeSlice(v.Type(), 0, len(items))
+	for _, n := range items {
+		if n.Value == inherited && n.Style == 0 {
+			list = reflect.AppendSlice(list, v)
+			continue
+		}
+		item, itemKey := reflect.New(v.Type().Elem()).Elem(), fmt.Sprintf("%s[%d]", key, list.Len())
+		d.decode(item, n, itemKey)
+		empty := isNull(resolve(n)) || item.IsZero() && (item.Kind() == reflect.Pointer || item.Kind() == reflect.String)
+		d.require(!empty, itemKey, "expected %s, got nothing", expected(item.Type()))
+		if !empty || item.Kind() == reflect.Struct {
+			list = reflect.Append(list, item)
+		}
+	}
+	v.Set(list)
+}
+
+func (d *decoder) mapping(v reflect.Value, n *yaml.Node, key string) {
+	if v.IsNil() {
+		v.Set(reflect.MakeMap(v.Type()))
+	}
+	for _, m := range d.members(n, key) {
+		name := reflect.ValueOf(m.name.Value).Convert(v.Type().Key())
+		if known, ok := name.Interface().(enum); ok && !slices.Contains(known.Values(), m.name.Value) {
+			d.unknownKey(m.name, key, known.Values())
+			continue
+		}
+		item := reflect.New(v.Type().Elem()).Elem()
+		if old := v.MapIndex(name); old.IsValid() {
+			item.Set(old)
+		}
+		d.decode(item, m.value, join(key, m.name.Value))
+		v.SetMapIndex(name, item)
+	}
+}
+
+func (d *decoder) object(v reflect.Value, n *yaml.Node, key string) {
+	if v.Kind() == reflect.Pointer {
+		if v.IsNil() {
+			v.Set(reflect.New(v.Type().Elem()))
+		}
+		v = v.Elem()
+	}
+	if fresh, ok := v.Addr().Interface().(interface{ setDefaults() }); ok {
+		fresh.setDefaults()
+	}
+	fields := fieldsOf(v.Type())
+	for _, m := range d.members(n, key) {
+		name := strings.ToLower(m.name.Value)
+		if field, ok := fields[name]; ok {
+			d.decode(v.FieldByIndex(field.Index), m.value, join(key, name))
+		} else {
+			d.unknownKey(m.name, key, slices.Sorted(maps.Keys(fields)))
+		}
+	}
+}
+
+// keyWord leaves out the secret in a slip such as {token:s3cret}, which YAML reads as one key.
+var keyWord = regexp.MustCompile(`^[\pL\pN_.-]*`)
+
+func (d *decoder) unknownKey(name *yaml.Node, key string, known []string) {
+	word := clip(keyWord.FindString(name.Value))
+	d.failAt(name.Line, key, "unknown key %q; %s", word, suggest(word, known))
+}
+
+type member struct{ name, value *yaml.Node }
+
+// members lists a mapping's own members, then those it takes from merge keys (<<).
+func (d *decoder) members(n *yaml.Node, key string) []member {
+	var all []member
+	seen := map[string]int{}
+	for sources := []*yaml.Node{n}; len(sources) > 0 && d.spend(n); sources = sources[1:] {
+		source := resolve(sources[0])
+		if source.Kind == yaml.SequenceNode {
+			sources = append(sources, source.Content...)
+			continue
+		}
+		if source.Kind != yaml.MappingNode {
+			d.failAt(source.Line, key, "expected keys and values after <<")
+		}
+		for pair := range slices.Chunk(source.Content, 2) {
+			name := strings.ToLower(pair[0].Value)
+			switch first, repeated := seen[name]; {
+			case !d.spend(n):
+			case pair[0].Tag == "!!merge":
+				sources = append(sources, pair[1])
+			case !repeated:
+				seen[name] = pair[0].Line
+				all = append(all, member{pair[0], pair[1]})
+			case source == n:
+				d.failAt(pair[0].Line, key, "the key %q is already set on line %d", clip(pair[0].Value), first)
+			}
+		}
+	}
+	return all
+}
+
+// fieldsOf returns the fields of a struct, or of a pointer to one, by YAML key.
+func fieldsOf(t reflect.Type) map[string]reflect.StructField {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	fields := map[string]reflect.StructField{}
+	for field := range t.Fields() {
+		switch name, option, _ := strings.Cut(field.Tag.Get("yaml"), ","); {
+		case option == "inline":
+			for name, inner := range fieldsOf(field.Type) {
+				inner.Index = slices.Concat(field.Index, inner.Index)
+				fields[name] = inner
+			}
+		case name != "" && name != "-":
+			fields[name] = field
+		}
+	}
+	return fields
+}
+
+func join(key, name string) string {
+	if key == "" {
+		return name
+	}
+	return key + "." + name
+}

@@ -1,0 +1,83 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxFile bounds a config or a file of policy tests.
+const maxFile = 4 << 20
+
+// readFile reads one byte past maxFile at most, for parseDocument to refuse.
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, maxFile+1))
+}
+
+// parseDocument returns the root of the one YAML document in data.
+func parseDocument(name string, data []byte) (*yaml.Node, error) {
+	if len(data) > maxFile {
+		return nil, Problems{{File: name, Message: fmt.Sprintf("the file is larger than the limit of %d MiB", maxFile>>20)}}
+	}
+	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		switch err := documents.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, Problems{syntaxProblem(name, err)}
+		case isNull(document.Content[0]):
+		case isNull(root):
+			root = document.Content[0]
+		default:
+			return nil, Problems{{File: name, Line: document.Line, Message: "expected one YAML document, found a second"}}
+		}
+	}
+}
+
+var (
+	yamlPlace     = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	unknownAnchor = regexp.MustCompile(`unknown anchor '.*' referenced`)
+)
+
+func syntaxProblem(name string, err error) Problem {
+	p := Problem{File: name}
+	if place := yamlPlace.FindStringSubmatch(err.Error()); place != nil {
+		p.Line, _ = strconv.Atoi(place[1])
+	}
+	// What YAML took for an anchor's name may be a token that starts with *.
+	message := unknownAnchor.ReplaceAllString(err.Error(), "unknown anchor; put quotes round a value that starts with *")
+	p.Message = "not valid YAML: " + yamlPlace.ReplaceAllString(message, "")
+	return p
+}
+
+func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
+
+// ReadStrict reads the YAML file at path into target by the rules of a config
+// file, but expands no variables. A yaml.Node in target takes any value.
+func ReadStrict(path string, target any) error {
+	data, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	root, err := parseDocument(path, data)
+	if err != nil {
+		return err
+	}
+	d := newDecoder(path)
+	d.literal = true
+	d.into(target, root, "")
+	return d.problems.orNil()
+}
