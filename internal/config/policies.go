@@ -60,7 +60,7 @@ func (d *decoder) settings(n *yaml.Node, key string) policy.Config {
 	var settings policy.Config
 	d.builtIn(&settings, "default.yaml")
 	d.builtIn(&settings.Recovery.Signatures, "signatures.yaml")
-	d.builtIn(&settings.Claims, "claims.yaml")
+	d.builtIn(&settings, "claims.yaml")
 	if known && preset != defaultPolicy {
 		d.builtIn(&settings, "presets/"+preset+".yaml")
 	}
