@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -126,4 +127,13 @@ func (d *decoder) checkPolicy(p *policy.Config, key string) {
 }
 
 func (d *decoder) checkSignatures(signatures block.Signatures, key string) {
+	for i, signature := range signatures {
+		key := fmt.Sprintf("%s[%d]", key, i)
+		narrow := len(signature.Status)+len(signature.Contains)+len(signature.Path) > 0 || signature.Pattern != nil
+		d.require(narrow || d.faulty[key+".pattern"], key, "expected `status`, `path` or `pattern`: this would match every error")
+		for j, status := range signature.Status {
+			d.require(status >= 200 && status <= 599, fmt.Sprintf("%s.status[%d]", key, j), "expected an HTTP status from 200 to 599")
+			d.require(status != http.StatusOK || len(signature.Path) > 0, key, "expected a `path` with status 200: this would match ordinary answers")
+		}
+	}
 }
