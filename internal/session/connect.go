@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -17,13 +16,8 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 )
 
-const (
-	dialTimeout = time.Second
-	// slowTimeout is for calls on which no request waits.
-	slowTimeout = 5 * time.Second
-	// topologyAge is how soon a Cluster client learns that a dead node was replaced.
-	topologyAge = time.Second
-)
+// topologyAge is how soon a Cluster client learns that a dead node was replaced.
+const topologyAge = time.Second
 
 // errURL quotes nothing: where a URL is malformed, any part of it may be the password.
 var errURL = errors.New("the Redis URL is not valid: expected redis://[user:password@]host[:port][/db], or rediss:// for TLS, " +
@@ -73,8 +67,8 @@ func connectSingle(u *url.URL, roots *x509.CertPool, o Options) (redis.Universal
 	trust(c.TLSConfig, roots)
 	c.Protocol, c.DisableIdentity, c.MaintNotificationsConfig = 2, true, noMaintenance()
 	c.ContextTimeoutEnabled, c.MaxRetries, c.DialerRetries = true, -1, 1
-	c.DialTimeout, c.ReadTimeout = cmp.Or(c.DialTimeout, dialTimeout), o.Timeout+slowTimeout
-	return redis.NewClient(c), nil
+	c.DialTimeout, c.ReadTimeout = socketTimeouts(o)
+	return protect(redis.NewClient(c), o.Logger), nil
 }
 
 func connectSentinel(u *url.URL, roots *x509.CertPool, o Options) (redis.UniversalClient, error) {
@@ -89,8 +83,8 @@ func connectSentinel(u *url.URL, roots *x509.CertPool, o Options) (redis.Univers
 	trust(c.TLSConfig, roots)
 	c.Protocol, c.DisableIdentity = 2, true
 	c.ContextTimeoutEnabled, c.MaxRetries, c.DialerRetries = true, -1, 1
-	c.DialTimeout, c.ReadTimeout = cmp.Or(c.DialTimeout, dialTimeout), o.Timeout+slowTimeout
-	return redis.NewFailoverClient(c), nil
+	c.DialTimeout, c.ReadTimeout = socketTimeouts(o)
+	return protect(redis.NewFailoverClient(c), o.Logger), nil
 }
 
 func connectCluster(u *url.URL, roots *x509.CertPool, o Options) (redis.UniversalClient, error) {
@@ -101,10 +95,19 @@ func connectCluster(u *url.URL, roots *x509.CertPool, o Options) (redis.Universa
 	trust(c.TLSConfig, roots)
 	c.Protocol, c.DisableIdentity, c.MaintNotificationsConfig = 2, true, noMaintenance()
 	c.ContextTimeoutEnabled, c.MaxRetries, c.DialerRetries = true, -1, 1
-	// A Cluster client retries after a read timeout, so the deadline must come first.
-	c.DialTimeout, c.ReadTimeout = cmp.Or(c.DialTimeout, dialTimeout), o.Timeout+slowTimeout
-	c.ClusterStateReloadInterval = topologyAge
-	return redis.NewClusterClient(c), nil
+	c.DialTimeout, c.ReadTimeout = socketTimeouts(o)
+	c.MinRetryBackoff, c.MaxRetryBackoff, c.ClusterStateReloadInterval = -1, -1, topologyAge
+	cluster := redis.NewClusterClient(c)
+	cluster.OnNewNode(func(node *redis.Client) { protect(node, o.Logger) })
+	return cluster, nil
+}
+
+// socketTimeouts are longer than a call's deadline, because a Cluster client
+// retries after a read timeout. A dial has room for the three read timeouts
+// that it takes go-redis to abandon a sentinel that has gone silent.
+func socketTimeouts(o Options) (dial, read time.Duration) {
+	read = o.Timeout + 250*time.Millisecond
+	return 4 * read, read
 }
 
 // optionError stands in for go-redis's errors, which quote the URL.

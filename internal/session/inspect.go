@@ -12,6 +12,8 @@ import (
 
 const (
 	scanBatch = 200
+	// slowTimeout is for calls on which no request waits.
+	slowTimeout = 5 * time.Second
 	// keyGone is PTTL's answer for a key that expired after SCAN named it.
 	keyGone = time.Duration(-2)
 )
@@ -31,8 +33,6 @@ func (r *Redis) Servers(ctx context.Context) ([]Server, error) {
 	_, wantCluster := r.client.(*redis.ClusterClient)
 	var servers []Server
 	err := r.eachPrimary(ctx, func(node *redis.Client) error {
-		ctx, cancel := context.WithTimeout(ctx, slowTimeout)
-		defer cancel()
 		info := node.InfoMap(ctx)
 		number := func(section, name string) int64 {
 			n, _ := strconv.ParseInt(info.Item(section, name), 10, 64)
@@ -73,20 +73,18 @@ func (r *Redis) Walk(ctx context.Context, visit func(Stored)) error {
 func (r *Redis) eachPrimary(ctx context.Context, visit func(*redis.Client) error) error {
 	cluster, ok := r.client.(*redis.ClusterClient)
 	if !ok {
-		return visit(r.client.(*redis.Client))
+		return visit(r.client.(*redis.Client).WithTimeout(slowTimeout))
 	}
 	var mu sync.Mutex
 	return cluster.ForEachMaster(ctx, func(_ context.Context, node *redis.Client) error {
 		mu.Lock()
 		defer mu.Unlock()
-		return visit(node)
+		return visit(node.WithTimeout(slowTimeout))
 	})
 }
 
 // scan reads one batch of keys.
 func scan(ctx context.Context, node *redis.Client, cursor uint64) (found []Stored, next uint64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, slowTimeout)
-	defer cancel()
 	names, next, err := node.Scan(ctx, cursor, keyPrefix+"*", scanBatch).Result()
 	if err != nil {
 		return nil, 0, err

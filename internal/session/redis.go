@@ -43,10 +43,8 @@ return redis.call('PEXPIRE', KEYS[1], ARGV[2])`
 
 // Redis is a Store that replicas share.
 type Redis struct {
-	opts    Options
-	client  redis.UniversalClient
-	breaker *breaker
-	stop    context.CancelFunc
+	opts   Options
+	client redis.UniversalClient
 }
 
 // NewRedis returns a store on the server, Sentinel group or Cluster that url
@@ -57,14 +55,7 @@ func NewRedis(url string, o Options) (*Redis, error) {
 	if err != nil {
 		return nil, err
 	}
-	life, stop := context.WithCancel(context.Background())
-	r := &Redis{opts: o, client: client, stop: stop}
-	r.breaker = &breaker{life: life, log: o.Logger, probe: func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, max(o.Timeout, dialTimeout))
-		defer cancel()
-		return client.Ping(ctx).Err()
-	}}
-	return r, nil
+	return &Redis{opts: o, client: client}, nil
 }
 
 // call runs one round trip. Once begun, it ends by the store's deadline alone,
@@ -73,14 +64,9 @@ func (r *Redis) call(ctx context.Context, trip func(context.Context) error) erro
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := r.breaker.allow(); err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.opts.Timeout)
 	defer cancel()
-	err := trip(ctx)
-	r.breaker.report(err)
-	return classify(err)
+	return classify(trip(ctx))
 }
 
 func classify(err error) error {
@@ -228,10 +214,7 @@ func (r *Redis) Ping(ctx context.Context) error {
 }
 
 // Close implements Store.
-func (r *Redis) Close() error {
-	r.stop()
-	return r.client.Close()
-}
+func (r *Redis) Close() error { return r.client.Close() }
 
 // millis is never 0, with which PEXPIRE would delete the key.
 func millis(d time.Duration) int64 { return max(1, d.Milliseconds()) }
