@@ -1,0 +1,91 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const connections = 16
+
+// workload is one row of the comparison.
+type workload struct {
+	name, title string
+	// target is the most CPU that turnguard should take, as a multiple of nginx's.
+	target  float64
+	traffic func(source string, d dialect) *traffic
+}
+
+var workloads = []workload{
+	{"2k", "2 KB request, 1 KB answer", 3, func(_ string, d dialect) *traffic { return plainTraffic(d, shortHistory()) }},
+	{"64k", "64 KB agent history", 3.5, func(s string, d dialect) *traffic { return plainTraffic(d, sized(s, d, 64<<10)) }},
+	{"1m", "1 MB agent history", 3, func(s string, d dialect) *traffic { return plainTraffic(d, sized(s, d, 1<<20)) }},
+	{"stream", "16 streams, chunks 1 ms apart", 2, func(_ string, d dialect) *traffic { return streamTraffic(d, shortHistory()) }},
+}
+
+// contender is a proxy and the traffic to give it.
+type contender struct {
+	*process
+	*traffic
+}
+
+// best returns each contender's least CPU per request. They take turns within
+// each round, so that a slow spell of the machine falls on all alike.
+func (b *bench) best(ctx context.Context, contenders ...contender) ([]time.Duration, error) {
+	rounds := make([][]time.Duration, len(contenders))
+	for range b.rounds {
+		for i, c := range contenders {
+			spent, err := b.load(ctx, c.process, c.traffic, connections, b.duration)
+			if err != nil {
+				return nil, err
+			}
+			rounds[i] = append(rounds[i], spent.cpuEach())
+		}
+	}
+	var least []time.Duration
+	for _, each := range rounds {
+		least = append(least, slices.Min(each))
+	}
+	return least, nil
+}
+
+func (b *bench) compare(ctx context.Context) error {
+	table("CPU per request", "Workload", "Dialect", "Request", "nginx", "ReverseProxy", "turnguard", "× nginx", "Target")
+	for _, w := range b.workloads {
+		for _, d := range b.dialects {
+			if err := b.compareOne(ctx, w, d); err != nil {
+				return fmt.Errorf("%s in %s: %w", w.name, d.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// compareOne starts fresh proxies, so that no row depends on those before it.
+func (b *bench) compareOne(ctx context.Context, w workload, d dialect) error {
+	t := w.traffic(b.source, d)
+	t.resent = b.resend
+	var contenders []contender
+	turnguard := func() (*process, error) { return b.startTurnguard(b.binary) }
+	for _, start := range []func() (*process, error){b.startNginx, b.startReverseProxy, turnguard} {
+		p, err := start()
+		if err != nil {
+			return err
+		}
+		defer p.stop()
+		contenders = append(contenders, contender{p, t})
+	}
+	cpu, err := b.best(ctx, contenders...)
+	if err != nil {
+		return err
+	}
+	if err := contenders[2].stopClean(); err != nil {
+		return err
+	}
+	times := ratio(cpu[2], cpu[0])
+	row(w.title, d.name, size(len(t.body)), micros(cpu[0]), micros(cpu[1]), micros(cpu[2]), fmt.Sprintf("%.2f", times), verdict(times, w.target, ""))
+	return nil
+}

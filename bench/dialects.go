@@ -1,0 +1,192 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/turnguard/turnguard/internal/rawjson"
+)
+
+// dialect writes a history and its answer as one provider's API has them.
+type dialect struct {
+	name, path, streamPath string
+	request                func(h history, stream bool) string
+	reply                  func() string
+	// events has one event for each piece of the answer, between those that open and close it.
+	events func(pieces []string) []string
+}
+
+var dialects = []dialect{
+	{"chat", "/v1/chat/completions", "/v1/chat/completions", chatRequest, chatReply, chatEvents},
+	{"messages", "/v1/messages", "/v1/messages", messagesRequest, messagesReply, messagesEvents},
+	{"responses", "/v1/responses", "/v1/responses", responsesRequest, responsesReply, responsesEvents},
+	{"gemini", "/v1beta/models/m:generateContent", "/v1beta/models/m:streamGenerateContent?alt=sse", geminiRequest, geminiReply, geminiEvents},
+}
+
+var (
+	quote  = rawjson.Quote
+	array  = rawjson.Array
+	object = rawjson.Object
+)
+
+func callID(i int) string { return fmt.Sprintf(`"call_%s%d"`, stamp, i) }
+
+func mapped[T any](items []T, f func(T) string) []string {
+	var out []string
+	for _, item := range items {
+		out = append(out, f(item))
+	}
+	return out
+}
+
+// said lists what the model said in s, if anything, in the given format.
+func said(s step, format string) []string {
+	if s.say == "" {
+		return nil
+	}
+	return []string{fmt.Sprintf(format, quote(s.say))}
+}
+
+func (t tool) declaration(schemaKey string, first ...string) string {
+	return object(append(first, "name", quote(t.name), "description", quote(t.description), schemaKey, t.schema())...)
+}
+
+func event(name string, members ...string) string {
+	return fmt.Sprintf("event: %s\ndata: %s\n\n", name, object(append([]string{"type", quote(name)}, members...)...))
+}
+
+func chatRequest(h history, stream bool) string {
+	messages := []string{object("role", `"system"`, "content", quote(h.system)), object("role", `"user"`, "content", quote(h.user))}
+	for i, s := range h.steps {
+		call := object("id", callID(i), "type", `"function"`, "function", object("name", quote(s.tool), "arguments", quote(s.arguments)))
+		messages = append(messages,
+			object("role", `"assistant"`, "content", strings.Join(said(s, "%s"), ""), "tool_calls", array(call)),
+			object("role", `"tool"`, "tool_call_id", callID(i), "content", quote(s.result)))
+	}
+	declared := mapped(h.tools, func(t tool) string { return object("type", `"function"`, "function", t.declaration("parameters")) })
+	return object("model", `"m"`, "messages", array(messages...), "tools", array(declared...), "stream", strconv.FormatBool(stream))
+}
+
+func chatReply() string {
+	return `{"id":"chatcmpl-1","object":"chat.completion","created":1,"model":"m","choices":[{"index":0,"message":{"role":"assistant","content":` +
+		quote(answer) + `},"finish_reason":"stop"}],"usage":{"prompt_tokens":900,"completion_tokens":220,"total_tokens":1120}}`
+}
+
+func chatEvents(pieces []string) []string {
+	chunk := func(delta, finish string) string {
+		return `data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"m","choices":[{"index":0,"delta":` +
+			delta + `,"finish_reason":` + finish + "}]}\n\n"
+	}
+	events := []string{chunk(`{"role":"assistant","content":""}`, "null")}
+	events = append(events, mapped(pieces, func(p string) string { return chunk(object("content", quote(p)), "null") })...)
+	return append(events, chunk("{}", `"stop"`)+"data: [DONE]\n\n")
+}
+
+func messagesRequest(h history, stream bool) string {
+	messages := []string{object("role", `"user"`, "content", quote(h.user))}
+	for i, s := range h.steps {
+		blocks := append(said(s, `{"type":"text","text":%s}`), object("type", `"tool_use"`, "id", callID(i), "name", quote(s.tool), "input", s.arguments))
+		messages = append(messages,
+			object("role", `"assistant"`, "content", array(blocks...)),
+			object("role", `"user"`, "content", array(object("type", `"tool_result"`, "tool_use_id", callID(i), "content", quote(s.result)))))
+	}
+	declared := mapped(h.tools, func(t tool) string { return t.declaration("input_schema") })
+	return object("model", `"m"`, "max_tokens", "4096", "system", quote(h.system), "messages", array(messages...),
+		"tools", array(declared...), "stream", strconv.FormatBool(stream))
+}
+
+func message(content, stop string) string {
+	return object("id", `"msg_1"`, "type", `"message"`, "role", `"assistant"`, "model", `"m"`, "content", content,
+		"stop_reason", stop, "usage", `{"input_tokens":900,"output_tokens":220}`)
+}
+
+func messagesReply() string {
+	return message(array(object("type", `"text"`, "text", quote(answer))), `"end_turn"`)
+}
+
+func messagesEvents(pieces []string) []string {
+	events := []string{event("message_start", "message", message("[]", "null")) +
+		event("content_block_start", "index", "0", "content_block", `{"type":"text","text":""}`)}
+	events = append(events, mapped(pieces, func(p string) string {
+		return event("content_block_delta", "index", "0", "delta", object("type", `"text_delta"`, "text", quote(p)))
+	})...)
+	return append(events, event("content_block_stop", "index", "0")+
+		event("message_delta", "delta", `{"stop_reason":"end_turn"}`, "usage", `{"output_tokens":220}`)+event("message_stop"))
+}
+
+func responsesRequest(h history, stream bool) string {
+	input := []string{object("role", `"user"`, "content", quote(h.user))}
+	for i, s := range h.steps {
+		input = append(input, said(s, `{"type":"message","role":"assistant","content":[{"type":"output_text","text":%s}]}`)...)
+		input = append(input,
+			object("type", `"function_call"`, "call_id", callID(i), "name", quote(s.tool), "arguments", quote(s.arguments)),
+			object("type", `"function_call_output"`, "call_id", callID(i), "output", quote(s.result)))
+	}
+	declared := mapped(h.tools, func(t tool) string { return t.declaration("parameters", "type", `"function"`) })
+	return object("model", `"m"`, "instructions", quote(h.system), "input", array(input...), "tools", array(declared...),
+		"store", "false", "stream", strconv.FormatBool(stream))
+}
+
+func outputText(text string) string {
+	return object("type", `"output_text"`, "text", quote(text), "annotations", "[]")
+}
+
+func outputItem(status string, parts ...string) string {
+	return object("id", `"msg_1"`, "type", `"message"`, "status", quote(status), "role", `"assistant"`, "content", array(parts...))
+}
+
+func response(status string, items ...string) string {
+	return object("id", `"resp_1"`, "object", `"response"`, "created_at", "1", "status", quote(status), "model", `"m"`,
+		"output", array(items...), "usage", `{"input_tokens":900,"output_tokens":220,"total_tokens":1120}`)
+}
+
+func responsesReply() string {
+	return response("completed", outputItem("completed", outputText(answer)))
+}
+
+func responsesEvents(pieces []string) []string {
+	sequence := -1
+	next := func(name string, members ...string) string {
+		sequence++
+		return event("response."+name, append(members, "sequence_number", strconv.Itoa(sequence))...)
+	}
+	part := func(name, key, value string) string {
+		return next(name, "item_id", `"msg_1"`, "output_index", "0", "content_index", "0", key, value)
+	}
+	events := []string{next("created", "response", response("in_progress")) +
+		next("output_item.added", "output_index", "0", "item", outputItem("in_progress")) + part("content_part.added", "part", outputText(""))}
+	events = append(events, mapped(pieces, func(p string) string { return part("output_text.delta", "delta", quote(p)) })...)
+	return append(events, part("output_text.done", "text", quote(answer))+part("content_part.done", "part", outputText(answer))+
+		next("output_item.done", "output_index", "0", "item", outputItem("completed", outputText(answer)))+next("completed", "response", responsesReply()))
+}
+
+func geminiRequest(h history, _ bool) string {
+	content := func(role string, parts ...string) string {
+		return object("role", quote(role), "parts", array(parts...))
+	}
+	contents := []string{content("user", object("text", quote(h.user)))}
+	for i, s := range h.steps {
+		call := object("functionCall", object("id", callID(i), "name", quote(s.tool), "args", s.arguments))
+		contents = append(contents,
+			content("model", append(said(s, `{"text":%s}`), call)...),
+			content("user", object("functionResponse", object("id", callID(i), "name", quote(s.tool), "response", s.object()))))
+	}
+	declared := mapped(h.tools, func(t tool) string { return t.declaration("parameters") })
+	return object("systemInstruction", object("parts", array(object("text", quote(h.system)))), "contents", array(contents...),
+		"tools", array(object("functionDeclarations", array(declared...))))
+}
+
+func candidate(text, finish string) string {
+	return object("candidates", array(object("content", object("role", `"model"`, "parts", array(object("text", quote(text)))), "finishReason", finish)),
+		"usageMetadata", `{"promptTokenCount":900,"candidatesTokenCount":220,"totalTokenCount":1120}`, "modelVersion", `"m"`, "responseId", `"r1"`)
+}
+
+func geminiReply() string { return candidate(answer, `"STOP"`) }
+
+func geminiEvents(pieces []string) []string {
+	events := mapped(pieces, func(p string) string { return "data: " + candidate(p, "") + "\r\n\r\n" })
+	return append(events, "data: "+candidate("", `"STOP"`)+"\r\n\r\n")
+}

@@ -1,0 +1,94 @@
+//go:build linux
+
+package main
+
+import (
+	_ "embed"
+	"errors"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+var (
+	//go:embed turnguard.yaml
+	turnguardConfig string
+	//go:embed nginx.conf
+	nginxConfig string
+)
+
+// configure picks a free address, and writes a config file for it.
+func (b *bench) configure(name, template string) (addr, path string, err error) {
+	if addr, err = freeAddr(); err != nil {
+		return "", "", err
+	}
+	path = filepath.Join(b.dir, name)
+	text := strings.NewReplacer("UPSTREAM", b.upstream.addr, "LISTEN", addr).Replace(template)
+	return addr, path, os.WriteFile(path, []byte(text), 0o600)
+}
+
+func (b *bench) startTurnguard(binary string, flags ...string) (*process, error) {
+	addr, config, err := b.configure("turnguard.yaml", turnguardConfig)
+	if err != nil {
+		return nil, err
+	}
+	return b.start("turnguard", addr, append([]string{binary, "serve", "--config", config, "--listen", addr}, flags...)...)
+}
+
+// nginx finds the program, which Debian keeps off an ordinary user's PATH.
+func nginx() (string, error) {
+	for _, name := range []string{"nginx", "/usr/sbin/nginx"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New("nginx is not installed (on Debian: apt-get install nginx-light)")
+}
+
+func (b *bench) startNginx() (*process, error) {
+	program, err := nginx()
+	if err != nil {
+		return nil, err
+	}
+	addr, config, err := b.configure("nginx.conf", nginxConfig)
+	if err != nil {
+		return nil, err
+	}
+	return b.start("nginx", addr, program, "-p", b.dir, "-e", "stderr", "-c", config)
+}
+
+// reverseProxyCommand is the argument that makes this program a ReverseProxy.
+const reverseProxyCommand = "serve-reverse-proxy"
+
+func (b *bench) startReverseProxy() (*process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	addr, err := freeAddr()
+	if err != nil {
+		return nil, err
+	}
+	return b.start("ReverseProxy", addr, self, reverseProxyCommand, addr, b.upstream.addr)
+}
+
+// serveReverseProxy runs the standard library's proxy, with its connections and buffers reused.
+func serveReverseProxy(addr, upstream string) error {
+	return http.ListenAndServe(addr, &httputil.ReverseProxy{
+		Rewrite:    func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: upstream}) },
+		Transport:  &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true},
+		BufferPool: &bufferPool{sync.Pool{New: func() any { return new(buffer) }}},
+	})
+}
+
+type buffer [32 << 10]byte
+
+type bufferPool struct{ pool sync.Pool }
+
+func (p *bufferPool) Get() []byte  { return p.pool.Get().(*buffer)[:] }
+func (p *bufferPool) Put(b []byte) { p.pool.Put((*buffer)(b)) }

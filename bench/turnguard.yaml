@@ -1,0 +1,25 @@
+# The benchmark's policy. It fills in the upstream's address.
+routes:
+  - prefix: /
+    upstream: http://UPSTREAM
+    policy: bench
+limits:
+  buffered: 2GiB # so that 5,000 open streams all stay guarded
+policies:
+  bench:
+    budget: # room for the 100 recoveries that make the stored edits
+      per_conversation: 1000
+      per_tenant_per_minute: 1000
+    recovery:
+      mode: enforce
+      untrusted_tools: [web_search, web_fetch]
+      probe: none
+    delivery:
+      mode: enforce
+      artifacts:
+        - tool: bash
+          result: files_out.#.id
+      deliver_tools: [send_attachments]
+    claims:
+      mode: enforce
+      action: annotate

@@ -1,0 +1,167 @@
+package recording
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxFile bounds a file, decompressed: all of it is held in memory.
+const maxFile = 2 << 30
+
+// ReadFile reads a recording, JSON lines of plain exchanges or of
+// conversations, or a HAR file, any of them gzipped. The path "-" is standard
+// input. It tells warn of whatever it leaves out.
+func ReadFile(path string, warn func(string)) ([]*Exchange, error) {
+	data, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{path: path, data: data, warn: warn, line: 1}
+	if err := f.read(); err != nil {
+		return nil, err
+	}
+	if len(f.exchanges) == 0 {
+		return nil, fmt.Errorf("%s: it holds no exchange with a model", path)
+	}
+	return f.exchanges, nil
+}
+
+func readText(path string) ([]byte, error) {
+	source := os.Stdin
+	if path != "-" {
+		var err error
+		if source, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer source.Close()
+	}
+	buffered := bufio.NewReader(source)
+	var r io.Reader = buffered
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		var err error
+		if r, err = gzip.NewReader(r); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxFile))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(data) == maxFile {
+		return nil, fmt.Errorf("%s: it is over 2 GiB; split it", path)
+	}
+	return data, nil
+}
+
+// file is a sequence of JSON values, on a line each or not, and what has been read from it.
+type file struct {
+	path      string
+	data      []byte
+	warn      func(string)
+	exchanges []*Exchange
+	// line is the number of the line that holds data[counted].
+	line, counted int
+}
+
+// place names the line that holds offset, which must not be before the last one asked for.
+func (f *file) place(offset int) string {
+	f.line += bytes.Count(f.data[f.counted:offset], []byte("\n"))
+	f.counted = offset
+	return fmt.Sprintf("%s:%d", f.path, f.line)
+}
+
+func (f *file) read() error {
+	decoder := json.NewDecoder(bytes.NewReader(f.data))
+	for {
+		rest := bytes.TrimLeft(f.data[decoder.InputOffset():], " \t\r\n")
+		if len(rest) == 0 {
+			return nil
+		}
+		start := len(f.data) - len(rest)
+		var raw json.RawMessage
+		if err := decoder.Decode(&raw); err != nil {
+			return f.unreadable(start, err)
+		}
+		if err := f.value(gjson.ParseBytes(raw), start); err != nil {
+			return err
+		}
+	}
+}
+
+// unreadable explains why no value starts at start.
+func (f *file) unreadable(start int, err error) error {
+	rest := f.data[start:]
+	if errors.Is(err, io.ErrUnexpectedEOF) && len(f.exchanges) > 0 && !bytes.Contains(rest, []byte("\n")) {
+		f.warn(f.place(start) + ": left out the last line, which is unfinished")
+		return nil
+	}
+	// In JSON lines the fault is in the line that began the value, wherever the parser noticed it.
+	var syntax *json.SyntaxError
+	if len(f.exchanges) == 0 && errors.As(json.Unmarshal(rest, new(json.RawMessage)), &syntax) {
+		start += max(int(syntax.Offset)-1, 0)
+	}
+	return fmt.Errorf("%s: not valid JSON: %w", f.place(start), err)
+}
+
+// value reads v, which starts at offset.
+func (f *file) value(v gjson.Result, offset int) error {
+	if v.IsArray() {
+		for _, item := range v.Array() {
+			if err := f.value(item, offset+item.Index-v.Index); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if entries := v.Get("log.entries"); entries.IsArray() {
+		return f.har(entries, offset+entries.Index-v.Index)
+	}
+	switch {
+	case v.Get("version").Exists():
+		return f.add(offset, v, fromRecording)
+	case v.Get("request").Exists():
+		return f.add(offset, v, fromPlain)
+	case v.Get("messages").IsArray():
+		return f.add(offset, v, fromConversation)
+	}
+	return fmt.Errorf(`%s: expected a recording ("version"), an exchange ("request"), a conversation ("messages") or HAR ("log")`, f.place(offset))
+}
+
+// add converts v, which starts at offset, and keeps the result.
+func (f *file) add(offset int, v gjson.Result, convert func(gjson.Result) ([]*Exchange, error)) error {
+	place := f.place(offset)
+	exchanges, err := convert(v)
+	if err != nil {
+		return fmt.Errorf("%s: %w", place, err)
+	}
+	for i, e := range exchanges {
+		if err := e.validate(); err != nil {
+			return fmt.Errorf("%s: %w", place, err)
+		}
+		e.Source = place
+		if len(exchanges) > 1 {
+			e.Source, e.Conversation = fmt.Sprintf("%s#%d", place, i+1), place
+		}
+	}
+	f.exchanges = append(f.exchanges, exchanges...)
+	return nil
+}
+
+func fromRecording(v gjson.Result) ([]*Exchange, error) {
+	if version := v.Get("version"); version.Num != Version {
+		return nil, fmt.Errorf("the recording's version is %s, and this turnguard reads version %d", version.Raw, Version)
+	}
+	e := new(Exchange)
+	return []*Exchange{e}, json.Unmarshal([]byte(v.Raw), e)
+}
