@@ -11,7 +11,7 @@ summaries:
   - '(?i)session is being continued from a previous conversation'
   - '(?i)conversation history before this point was compacted'
   - '(?i)another language model started to solve this problem'
-  - '(?i)^\W*(?:context (?:compaction|summary)|conversation[ _]summary|state_snapshot)'
+  - '(?i)^\W*(?:(?:archived )?context (?:compaction|summary)|conversation[ _]summary|state_snapshot)'
   - '(?i)^\W*(?:here is a )?summary of (?:the |our )?(?:(?:earlier|previous|prior) conversation|conversation (?:so far|to date))'
 
 keepalive: 15s

@@ -67,11 +67,12 @@ func TestKnownBlocksAndLookAlikes(t *testing.T) {
 	}
 }
 
-func TestOrdinaryTrafficNeverStartsARecovery(t *testing.T) {
+func TestRealTrafficStartsARecoveryOnlyOnABlockedPrompt(t *testing.T) {
 	builtIn := signatures(t, "")
 	for _, row := range rows(t, "data/exchanges.jsonl") {
 		verdict := firstVerdict(builtIn, int(row.Get("status").Int()), row.Get("content_type").Str, row.Get("response").String())
-		assert.NotEqual(t, block.Recover, verdict.Action, "%s on %.300s", verdict.Signature, row.Get("response"))
+		blocked := strings.Contains(row.Get("response").String(), `"blockReason"`)
+		assert.Equal(t, blocked, verdict.Action == block.Recover, "%s on %.300s", verdict.Signature, row.Get("response"))
 	}
 }
 
