@@ -2,36 +2,40 @@ package audit
 
 import "unicode/utf8"
 
-// MaxText is the most bytes of one text that an event keeps.
-const MaxText = 2000
+// maxText is the most bytes of one text that an event keeps.
+const maxText = 2000
 
-// Tee returns a Sink that hands each event to all of sinks, with its text
-// capped, or left out if text is false.
+// Tee returns a Sink that hands each event to all of sinks, as WithText leaves it.
 func Tee(text bool, sinks ...Sink) Sink {
 	return func(e Event) {
-		e.Text = Excerpt(e.Text, text)
-		if e.Finding != nil {
-			finding := *e.Finding
-			finding.Evidence = Excerpt(finding.Evidence, text)
-			e.Finding = &finding
-		}
+		e = e.WithText(text)
 		for _, sink := range sinks {
 			sink(e)
 		}
 	}
 }
 
-// Excerpt returns as much of a model's text as an event may hold: none if
-// allowed is false, else at most MaxText bytes, cut between characters.
-func Excerpt(s string, allowed bool) string {
+// WithText returns e with its model text and evidence capped, or without them
+// if text is false.
+func (e Event) WithText(text bool) Event {
+	e.Text = excerpt(e.Text, text)
+	if e.Finding != nil {
+		finding := *e.Finding
+		finding.Evidence = excerpt(finding.Evidence, text)
+		e.Finding = &finding
+	}
+	return e
+}
+
+func excerpt(s string, allowed bool) string {
 	const ellipsis = "…"
 	if !allowed {
 		return ""
 	}
-	if len(s) <= MaxText {
+	if len(s) <= maxText {
 		return s
 	}
-	end := MaxText - len(ellipsis)
+	end := maxText - len(ellipsis)
 	for end > 0 && !utf8.RuneStart(s[end]) {
 		end--
 	}

@@ -1,0 +1,158 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/turnguard/turnguard/internal/audit"
+	"github.com/turnguard/turnguard/internal/fact"
+)
+
+const reportVersion = 1
+
+// Report is the answer to "why did this happen?".
+type Report struct {
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	// Conversations is empty if no guard acted or ID is unknown, and has more
+	// than one if several tenants use the same id. If ID names a request, its
+	// conversation lists only that request.
+	Conversations []Conversation `json:"conversations"`
+}
+
+// Conversation lists the requests of one conversation on which a guard acted.
+type Conversation struct {
+	ID          string    `json:"id"`
+	Tenant      string    `json:"tenant"`
+	ExtraCalls  int       `json:"extra_calls"`
+	ExtraTokens int       `json:"extra_tokens"`
+	Requests    []Request `json:"requests"`
+}
+
+// Request is what happened to one request.
+type Request struct {
+	ID          string    `json:"id"`
+	Time        time.Time `json:"time"`
+	Policy      string    `json:"policy,omitempty"`
+	Dialect     string    `json:"dialect,omitempty"`
+	UpstreamIDs []string  `json:"upstream_ids,omitempty"`
+	ExtraCalls  int       `json:"extra_calls"`
+	ExtraTokens int       `json:"extra_tokens"`
+	// RuntimeSaw says what the runtime got in reply.
+	RuntimeSaw string  `json:"runtime_saw,omitempty"`
+	Events     []Event `json:"events,omitempty"`
+	Edits      []Edit  `json:"edits,omitempty"`
+	// Unsent is an answer that the user has not been given.
+	Unsent *Unsent `json:"unsent_answer,omitempty"`
+}
+
+// Event is an audit event, and what it means.
+type Event struct {
+	audit.Event
+	Summary string `json:"summary"`
+}
+
+// Edit is one difference between the runtime's history and the provider's.
+type Edit struct {
+	Kind   fact.Kind `json:"kind"`
+	Tool   string    `json:"tool,omitempty"`
+	CallID string    `json:"call_id,omitempty"`
+	// Runtime and Provider say what each side has in this place.
+	Runtime  string `json:"runtime"`
+	Provider string `json:"provider"`
+	// Answer is the model's text and Text is turnguard's, as the provider sees them.
+	Answer string `json:"answer,omitempty"`
+	Text   string `json:"text,omitempty"`
+}
+
+// Unsent is an answer that was held or withheld, and why it has not gone out.
+type Unsent struct {
+	Why  string `json:"why"`
+	Text string `json:"text,omitempty"`
+}
+
+func newReport(q Query, records []record) *Report {
+	report := &Report{Version: reportVersion, ID: q.ID, Conversations: []Conversation{}}
+	for _, rec := range records {
+		c := Conversation{ID: rec.key.Conversation, Tenant: rec.key.Tenant}
+		for _, r := range rec.requests() {
+			if (q.ID != c.ID && q.ID != r.ID) || len(r.Events)+len(r.Edits) == 0 {
+				continue
+			}
+			if q.NoText {
+				r.dropText()
+			}
+			c.ExtraCalls += r.ExtraCalls
+			c.ExtraTokens += r.ExtraTokens
+			c.Requests = append(c.Requests, *r)
+		}
+		if len(c.Requests) > 0 {
+			report.Conversations = append(report.Conversations, c)
+		}
+	}
+	return report
+}
+
+// requests groups the record's events and facts by the request that made them, oldest first.
+func (rec *record) requests() []*Request {
+	var requests []*Request
+	byID := map[string]*Request{}
+	request := func(id string, at time.Time) *Request {
+		if byID[id] == nil {
+			byID[id] = &Request{ID: id, Time: at}
+			requests = append(requests, byID[id])
+		}
+		return byID[id]
+	}
+	for _, e := range rec.events {
+		request(e.RequestID, e.Time).addEvent(e)
+	}
+	// A store returns facts in no order.
+	for _, f := range slices.SortedFunc(slices.Values(rec.facts), compareFacts) {
+		request(f.RequestID, time.Unix(f.Time, 0).UTC()).addFact(&f, rec.facts)
+	}
+	slices.SortStableFunc(requests, func(a, b *Request) int { return a.Time.Compare(b.Time) })
+	return requests
+}
+
+func compareFacts(a, b fact.Fact) int {
+	// Kinds go in reverse, so that a result set aside leads the turns cleared for it.
+	return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.CallID, b.CallID))
+}
+
+func (r *Request) addEvent(e audit.Event) {
+	r.Events = append(r.Events, describe(e))
+	r.Policy, r.Dialect = cmp.Or(e.Policy, r.Policy), cmp.Or(e.Dialect, r.Dialect)
+	r.RuntimeSaw = runtimeSaw(r.Events)
+	// Each event carries the request's totals so far.
+	r.ExtraCalls, r.ExtraTokens = max(r.ExtraCalls, e.ExtraCalls), max(r.ExtraTokens, e.ExtraTokens)
+	if len(e.UpstreamIDs) > len(r.UpstreamIDs) {
+		r.UpstreamIDs = e.UpstreamIDs
+	}
+	if e.Kind == audit.AnswerWithheld && !inShadow(&e) {
+		r.Unsent = &Unsent{Why: withheldWhy, Text: e.Text}
+	}
+}
+
+func (r *Request) addFact(f *fact.Fact, all []fact.Fact) {
+	if edit, ok := describeEdit(f); ok {
+		r.Edits = append(r.Edits, edit)
+	}
+	ends := func(other fact.Fact) bool { return other.Kind == fact.RoundEnded && other.Anchor == f.Anchor }
+	if f.Kind == fact.Nudged && f.Held != nil && !slices.ContainsFunc(all, ends) {
+		r.Unsent = &Unsent{Why: openRoundWhy, Text: f.Held.Answer}
+	}
+}
+
+func (r *Request) dropText() {
+	for i := range r.Events {
+		r.Events[i].Event = r.Events[i].WithText(false)
+	}
+	for i := range r.Edits {
+		r.Edits[i].Answer = ""
+	}
+	if r.Unsent != nil {
+		r.Unsent.Text = ""
+	}
+}

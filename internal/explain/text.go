@@ -1,0 +1,113 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// String is the report as text for a terminal.
+func (r *Report) String() string {
+	var p printer
+	if len(r.Conversations) == 0 {
+		p.line("No guard acted on %s, or the id is unknown or has expired.", r.ID)
+		p.line("A request that passes through untouched leaves no record.")
+	}
+	for i, c := range r.Conversations {
+		if i > 0 {
+			p.line("")
+		}
+		p.line("Conversation %s of tenant %s", cmp.Or(c.ID, "(unknown)"), cmp.Or(c.Tenant, "(unknown)"))
+		for _, request := range c.Requests {
+			p.request(&request)
+		}
+		if len(c.Requests) > 1 {
+			p.line("")
+			p.line("In all: %s", extra(c.ExtraCalls, c.ExtraTokens))
+		}
+	}
+	return p.String()
+}
+
+// String is the result as text for a terminal.
+func (f *Forgotten) String() string {
+	var p printer
+	if f.Found {
+		p.line("Forgot conversation %s of tenant %s: %s and %s.", f.Conversation, f.Tenant, plural(f.Facts, "fact"), plural(f.Events, "event"))
+	} else {
+		p.line("Nothing to forget: no guard acted under this id, or it is unknown or has expired.")
+	}
+	return p.String()
+}
+
+type printer struct{ strings.Builder }
+
+func (p *printer) request(r *Request) {
+	p.line("")
+	p.line("Request %s at %s", r.ID, r.Time.UTC().Format(time.RFC3339))
+	p.field("policy", r.Policy)
+	p.field("dialect", r.Dialect)
+	for _, e := range r.Events {
+		p.field(cmp.Or(e.Guard, "proxy"), "["+strings.TrimSpace(string(e.Kind)+" "+e.Mode)+"] "+e.Summary)
+		if e.Finding != nil {
+			p.quote("evidence", e.Evidence)
+			p.quote("fix", e.RequiredFix)
+		}
+		if r.Unsent == nil || r.Unsent.Text != e.Text {
+			p.quote("model text", e.Text)
+		}
+	}
+	p.field("runtime got", r.RuntimeSaw)
+	for _, e := range r.Edits {
+		p.field("edit", "runtime has:   "+e.Runtime)
+		p.field("", "provider sees: "+e.Provider)
+		p.quote("answer", e.Answer)
+		p.quote("inserted", e.Text)
+	}
+	if r.Unsent != nil {
+		p.field("never sent", "An answer has not gone out. "+r.Unsent.Why)
+		p.quote("answer", r.Unsent.Text)
+	}
+	p.field("upstream ids", strings.Join(r.UpstreamIDs, ", "))
+	if len(r.Events) > 0 {
+		p.field("cost", extra(r.ExtraCalls, r.ExtraTokens))
+	}
+}
+
+func extra(calls, tokens int) string {
+	return plural(calls, "extra call") + ", " + plural(tokens, "extra token")
+}
+
+func (p *printer) field(name, value string) {
+	if value != "" {
+		p.line("  %-13s %s", name, value)
+	}
+}
+
+// quote marks every line of text, so that none can pass for the report's own.
+func (p *printer) quote(name, text string) {
+	for line := range strings.Lines(text) {
+		p.line("    %-11s | %s", name, strings.TrimRight(line, "\r\n"))
+		name = ""
+	}
+}
+
+func (p *printer) line(format string, args ...any) {
+	p.WriteString(Printable(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// Printable spells out the characters of s that would steer a terminal.
+func Printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,78 @@
+package metrics
+
+import (
+	"strconv"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/turnguard/turnguard/internal/audit"
+)
+
+// The series that alerts read start at zero, or increase() would miss their first event.
+var (
+	unguardedReasons = []audit.Reason{
+		audit.UnreadableRequest, audit.UnreadableReply, audit.DuplicateKeys, audit.TooDeep,
+		audit.ReplyTooLarge, audit.BufferFull, audit.ProviderState, audit.WebSocket,
+		audit.StoreError, audit.TooManyFacts, audit.Panic, audit.OverBudget,
+	}
+	gaveUpReasons = []audit.Reason{audit.StillBlocked, audit.Repeated, audit.Paused, audit.RetryFailed, audit.OverBudget}
+	nudgeOutcomes = []audit.Outcome{
+		audit.Delivered, audit.DeliveryFailed, audit.NotDelivered, audit.Declined,
+		audit.Checked, audit.UpstreamFailed, audit.NotStored, audit.OutOfSteps,
+	}
+)
+
+type guards struct {
+	events, blocks, recoveries, gaveUp, nudges, nudgeResults, findings, unguarded *prometheus.CounterVec
+}
+
+func newGuards(f promauto.Factory) *guards {
+	g := &guards{
+		events:       counter(f, "events_total", "Audit events of every kind.", "policy", "mode", "event"),
+		blocks:       counter(f, "blocks_total", "Replies that a provider's guardrail blocked.", "policy", "mode", "signature", "outcome"),
+		recoveries:   counter(f, "recoveries_total", "Blocked requests that got through, by the step that did it.", "policy", "step"),
+		gaveUp:       counter(f, "recoveries_failed_total", "Blocked requests on which recovery gave up.", "policy", "reason"),
+		nudges:       counter(f, "nudges_total", "Nudges sent, or in shadow mode called for.", "policy", "mode", "guard"),
+		nudgeResults: counter(f, "nudge_results_total", "Nudge rounds that ended, by outcome.", "policy", "outcome"),
+		findings:     counter(f, "findings_total", "Findings of the claims guard.", "policy", "mode", "category", "blocking"),
+		unguarded:    counter(f, "unguarded_total", "Requests that went through without a guard's protection.", "reason"),
+	}
+	for _, reason := range unguardedReasons {
+		g.unguarded.WithLabelValues(string(reason))
+	}
+	return g
+}
+
+func (g *guards) zero(policy string) {
+	g.recoveries.WithLabelValues(policy, "1")
+	g.recoveries.WithLabelValues(policy, "2")
+	for _, reason := range gaveUpReasons {
+		g.gaveUp.WithLabelValues(policy, string(reason))
+	}
+	for _, outcome := range nudgeOutcomes {
+		g.nudgeResults.WithLabelValues(policy, string(outcome))
+	}
+}
+
+// Event counts e. It is an audit.Sink.
+func (m *Metrics) Event(e audit.Event) {
+	g := m.guards
+	g.events.WithLabelValues(e.Policy, e.Mode, string(e.Kind)).Inc()
+	switch e.Kind {
+	case audit.GuardBlock:
+		g.blocks.WithLabelValues(e.Policy, e.Mode, e.Signature, string(e.Outcome)).Inc()
+	case audit.Recovered:
+		g.recoveries.WithLabelValues(e.Policy, strconv.Itoa(e.Step)).Inc()
+	case audit.GaveUp:
+		g.gaveUp.WithLabelValues(e.Policy, string(e.Reason)).Inc()
+	case audit.FinalNudge:
+		g.nudges.WithLabelValues(e.Policy, e.Mode, e.Guard).Inc()
+	case audit.FinalNudgeResult:
+		g.nudgeResults.WithLabelValues(e.Policy, string(e.Outcome)).Inc()
+	case audit.FindingMade:
+		g.findings.WithLabelValues(e.Policy, e.Mode, e.Category, strconv.FormatBool(e.Blocking)).Inc()
+	case audit.Unguarded:
+		g.unguarded.WithLabelValues(string(e.Reason)).Inc()
+	}
+}
