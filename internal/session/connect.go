@@ -39,8 +39,7 @@ func (libraryLog) Printf(ctx context.Context, format string, v ...any) {
 // command that timed out may still run.
 func connect(rawURL string, o Options) (redis.UniversalClient, error) {
 	u, err := url.Parse(strings.TrimSpace(rawURL))
-	if err != nil || u.Scheme != "redis" && u.Scheme != "rediss" || u.Hostname() == "" || u.Fragment != "" ||
-		u.User == nil && strings.Contains(rawURL, "@") && !u.Query().Has("password") {
+	if err != nil || !wellFormed(u) {
 		return nil, errURL
 	}
 	roots, err := loadRoots(o.CAFile)
@@ -57,6 +56,16 @@ func connect(rawURL string, o Options) (redis.UniversalClient, error) {
 		return connectCluster(u, roots, o)
 	}
 	return connectSingle(u, roots, o)
+}
+
+// wellFormed also catches a password with an unescaped / ? or #, the first part
+// of which would otherwise be dialled, and logged, as the host.
+func wellFormed(u *url.URL) bool {
+	if u.Scheme == "unix" {
+		return u.Path != ""
+	}
+	spilled := u.Fragment != "" || strings.Contains(u.Path, "@") || strings.Contains(u.RawQuery, "@") && !u.Query().Has("password")
+	return (u.Scheme == "redis" || u.Scheme == "rediss") && u.Hostname() != "" && !spilled
 }
 
 func connectSingle(u *url.URL, roots *x509.CertPool, o Options) (redis.UniversalClient, error) {

@@ -3,7 +3,9 @@ package session
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,40 +20,63 @@ const (
 	keyGone = time.Duration(-2)
 )
 
-// Server describes one primary, from its INFO.
+// Server describes one primary: how it is reached, and what its INFO says.
 type Server struct {
-	Addr, Version string
-	// Replica and Clustered tell of a URL that names the wrong kind of server.
-	Replica, Clustered, Sentinel bool
-	EvictionPolicy               string
+	// Addr is host:port, or the path of a socket.
+	Addr, Username    string
+	DB                int
+	TLS, HasPassword bool
+
+	// Err says why the rest is unknown.
+	Err error
+	// Mode is standalone, cluster or sentinel.
+	Version, Mode string
+	// Replica and LoneNode tell of a URL that names the wrong kind of server.
+	// LoneNode is a Cluster's node, reached as if it were the only one.
+	Replica, LoneNode bool
+	EvictionPolicy    string
 	// MaxMemory is 0 if there is no limit.
 	UsedMemory, MaxMemory, EvictedKeys int64
 }
 
 // Servers describes each primary, and changes nothing.
 func (r *Redis) Servers(ctx context.Context) ([]Server, error) {
-	_, wantCluster := r.client.(*redis.ClusterClient)
+	_, clustered := r.client.(*redis.ClusterClient)
 	var servers []Server
 	err := r.eachPrimary(ctx, func(node *redis.Client) error {
-		info := node.InfoMap(ctx)
-		number := func(section, name string) int64 {
-			n, _ := strconv.ParseInt(info.Item(section, name), 10, 64)
-			return n
-		}
-		servers = append(servers, Server{
-			Addr:           node.Options().Addr,
-			Version:        info.Item("Server", "redis_version"),
-			Replica:        info.Item("Replication", "role") == "slave",
-			Clustered:      info.Item("Server", "redis_mode") == "cluster" && !wantCluster,
-			Sentinel:       info.Item("Server", "redis_mode") == "sentinel",
-			EvictionPolicy: info.Item("Memory", "maxmemory_policy"),
-			UsedMemory:     number("Memory", "used_memory"),
-			MaxMemory:      number("Memory", "maxmemory"),
-			EvictedKeys:    number("Stats", "evicted_keys"),
-		})
-		return info.Err()
+		s := describeServer(ctx, node)
+		s.LoneNode = s.Mode == "cluster" && !clustered
+		servers = append(servers, s)
+		return nil
 	})
+	slices.SortFunc(servers, func(a, b Server) int { return strings.Compare(a.Addr, b.Addr) })
 	return servers, classify(err)
+}
+
+func describeServer(ctx context.Context, node *redis.Client) Server {
+	o, info := node.Options(), node.InfoMap(ctx)
+	number := func(section, name string) int64 {
+		n, _ := strconv.ParseInt(info.Item(section, name), 10, 64)
+		return n
+	}
+	s := Server{
+		Addr: o.Addr, Username: o.Username, DB: o.DB, TLS: o.TLSConfig != nil, HasPassword: o.Password != "",
+		Err:            classify(info.Err()),
+		Version:        info.Item("Server", "redis_version"),
+		Mode:           info.Item("Server", "redis_mode"),
+		Replica:        info.Item("Replication", "role") == "slave",
+		EvictionPolicy: info.Item("Memory", "maxmemory_policy"),
+		UsedMemory:     number("Memory", "used_memory"),
+		MaxMemory:      number("Memory", "maxmemory"),
+		EvictedKeys:    number("Stats", "evicted_keys"),
+	}
+	// Behind Sentinel, go-redis keeps the primary's address to itself.
+	if o.Addr == "FailoverClient" {
+		if conn, err := node.ClientInfo(ctx).Result(); err == nil {
+			s.Addr = conn.LAddr
+		}
+	}
+	return s
 }
 
 // Walk implements Store. As with SCAN, a key may come up twice.
@@ -110,7 +135,7 @@ func scan(ctx context.Context, node *redis.Client, cursor uint64) (found []Store
 }
 
 func describe(name string, ttl time.Duration, hash *redis.MapStringStringCmd) Stored {
-	s := Stored{Name: name, TTL: ttl}
+	s := Stored{Name: name, Counter: strings.HasPrefix(name, counterPrefix), TTL: ttl}
 	if hash == nil {
 		return s
 	}

@@ -205,7 +205,7 @@ func (m *Memory) Walk(_ context.Context, visit func(Stored)) error {
 		m.mu.Lock()
 		e := m.peek(s)
 		m.mu.Unlock()
-		found := Stored{Name: s.prefix + s.name, TTL: time.Until(e.expires)}
+		found := Stored{Name: s.prefix + s.name, Counter: s.prefix == counterPrefix, TTL: time.Until(e.expires)}
 		if found.TTL <= 0 {
 			continue
 		}

@@ -64,6 +64,8 @@ type Stored struct {
 	Key     Key
 	Version int
 	Facts   []fact.Fact
+	// Counter is set for a counter, which is neither a conversation nor a journal.
+	Counter bool
 	// Err says why a conversation's facts could not be read.
 	Err error
 	// TTL is negative if the key never expires.
