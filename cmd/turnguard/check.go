@@ -1,24 +1,78 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/turnguard/turnguard/internal/config"
+	"github.com/turnguard/turnguard/internal/policytest"
 )
 
 func newCheckCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "check FILE",
-		Short: "Validate a config",
-		Args:  cobra.ExactArgs(1),
+		Use:   "check FILE [TESTS...]",
+		Short: "Validate a config and run its policy tests",
+		Long: `Check reports every fault in a config file, each with its line. It then runs the
+policy tests that the file names under "tests", and those in any further files
+given, through the real round loop. It uses no network and no Redis.
+
+Exit codes: 0 all is well, 1 a fault or a failed test, 2 a file cannot be read.`,
+		Example: `  turnguard check turnguard.yaml
+  turnguard check turnguard.yaml tests/*.yaml`,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := config.Load(args[0], config.Overrides{}); err != nil {
+			err := runCheck(cmd, args[0], args[1:])
+			if _, invalid := errors.AsType[config.Problems](err); invalid {
 				return failed(err)
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "%s: valid\n", args[0])
-			return nil
+			return err
 		},
 	}
+}
+
+func runCheck(cmd *cobra.Command, path string, moreTests []string) error {
+	if path == "" {
+		return errors.New("the config file's name is empty")
+	}
+	cfg, err := config.Load(path, config.Overrides{})
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	fmt.Fprintf(out, "%s: valid\n", path)
+	for _, note := range cfg.Notes() {
+		fmt.Fprintln(out, "note:", note)
+	}
+
+	var ran, failures int
+	var unread []error
+	for _, file := range slices.Concat(cfg.Tests, moreTests) {
+		cases, err := policytest.Read(file)
+		unread = append(unread, err)
+		for i := range cases {
+			ran++
+			name := file + ": " + cmp.Or(cases[i].Name, fmt.Sprintf("test %d", i+1))
+			mismatches := cases[i].Run(cmd.Context(), cfg)
+			if len(mismatches) == 0 {
+				fmt.Fprintln(out, "ok  ", name)
+				continue
+			}
+			failures++
+			fmt.Fprintln(out, "FAIL", name)
+			for _, mismatch := range mismatches {
+				fmt.Fprintln(out, "      ", mismatch)
+			}
+		}
+	}
+	if ran > 0 {
+		fmt.Fprintf(out, "%d passed, %d failed\n", ran-failures, failures)
+	}
+	if failures > 0 {
+		unread = append(unread, failed(fmt.Errorf("%d of %d policy tests failed", failures, ran)))
+	}
+	return errors.Join(unread...)
 }

@@ -77,7 +77,9 @@ func (d *decoder) decode(v reflect.Value, n *yaml.Node, key string) {
 	}
 	d.lines[key] = n.Line
 	n = resolve(n)
-	switch {
+	switch custom, _ := v.Addr().Interface().(yaml.Unmarshaler); {
+	case custom != nil:
+		d.valid(key, custom.UnmarshalYAML(n))
 	case v.Type() == reflect.TypeFor[yaml.Node]():
 		v.Set(reflect.ValueOf(*n))
 	case isNull(n):

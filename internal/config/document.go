@@ -66,7 +66,7 @@ func syntaxProblem(name string, err error) Problem {
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
 
 // ReadStrict reads the YAML file at path into target by the rules of a config
-// file, but expands no variables. A yaml.Node in target takes any value.
+// file, but expands no variables.
 func ReadStrict(path string, target any) error {
 	data, err := readFile(path)
 	if err != nil {

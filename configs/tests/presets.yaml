@@ -1,0 +1,25 @@
+# One policy for each preset, and its tests:
+#   turnguard check configs/tests/presets.yaml
+policies:
+  claude-code: {preset: claude-code}
+  codex: {preset: codex}
+  commonly: {preset: commonly}
+  gemini-cli: {preset: gemini-cli}
+  hermes: {preset: hermes}
+  mort: {preset: mort}
+  nanobot: {preset: nanobot}
+  open-webui: {preset: open-webui}
+  openclaw: {preset: openclaw}
+  opencode: {preset: opencode}
+tests:
+  - default.yaml
+  - claude-code.yaml
+  - codex.yaml
+  - commonly.yaml
+  - gemini-cli.yaml
+  - hermes.yaml
+  - mort.yaml
+  - nanobot.yaml
+  - open-webui.yaml
+  - openclaw.yaml
+  - opencode.yaml

@@ -1,0 +1,64 @@
+package policytest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// outcome is what a test saw. Status and Text are of the runtime's last reply,
+// Sent is the last request upstream, and the lists cover the whole test.
+type outcome struct {
+	Policy, Text, Sent                      string
+	Status                                  int
+	Calls, Actions, Events, Findings, Files []string
+}
+
+// expectation checks only what it sets. An empty list, unlike an absent one, expects none.
+type expectation struct {
+	Policy       string   `yaml:"policy"`
+	Status       int      `yaml:"status"`
+	Text         string   `yaml:"text"`
+	TextContains []string `yaml:"text_contains"`
+	Calls        []string `yaml:"calls"`
+	Actions      []string `yaml:"actions"`
+	Events       []string `yaml:"events"`
+	Findings     []string `yaml:"findings"`
+	Files        []string `yaml:"files"`
+	Sent         []string `yaml:"sent"`
+	NotSent      []string `yaml:"not_sent"`
+}
+
+func (e *expectation) compare(got *outcome) []string {
+	var failures []string
+	require := func(ok bool, format string, args ...any) {
+		if !ok {
+			failures = append(failures, fmt.Sprintf(format, args...))
+		}
+	}
+	sameSet := func(key string, want, got []string) {
+		require(want == nil || slices.Equal(set(want), set(got)), "%s: expected %q, got %q", key, want, set(got))
+	}
+	require(e.Policy == "" || e.Policy == got.Policy, "policy: expected %q, got %q", e.Policy, got.Policy)
+	require(e.Status == 0 || e.Status == got.Status, "status: expected %d, got %d", e.Status, got.Status)
+	require(e.Text == "" || strings.TrimSpace(e.Text) == strings.TrimSpace(got.Text), "text: expected %q, got %q", e.Text, got.Text)
+	for _, part := range e.TextContains {
+		require(strings.Contains(got.Text, part), "text_contains: expected %q in %q", part, got.Text)
+	}
+	require(e.Calls == nil || slices.Equal(e.Calls, got.Calls), "calls: expected %q, got %q", e.Calls, got.Calls)
+	sameSet("actions", e.Actions, got.Actions)
+	sameSet("events", e.Events, got.Events)
+	sameSet("findings", e.Findings, got.Findings)
+	sameSet("files", e.Files, got.Files)
+	for _, part := range e.Sent {
+		require(holds(gjson.Parse(got.Sent), part), "sent: the last request upstream lacks %q", part)
+	}
+	for _, part := range e.NotSent {
+		require(!holds(gjson.Parse(got.Sent), part), "not_sent: the last request upstream holds %q", part)
+	}
+	return failures
+}
+
+func set(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
