@@ -82,15 +82,8 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} adds {{ $value | humanizeDuration }} to the slowest 1% of ordinary requests."
 
-      - alert: TurnguardDroppingEvents
+      - alert: TurnguardDroppingRecords
         expr: increase(turnguard_dropped_total[10m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "The {{ $labels.what }} of {{ $labels.instance }} lost events: its destination is slow or failing."
-
-      - alert: TurnguardRecordingIncomplete
-        expr: rate(turnguard_recordings_total{result!="written"}[10m]) > 0
-        for: 10m
-        labels: {severity: info}
-        annotations:
-          summary: "{{ $labels.instance }} is leaving exchanges out of its recording: {{ $labels.result }}."
+          summary: "The {{ $labels.what }} of {{ $labels.instance }} is losing records: its destination is slow, full or failing."

@@ -21,7 +21,6 @@ type Metrics struct {
 	guards   *guards
 
 	storeErrors *prometheus.CounterVec
-	recordings  *prometheus.CounterVec
 	configInfo  *prometheus.GaugeVec
 	reloadOK    prometheus.Gauge
 	reloadTime  prometheus.Gauge
@@ -38,7 +37,6 @@ func New() *Metrics {
 		traffic:     newTraffic(f),
 		guards:      newGuards(f),
 		storeErrors: counter(f, "store_errors_total", "Store operations that failed.", "operation"),
-		recordings:  counter(f, "recordings_total", "Exchanges sampled for recording, by what became of them.", "result"),
 		configInfo:  f.NewGaugeVec(gaugeOpts("config_info", "Always 1; hash identifies the config in use."), []string{"hash"}),
 		reloadOK:    f.NewGauge(gaugeOpts("config_last_reload_successful", "Whether the last attempt to load the config succeeded.")),
 		reloadTime:  f.NewGauge(gaugeOpts("config_last_reload_success_timestamp_seconds", "When the config in use was loaded.")),
@@ -65,15 +63,12 @@ func (m *Metrics) Loaded(hash string, policies []string) {
 // LoadFailed notes that a new config was refused.
 func (m *Metrics) LoadFailed() { m.reloadOK.Set(0) }
 
-// Recorded counts one exchange that was sampled for recording. The result is one of a fixed few.
-func (m *Metrics) Recorded(result string) { m.recordings.WithLabelValues(result).Inc() }
-
 // Dropped exposes a queue's running total of losses. Call it once for each what.
 func (m *Metrics) Dropped(what string, total func() uint64) {
 	m.factory.NewCounterFunc(prometheus.CounterOpts{
 		Namespace:   namespace,
 		Name:        "dropped_total",
-		Help:        "Events that were dropped so that traffic would not wait.",
+		Help:        "Records that were dropped so that traffic would not wait.",
 		ConstLabels: prometheus.Labels{"what": what},
 	}, func() float64 { return float64(total()) })
 }
