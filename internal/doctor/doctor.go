@@ -45,7 +45,7 @@ type Options struct {
 	// RedisFlag is set if the Redis URL came from the command line.
 	RedisFlag bool
 	// Examples is how many keys are named for each fault in the stored state.
-	Examples int
+	Examples uint
 }
 
 // Run makes every check.

@@ -50,6 +50,9 @@ func unreachable(err error) Finding {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return f.fix("set session.ca_file to the CA that signs Redis's certificate, and use a host name that the certificate has")
 	}
+	if errors.Is(err, redis.Nil) { // the sentinels answered, and know no such primary
+		return found(Fail, "redis", "no sentinel knows this primary").fix("correct master_name in the URL")
+	}
 	if redis.IsAuthError(err) {
 		return f.fix("put the right password in the URL, percent-encoded: redis://user:password@host:port")
 	}

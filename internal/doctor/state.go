@@ -40,8 +40,8 @@ func checkState(ctx context.Context, store session.Store, cli cli, ttl time.Dura
 			return
 		}
 		shown := slices.Sorted(maps.Keys(set))
-		if len(shown) > o.Examples {
-			shown = append(shown[:o.Examples], fmt.Sprintf("# and %d more; --examples %d lists them all", len(set)-o.Examples, len(set)))
+		if uint(len(shown)) > o.Examples {
+			shown = append(shown[:o.Examples], fmt.Sprintf("# and %d more; --examples %d lists them all", uint(len(set))-o.Examples, len(set)))
 		}
 		findings = append(findings, found(level, "state", "%s %s", plural(len(set), noun), problem).fix(advice, shown...))
 	}

@@ -23,8 +23,8 @@ const (
 // Server describes one primary: how it is reached, and what its INFO says.
 type Server struct {
 	// Addr is host:port, or the path of a socket.
-	Addr, Username    string
-	DB                int
+	Addr, Username   string
+	DB               int
 	TLS, HasPassword bool
 
 	// Err says why the rest is unknown.
