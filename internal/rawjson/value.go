@@ -106,6 +106,19 @@ func (v Value) Get(name string) Value {
 	return found
 }
 
+// Either returns the member that goes by either name. If there are both, it
+// marks the document Ambiguous.
+func (v Value) Either(name, other string) Value {
+	a, b := v.Get(name), v.Get(other)
+	if a.Exists() && b.Exists() {
+		v.doc.ambiguous.Store(true)
+	}
+	return a.Or(b)
+}
+
+// Root returns the document that v is part of.
+func (v Value) Root() Value { return Value{doc: v.doc} }
+
 func (d *document) key(i uint32) string {
 	n := &d.nodes[i]
 	if n.escapedKey {

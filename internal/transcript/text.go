@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
@@ -11,6 +12,8 @@ import (
 type Text struct {
 	plain string
 	value rawjson.Value
+	// earlier is the text in front of value, where a turn has several items.
+	earlier *Text
 }
 
 // Plain returns s as a Text.
@@ -19,9 +22,30 @@ func Plain(s string) Text { return Text{plain: s} }
 // Content returns the Text of a JSON string, a list of parts or an object.
 func Content(v rawjson.Value) Text { return Text{value: v} }
 
+// Then returns t followed by the Content of v.
+func (t Text) Then(v rawjson.Value) Text {
+	if !t.value.Exists() {
+		return Content(v)
+	}
+	earlier := t
+	return Text{value: v, earlier: &earlier}
+}
+
 // String decodes the text, each time it is called. Text parts are joined by
 // line breaks and other parts are left out; an object is given as its JSON.
 func (t Text) String() string {
+	if t.earlier == nil {
+		return t.last()
+	}
+	var texts []string
+	for at := &t; at != nil; at = at.earlier {
+		texts = append(texts, at.last())
+	}
+	slices.Reverse(texts)
+	return strings.Join(texts, "\n")
+}
+
+func (t Text) last() string {
 	switch v := t.value; {
 	case v.IsString():
 		return v.Str()
@@ -42,6 +66,9 @@ func (t Text) String() string {
 // Raw returns the text undecoded, at no cost. JSON escapes may stand in it, so
 // it serves only to rule things out and to measure size.
 func (t Text) Raw() string {
+	if t.earlier != nil {
+		return t.String()
+	}
 	if t.value.Exists() {
 		return t.value.Raw()
 	}

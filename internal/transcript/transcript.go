@@ -3,6 +3,7 @@
 package transcript
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
@@ -37,7 +38,7 @@ type Turn struct {
 	Text    Text
 	Calls   []Call
 	Results []Result
-	// Attachments has an entry per attached file or image: its name or id, or "".
+	// Attachments are the names and ids of the files attached to the turn.
 	Attachments []string
 	// Signed is set when the turn holds thinking that is bound to the history before it.
 	Signed bool
@@ -74,45 +75,70 @@ type Result struct {
 	Source rawjson.Value
 }
 
-// Pair links each result with its call. Ids repeat or are missing on some
-// providers, so a result takes the first unanswered match in the nearest turn.
+// Pair links each result that has no call yet with its call. Ids repeat or are
+// missing on some providers, so a result takes the first unanswered match in
+// the nearest turn.
 func (t *Transcript) Pair() {
-	var open []*Call
+	var open []*Call // the likeliest match last
 	for i := range t.Turns {
 		turn := &t.Turns[i]
-		if len(turn.Calls) > 0 {
-			earlier := slices.Clone(open[:min(len(open), maxUnanswered)])
-			open = open[:0]
-			for j := range turn.Calls {
-				turn.Calls[j].Result = nil
-				open = append(open, &turn.Calls[j])
+		for j := len(turn.Calls) - 1; j >= 0; j-- {
+			if call := &turn.Calls[j]; call.Result == nil {
+				open = append(open, call)
 			}
-			open = append(open, earlier...)
 		}
 		for j := range turn.Results {
-			turn.Results[j].Turn = i
-			open = answer(open, &turn.Results[j])
+			result := &turn.Results[j]
+			if result.Turn = i; result.Call == nil {
+				open = answer(open, result)
+			}
 		}
 	}
 }
 
-// maxUnanswered bounds how many open calls a result is compared with, which
-// keeps Pair linear on a history whose results answer nothing.
-const maxUnanswered = 256
-
 func answer(open []*Call, r *Result) []*Call {
-	for i, c := range open[:min(len(open), maxUnanswered)] {
-		byID := c.ID != "" && r.CallID != ""
-		if byID && c.ID == r.CallID || !byID && c.Tool == r.Tool {
+	// The bound keeps Pair linear on a history whose results answer nothing.
+	const maxCompared = 256
+	for i := len(open) - 1; i >= max(0, len(open)-maxCompared); i-- {
+		c := open[i]
+		if byID := c.ID != "" && r.CallID != ""; byID && c.ID == r.CallID || !byID && c.Tool == r.Tool {
 			c.Result, r.Call, r.Tool = r, c, c.Tool
-			copy(open[1:], open[:i])
-			if len(open) == 1 {
-				return open[:0]
-			}
-			return open[1:]
+			return slices.Delete(open, i, i+1)
 		}
 	}
 	return open
+}
+
+// Results yields the results in the turns from index first on, oldest first.
+func (t *Transcript) Results(first int) iter.Seq[*Result] {
+	return func(yield func(*Result) bool) {
+		for i := first; i < len(t.Turns); i++ {
+			for j := range t.Turns[i].Results {
+				if !yield(&t.Turns[i].Results[j]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// AfterModel returns the index that follows the model's last turn.
+func (t *Transcript) AfterModel() int {
+	i := len(t.Turns)
+	for i > 0 && t.Turns[i-1].Role != Assistant {
+		i--
+	}
+	return i
+}
+
+// FirstCall returns the turn's first call that the runtime runs, or nil.
+func (t *Turn) FirstCall() *Call {
+	for i := range t.Calls {
+		if !t.Calls[i].Hosted {
+			return &t.Calls[i]
+		}
+	}
+	return nil
 }
 
 // Offers reports whether the model may call tool.

@@ -1,0 +1,91 @@
+package chat
+
+import (
+	"slices"
+
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/transcript"
+)
+
+func (Dialect) UserTurn(text string) string {
+	return rawjson.Object("role", `"user"`, "content", rawjson.Quote(text))
+}
+
+func (Dialect) SetAside(p *rawjson.Patch, _ *dialect.Request, result *transcript.Result, notice string) {
+	p.Set(result.Source, "content", rawjson.Quote(notice))
+}
+
+func (Dialect) Change(p *rawjson.Patch, turn *transcript.Turn, change transcript.Change) {
+	message := turn.Source[0]
+	p.Drop(message, "thinking_blocks")
+	// An encrypted detail is Gemini's signature, which a call cannot do without.
+	details := message.Get("reasoning_details")
+	if dialect.Filter(p, details, func(detail rawjson.Value) bool {
+		return !fromAnthropic(detail) && (change < transcript.Clear || detail.Get("data").Exists())
+	}) == 0 && details.Filled() {
+		p.Remove(details)
+	}
+	if change < transcript.Clear {
+		return
+	}
+	p.Drop(message, "reasoning", "reasoning_text", "refusal", "annotations")
+	// DeepSeek refuses a call whose reasoning is missing or empty.
+	if reasoning := message.Get("reasoning_content"); reasoning.Filled() {
+		p.Replace(reasoning, dialect.Placeholder)
+	}
+	if len(turn.Calls) == 0 {
+		p.Set(message, "content", dialect.Placeholder)
+	} else if content := message.Get("content"); content.Filled() {
+		p.Replace(content, "null")
+	}
+	for _, call := range turn.Calls {
+		clearArguments(p, call)
+	}
+}
+
+func clearArguments(p *rawjson.Patch, call transcript.Call) {
+	if arguments := call.Arguments.Value(); arguments.IsObject() {
+		p.Replace(arguments, "{}")
+	} else {
+		p.Replace(arguments, `"{}"`)
+	}
+}
+
+func (Dialect) Narrow(p *rawjson.Patch, r *dialect.Request, offer []string) {
+	offered := func(tool rawjson.Value) bool { return slices.Contains(offer, name(tool)) }
+	dialect.Filter(p, tools(r.Root), offered)
+	choice := r.Root.Get("tool_choice").Or(r.Root.Get("function_call"))
+	if allowed := choice.Get("allowed_tools"); allowed.Exists() {
+		dialect.Filter(p, allowed.Get("tools"), offered)
+	} else if choice.IsObject() && !offered(choice) {
+		p.Replace(choice, `"auto"`)
+	}
+}
+
+func (d Dialect) Probe(p *rawjson.Patch, r *dialect.Request, result *transcript.Result) {
+	root, call := r.Root, *result.Call
+	p.Drop(root, "stream", "stream_options", "n", "tool_choice", "function_call", "parallel_tool_calls",
+		"response_format", "prediction", "thinking", "audio", "modalities", "store")
+	if root.Get("max_tokens").Exists() && !root.Get("max_completion_tokens").Exists() {
+		p.Set(root, "max_tokens", "1")
+	} else {
+		p.Drop(root, "max_tokens")
+		p.Set(root, "max_completion_tokens", "1")
+	}
+
+	bare := dialect.Edited(call.Source, func(p *rawjson.Patch) { clearArguments(p, call) })
+	tool := rawjson.Object("name", rawjson.Quote(call.Tool), "parameters", dialect.NoParameters)
+	turn := []string{"role", `"assistant"`, "content", "null"}
+	if legacy := inner(call.Source) == call.Source; legacy {
+		turn = append(turn, "function_call", bare)
+		p.Set(root, "functions", rawjson.Array(tool))
+	} else {
+		turn = append(turn, "tool_calls", rawjson.Array(bare))
+		p.Set(root, "tools", rawjson.Array(rawjson.Object("type", `"function"`, "function", tool)))
+	}
+	if slices.ContainsFunc(r.Turns, func(t transcript.Turn) bool { return t.Source[0].Get("reasoning_content").Exists() }) {
+		turn = append(turn, "reasoning_content", dialect.Placeholder)
+	}
+	p.Replace(r.History, rawjson.Array(d.UserTurn(dialect.ProbePrompt), rawjson.Object(turn...), result.Source.Raw()))
+}

@@ -1,0 +1,193 @@
+package chat
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/sse"
+	"github.com/turnguard/turnguard/internal/transcript"
+)
+
+const doneMark = "[DONE]"
+
+type stream struct {
+	envelope      rawjson.Value // the first chunk with an id
+	message       dialect.Draft
+	finish, usage string
+	alternatives  bool
+	done          bool
+}
+
+func (Dialect) NewStream() dialect.Stream { return new(stream) }
+
+func (s *stream) Done() bool { return s.done }
+
+func (s *stream) Add(e sse.Event, chunk rawjson.Value) dialect.Kind {
+	if strings.TrimSpace(e.Data) == doneMark {
+		s.done = true
+		return dialect.Closing
+	}
+	if chunk.Get("error").Exists() {
+		s.finish, s.done = `"error"`, true
+		return dialect.Failure
+	}
+	if !s.envelope.Get("id").Filled() && chunk.IsObject() {
+		s.envelope = chunk
+	}
+	if usage := chunk.Get("usage"); usage.Exists() {
+		s.usage = usage.Raw()
+	}
+	kind := dialect.Idle
+	for choice := range chunk.Get("choices").Items() {
+		kind = max(kind, s.addChoice(choice))
+	}
+	return kind
+}
+
+func (s *stream) addChoice(choice rawjson.Value) dialect.Kind {
+	if choice.Get("index").Int() != 0 {
+		s.alternatives = true
+		return dialect.Content
+	}
+	delta := choice.Get("delta")
+	merge(&s.message, delta)
+	finish := choice.Get("finish_reason")
+	if finish.Filled() {
+		s.finish = finish.Raw()
+	}
+	kind := dialect.Idle
+	for key, v := range delta.Members() {
+		switch {
+		case key == "role" || !v.Filled():
+		case key == "tool_calls" || key == "function_call":
+			return dialect.CallOpens
+		default:
+			kind = dialect.Content
+		}
+	}
+	if finish.Filled() {
+		return dialect.Closing
+	}
+	return kind
+}
+
+// merge adds a delta to what has come before it.
+func merge(d *dialect.Draft, delta rawjson.Value) {
+	for key, v := range delta.Members() {
+		switch {
+		case key == "content" && v.IsArray():
+			for part := range v.Items() {
+				d.Extend(key, part.Get("text"))
+			}
+		case v.IsArray():
+			for item := range v.Items() {
+				merge(continued(d, key, item), item)
+			}
+		case v.IsObject():
+			merge(d.Object(key), v)
+		case v.IsString() && comesInPieces(key):
+			d.Extend(key, v)
+		case v.Filled() || v.Exists() && !v.IsString():
+			d.Set(key, v.Raw())
+		}
+	}
+}
+
+func comesInPieces(key string) bool {
+	switch key {
+	case "content", "arguments", "input", "refusal", "reasoning", "reasoning_content", "reasoning_text", "text", "summary", "thinking":
+		return true
+	}
+	return false
+}
+
+// continued returns the element of a list that a delta's item adds to. Some
+// servers give every call index 0, or none, so a new id starts a new element.
+func continued(d *dialect.Draft, key string, item rawjson.Value) *dialect.Draft {
+	index, items := item.Get("index").Raw(), d.Items(key)
+	differs := func(other *dialect.Draft, member string) bool {
+		return item.Get(member).Filled() && other.Raw(member) != "" && other.Raw(member) != item.Get(member).Raw()
+	}
+	const maxInterleaved = 128
+	for _, other := range slices.Backward(items[max(0, len(items)-maxInterleaved):]) {
+		if other.Raw("index") != index {
+			continue
+		}
+		open := index != "" || key == "tool_calls" || key == "thinking_blocks" && other.Raw("signature") == ""
+		if open && other.Raw("data") == "" && !differs(other, "id") && !differs(other, "type") {
+			return other
+		}
+		break
+	}
+	return d.NewItem(key)
+}
+
+func (s *stream) Body() string {
+	s.message.Set("role", `"assistant"`)
+	choices := []string{rawjson.Object("index", "0", "message", s.message.String(), "finish_reason", s.finish)}
+	if s.alternatives {
+		choices = append(choices, `{"index":1}`)
+	}
+	return envelop(s.envelope, `"chat.completion"`, rawjson.Array(choices...), s.usage)
+}
+
+// envelop puts choices in a reply or chunk with the same identity as like.
+func envelop(like rawjson.Value, object, choices, usage string) string {
+	pairs := []string{"id", like.Get("id").Raw(), "object", object}
+	for _, key := range []string{"created", "model", "system_fingerprint", "service_tier"} {
+		pairs = append(pairs, key, like.Get(key).Raw())
+	}
+	return rawjson.Object(append(pairs, "choices", choices, "usage", usage)...)
+}
+
+const chunkObject = `"chat.completion.chunk"`
+
+func chunk(like rawjson.Value, delta, finish, usage string) sse.Event {
+	choice := rawjson.Object("index", "0", "delta", delta, "finish_reason", finish)
+	return sse.New("", envelop(like, chunkObject, rawjson.Array(choice), usage))
+}
+
+func (s *stream) Extend(closing []sse.Event, text string) []sse.Event {
+	// The last of the answer can share a chunk with the finish reason.
+	last := rawjson.Lenient(closing[0].Data)
+	content := last.Get("choices").First().Get("delta").Get("content")
+	added := chunk(s.envelope, rawjson.Object("content", rawjson.Quote(transcript.Content(content).String()+text)), "null", "")
+	if content.Filled() {
+		closing[0] = closing[0].With(dialect.Edited(last, func(p *rawjson.Patch) { p.Remove(content) }))
+	}
+	return append([]sse.Event{added}, closing...)
+}
+
+func (Dialect) Events(r *dialect.Request, body rawjson.Value) []sse.Event {
+	choice := body.Get("choices").First()
+	message := choice.Get("message")
+	opening := dialect.Edited(message, func(p *rawjson.Patch) { p.Drop(message, "tool_calls") })
+	events := []sse.Event{chunk(body, opening, "null", "")}
+	for i, call := range dialect.List(message.Get("tool_calls")) {
+		indexed := dialect.Edited(call, func(p *rawjson.Patch) {
+			p.Set(call, "index", strconv.Itoa(i))
+			p.Set(call, "type", cmp.Or(call.Get("type").Raw(), `"function"`))
+		})
+		events = append(events, chunk(body, rawjson.Object("tool_calls", rawjson.Array(indexed)), "null", ""))
+	}
+	finish, usage := choice.Get("finish_reason").Raw(), body.Get("usage").Raw()
+	// A client that did not ask for usage may not expect a chunk without choices.
+	if usage != "" && r.Root.Get("stream_options").Get("include_usage").True() {
+		events = append(events, chunk(body, "{}", finish, ""), sse.New("", envelop(body, chunkObject, "[]", usage)))
+	} else {
+		events = append(events, chunk(body, "{}", finish, usage))
+	}
+	return append(events, sse.New("", doneMark))
+}
+
+func (d Dialect) ErrorEvent(status int, message string) sse.Event {
+	return sse.New("", d.Error(status, message))
+}
+
+func (Dialect) NewPulse(*dialect.Request, sse.Event) dialect.Pulse {
+	return dialect.FixedPulse(": keepalive\n\n")
+}

@@ -1,0 +1,23 @@
+// Package dialects lists the dialects.
+package dialects
+
+import (
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/dialect/chat"
+	"github.com/turnguard/turnguard/internal/dialect/gemini"
+	"github.com/turnguard/turnguard/internal/dialect/messages"
+	"github.com/turnguard/turnguard/internal/dialect/responses"
+)
+
+// All holds every dialect.
+var All = []dialect.Dialect{chat.Dialect{}, messages.Dialect{}, responses.Dialect{}, gemini.Dialect{}}
+
+// ForPath returns the dialect that path belongs to, or nil.
+func ForPath(path string) (dialect.Dialect, dialect.Endpoint) {
+	for _, d := range All {
+		if endpoint, ok := d.Endpoint(path); ok {
+			return d, endpoint
+		}
+	}
+	return nil, dialect.Endpoint{}
+}

@@ -1,0 +1,100 @@
+package gemini
+
+import (
+	"slices"
+
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/sse"
+)
+
+type stream struct {
+	envelope, candidate, content dialect.Draft
+	alternatives, failed         bool
+}
+
+func (Dialect) NewStream() dialect.Stream { return new(stream) }
+
+// Done is true only after an error: the stream has no end marker, and usage can follow the finish reason.
+func (s *stream) Done() bool { return s.failed }
+
+func (s *stream) Add(_ sse.Event, chunk rawjson.Value) dialect.Kind {
+	if chunk.Get("error").Exists() {
+		s.failed = true
+		return dialect.Failure
+	}
+	for name, v := range chunk.Members() {
+		if name != "candidates" {
+			s.envelope.Set(name, v.Raw())
+		}
+	}
+	first := candidate(chunk)
+	s.alternatives = s.alternatives || first.Get("index").Int() != 0 || chunk.Get("candidates").Len() > 1
+	for name, v := range first.Members() {
+		if name != "content" {
+			s.candidate.Set(name, v.Raw())
+		}
+	}
+	kind := dialect.Idle
+	for part := range partsOf(chunk).Items() {
+		kind = max(kind, s.addPart(part))
+	}
+	if kind != dialect.CallOpens && first.Get("finishReason").Exists() {
+		return dialect.Closing
+	}
+	return kind
+}
+
+func (s *stream) addPart(part rawjson.Value) dialect.Kind {
+	text, signature := part.Get("text"), thoughtSignature.of(part)
+	parts := s.content.Items("parts")
+	if n := len(parts); text.IsString() && n > 0 && parts[n-1].Has("text") && !parts[n-1].Has(thoughtSignature.camel) &&
+		parts[n-1].Raw("thought") == part.Get("thought").Raw() {
+		parts[n-1].Extend("text", text)
+		if signature.Exists() {
+			parts[n-1].Set(thoughtSignature.camel, signature.Raw())
+		}
+	} else if !text.IsString() || text.Filled() || signature.Exists() {
+		s.content.NewItem("parts").SetAll(part)
+	}
+	switch {
+	case functionCall.of(part).Exists():
+		return dialect.CallOpens
+	case text.IsString() && !text.Filled():
+		return dialect.Idle
+	}
+	return dialect.Content
+}
+
+func (s *stream) Body() string {
+	if s.failed || s.alternatives {
+		s.candidate.Delete("finishReason")
+	}
+	s.content.Set("role", `"model"`)
+	s.candidate.Set("content", s.content.String())
+	s.envelope.Set("candidates", rawjson.Array(s.candidate.String()))
+	return s.envelope.String()
+}
+
+func (*stream) Extend(closing []sse.Event, text string) []sse.Event {
+	for i, e := range slices.Backward(closing) {
+		if chunk := rawjson.Lenient(e.Data); candidate(chunk).Get("finishReason").Exists() {
+			closing[i] = e.With(dialect.Edited(chunk, func(p *rawjson.Patch) { Dialect{}.Amend(p, chunk, dialect.Amendment{Text: text}) }))
+			break
+		}
+	}
+	return closing
+}
+
+func (Dialect) Events(_ *dialect.Request, body rawjson.Value) []sse.Event {
+	return []sse.Event{sse.New("", body.Raw())}
+}
+
+// ErrorEvent has no "data:" in front, which is the only form that the Go SDK reports as an error.
+func (d Dialect) ErrorEvent(status int, message string) sse.Event {
+	data := d.Error(status, message)
+	return sse.Event{Raw: data + "\n\n", Data: data}
+}
+
+// NewPulse beats with blank lines, which both stream forms allow. The Go SDK refuses comments.
+func (Dialect) NewPulse(*dialect.Request, sse.Event) dialect.Pulse { return dialect.FixedPulse("\n\n") }

@@ -1,0 +1,116 @@
+package messages
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/transcript"
+)
+
+func (Dialect) Reply(body rawjson.Value) transcript.Reply {
+	content, usage := body.Get("content"), body.Get("usage")
+	reply := transcript.Reply{ID: body.Get("id").Str(), Usage: transcript.Usage{Output: usage.Get("output_tokens").Int()}}
+	for _, key := range []string{"input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"} {
+		reply.Usage.Input += usage.Get(key).Int()
+	}
+	// Citations split one sentence over several blocks, so nothing goes between them.
+	var text strings.Builder
+	for block := range content.Items() {
+		text.WriteString(block.Get("text").Str())
+	}
+	reply.Text = text.String()
+
+	own := transcript.Transcript{Turns: []transcript.Turn{readBlocks(content, new(bool))}}
+	own.Pair()
+	for _, call := range own.Turns[0].Calls {
+		if call.Hosted {
+			reply.Hosted = append(reply.Hosted, call)
+		} else {
+			reply.Calls = append(reply.Calls, call)
+		}
+	}
+	reason := body.Get("stop_reason").Str()
+	reply.Ending = dialect.Ending(reason == "end_turn" || reason == "tool_use" && len(reply.Calls) > 0, reply.Calls)
+	return reply
+}
+
+func (Dialect) History(body rawjson.Value) string {
+	var blocks []string
+	spoke := false
+	for block := range body.Get("content").Items() {
+		if kind(block) == "text" {
+			if transcript.Blank(block.Get("text").Str()) {
+				continue
+			}
+			spoke = true
+		}
+		blocks = append(blocks, block.Raw())
+	}
+	if !spoke {
+		blocks = append(blocks, textBlock(transcript.Placeholder))
+	}
+	return rawjson.Array(message("assistant", blocks...))
+}
+
+func (Dialect) Amend(p *rawjson.Patch, body rawjson.Value, a dialect.Amendment) {
+	content := body.Get("content")
+	var firstCall, last rawjson.Value
+	dialect.Filter(p, content, func(block rawjson.Value) bool {
+		if slices.Contains(a.DropCalls, block) || a.DropText && kind(block) == "text" {
+			return false
+		}
+		if last = block; kind(block) == "tool_use" {
+			firstCall = firstCall.Or(block)
+		}
+		return true
+	})
+	if len(a.DropCalls) > 0 && !firstCall.Exists() {
+		p.Set(body, "stop_reason", `"end_turn"`)
+	}
+	switch {
+	case a.Text == "":
+	case firstCall.Exists():
+		p.Insert(firstCall, textBlock(a.Text))
+	case kind(last) == "text":
+		// Some runtimes show only the last block.
+		p.Set(last, "text", rawjson.Quote(last.Get("text").Str()+a.Text))
+	default:
+		p.Append(content, textBlock(a.Text))
+	}
+}
+
+func (Dialect) Compose(a dialect.Answer) string {
+	content := "[]"
+	if !transcript.Blank(a.Text) {
+		content = rawjson.Array(textBlock(a.Text))
+	}
+	return rawjson.Object(
+		"id", rawjson.Quote(dialect.FreshID("msg_")),
+		"type", `"message"`,
+		"role", `"assistant"`,
+		"model", rawjson.Quote(a.Model),
+		"content", content,
+		"stop_reason", `"end_turn"`,
+		"stop_sequence", "null",
+		"usage", dialect.Usage(a.Usage, "input_tokens", "output_tokens", ""),
+	)
+}
+
+var errorTypes = map[int]string{
+	http.StatusBadRequest:            "invalid_request_error",
+	http.StatusUnauthorized:          "authentication_error",
+	http.StatusForbidden:             "permission_error",
+	http.StatusNotFound:              "not_found_error",
+	http.StatusRequestEntityTooLarge: "request_too_large",
+	http.StatusTooManyRequests:       "rate_limit_error",
+	529:                              "overloaded_error",
+}
+
+func (Dialect) Error(status int, message string) string {
+	detail := rawjson.Object("type", rawjson.Quote(cmp.Or(errorTypes[status], "api_error")), "message", rawjson.Quote(message))
+	return rawjson.Object("type", `"error"`, "error", detail)
+}

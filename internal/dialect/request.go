@@ -1,0 +1,121 @@
+package dialect
+
+import (
+	"errors"
+
+	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/transcript"
+)
+
+// Reasons for which Read refuses valid JSON.
+var (
+	ErrNoHistory     = errors.New("the body has no history")
+	ErrDuplicateKeys = errors.New("the body repeats a key that a guard reads")
+)
+
+// Request is an indexed request body.
+type Request struct {
+	transcript.Transcript
+	Dialect Dialect
+	Root    rawjson.Value
+	// History is the list of turns, or a string where a dialect takes one as the user's turn.
+	History rawjson.Value
+	Stream  bool
+	// Alternatives is set when several replies are asked for.
+	Alternatives bool
+	// Session is the runtime's own id for the conversation, if the body has one.
+	Session string
+
+	// Opaque is set when the provider keeps state that no guard can follow.
+	Opaque bool
+	// Kept is set when the provider will keep the reply.
+	Kept bool
+	// Previous is the kept reply that the request continues.
+	Previous string
+	// Refers is set when the history holds references to kept items, and
+	// RefersToOwn when it holds the id of one of turnguard's making.
+	Refers, RefersToOwn bool
+}
+
+// Read indexes body, which must not change while the Request is in use.
+func Read(d Dialect, body []byte) (*Request, error) {
+	root, err := rawjson.ParseBytes(body)
+	if err != nil {
+		return nil, err
+	}
+	r := &Request{Dialect: d, Root: root}
+	d.Read(r)
+	if !r.History.IsArray() && len(r.Turns) == 0 && r.Previous == "" {
+		return nil, ErrNoHistory
+	}
+	if root.Ambiguous() {
+		return nil, ErrDuplicateKeys
+	}
+	r.Pair()
+	return r, nil
+}
+
+// Rewrite returns the body with edits applied, and every other byte as it was.
+func (r *Request) Rewrite(edits transcript.Edits) []byte {
+	p := rawjson.NewPatch(r.Root)
+	for _, splice := range edits.Splices {
+		items := append(r.heldItems(splice), r.Dialect.UserTurn(splice.Nudge))
+		if splice.Before < len(r.Turns) {
+			p.Insert(r.Turns[splice.Before].Source[0], items...)
+		} else {
+			r.Surround(p, nil, items)
+		}
+	}
+	for i, items := range edits.Rejoined {
+		// Clearing a turn takes the reasoning that needed them.
+		if call := r.Turns[i].FirstCall(); call != nil && edits.Turns[i] != transcript.Clear {
+			p.Insert(call.Source, Raws(rawjson.Lenient(items))...)
+		}
+	}
+	for i, change := range edits.Turns {
+		r.Dialect.Change(p, &r.Turns[i], change)
+	}
+	for result := range r.Results(0) {
+		if notice, ok := edits.Notices[result]; ok {
+			r.Dialect.SetAside(p, r, result, notice)
+		}
+	}
+	if len(edits.Offer) > 0 {
+		r.Dialect.Narrow(p, r, edits.Offer)
+	}
+	return p.Bytes()
+}
+
+// Surround adds history items before and after the request's own.
+func (r *Request) Surround(p *rawjson.Patch, before, after []string) {
+	if r.History.IsString() {
+		items := append(append(before, r.Dialect.UserTurn(r.History.Str())), after...)
+		p.Replace(r.History, rawjson.Array(items...))
+		return
+	}
+	if first := r.History.First(); first.Exists() {
+		p.Insert(first, before...)
+	} else {
+		p.Append(r.History, before...)
+	}
+	p.Append(r.History, after...)
+}
+
+func (r *Request) heldItems(splice transcript.Splice) []string {
+	items := rawjson.Lenient(splice.Answer)
+	if splice.Change != transcript.Keep {
+		p := rawjson.NewPatch(items)
+		for _, turn := range r.Dialect.Turns(items) {
+			r.Dialect.Change(p, &turn, splice.Change)
+		}
+		items = rawjson.Lenient(p.String())
+	}
+	return Raws(items)
+}
+
+// Probe returns a minimal request that holds result alone.
+func (r *Request) Probe(result *transcript.Result) []byte {
+	p := rawjson.NewPatch(r.Root)
+	r.Dialect.Probe(p, r, result)
+	return p.Bytes()
+}

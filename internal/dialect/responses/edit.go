@@ -1,0 +1,97 @@
+package responses
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/transcript"
+)
+
+// Both kinds of call whose arguments and output are plain text.
+const (
+	functionCall = "function_call"
+	customCall   = "custom_tool_call"
+)
+
+func (Dialect) UserTurn(text string) string {
+	part := rawjson.Object("type", `"input_text"`, "text", rawjson.Quote(text))
+	return rawjson.Object("type", `"message"`, "role", `"user"`, "content", rawjson.Array(part))
+}
+
+func assistantTurn(text string) string {
+	return rawjson.Object("type", `"message"`, "role", `"assistant"`, "content", rawjson.Array(textPart(text)))
+}
+
+func textPart(text string) string {
+	return rawjson.Object("type", `"output_text"`, "text", rawjson.Quote(text), "annotations", "[]")
+}
+
+func (Dialect) SetAside(p *rawjson.Patch, _ *dialect.Request, result *transcript.Result, notice string) {
+	if k := strings.TrimSuffix(kind(result.Source), "_output"); k == functionCall || k == customCall {
+		p.Set(result.Source, "output", rawjson.Quote(notice))
+	}
+}
+
+// Change leaves reasoning alone unless it clears: it is not bound to the history.
+func (Dialect) Change(p *rawjson.Patch, turn *transcript.Turn, change transcript.Change) {
+	if change < transcript.Clear {
+		return
+	}
+	// A hosted call cannot stand without its id, nor an id without its reasoning.
+	for _, item := range turn.Source {
+		p.Remove(item)
+	}
+	for _, call := range turn.Calls {
+		if !call.Hosted {
+			p.Replace(call.Source, bareCall(call))
+		}
+	}
+	if turn.FirstCall() == nil {
+		p.Insert(turn.Source[0], assistantTurn(transcript.Placeholder))
+	}
+}
+
+// bareCall returns call with no arguments, and no id to tie it to its reasoning.
+func bareCall(call transcript.Call) string {
+	item := call.Source
+	if arguments := call.Arguments.Value(); arguments.Exists() && (isReference(item) || !item.Exists()) {
+		item = arguments.Root()
+	}
+	if !item.Get("call_id").Exists() {
+		return rawjson.Object("type", `"`+functionCall+`"`, "call_id", rawjson.Quote(call.ID), "name", rawjson.Quote(call.Tool), "arguments", `"{}"`)
+	}
+	return dialect.Edited(item, func(p *rawjson.Patch) {
+		p.Drop(item, "id")
+		if k := kind(item); k == functionCall || k == customCall {
+			p.Replace(call.Arguments.Value(), `"{}"`)
+		}
+	})
+}
+
+func (Dialect) Narrow(p *rawjson.Patch, r *dialect.Request, offer []string) {
+	var offered func(rawjson.Value) bool
+	offered = func(tool rawjson.Value) bool {
+		if group := tool.Get("tools"); group.IsArray() {
+			return dialect.Filter(p, group, offered) > 0
+		}
+		return slices.Contains(offer, toolName(tool))
+	}
+	offered(r.Root)
+	if choice := r.Root.Get("tool_choice"); choice.IsObject() && !offered(choice) {
+		p.Replace(choice, `"auto"`)
+	}
+}
+
+func (d Dialect) Probe(p *rawjson.Patch, r *dialect.Request, result *transcript.Result) {
+	p.Drop(r.Root, "instructions", "previous_response_id", "prompt", "stream", "stream_options", "tool_choice",
+		"parallel_tool_calls", "text", "include", "context_management")
+	p.Set(r.Root, "max_output_tokens", "16") // the least that the API takes
+	p.Set(r.Root, "store", "false")
+	tool := rawjson.Object("type", `"function"`, "name", rawjson.Quote(result.Tool), "parameters", dialect.NoParameters)
+	p.Set(r.Root, "tools", rawjson.Array(tool))
+	call := bareCall(transcript.Call{ID: result.CallID, Tool: result.Tool})
+	output := rawjson.Object("type", `"function_call_output"`, "call_id", rawjson.Quote(result.CallID), "output", result.Content.Raw())
+	p.Replace(r.History, rawjson.Array(d.UserTurn(dialect.ProbePrompt), call, output))
+}

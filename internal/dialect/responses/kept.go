@@ -1,0 +1,59 @@
+package responses
+
+import (
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/transcript"
+)
+
+func (Dialect) Items(body rawjson.Value) map[string]string {
+	items := map[string]string{}
+	for item := range body.Get("output").Items() {
+		if id := item.Get("id").Str(); id != "" && (item.Get("call_id").Exists() || dialect.Own(id)) {
+			items[id] = item.Raw()
+		}
+	}
+	return items
+}
+
+func (Dialect) Inline(p *rawjson.Patch, r *dialect.Request, known map[string]string) {
+	for item := range r.History.Items() {
+		switch id := item.Get("id").Str(); {
+		case !dialect.Own(id):
+		case !isReference(item):
+			// An item that is sent whole is taken under any id.
+		case known[id] == "":
+			p.Remove(item)
+		default:
+			p.Replace(item, assistantTurn(transcript.Content(rawjson.Lenient(known[id]).Get("content")).String()))
+		}
+	}
+}
+
+func (Dialect) Redirect(p *rawjson.Patch, r *dialect.Request, previous, items string) {
+	if previous == "" {
+		p.Drop(r.Root, "previous_response_id")
+	} else {
+		p.Set(r.Root, "previous_response_id", rawjson.Quote(previous))
+	}
+	r.Surround(p, dialect.Raws(rawjson.Lenient(items)), nil)
+}
+
+// Orphaned finds messages that follow reasoning, which is refused without the item that followed it.
+func (Dialect) Orphaned(body rawjson.Value) string {
+	var needed []string
+	var previous rawjson.Value
+	for item := range body.Get("output").Items() {
+		if item.Get("call_id").Exists() {
+			break
+		}
+		if isMessage(item) && kind(previous) == "reasoning" {
+			needed = append(needed, item.Raw())
+		}
+		previous = item
+	}
+	if len(needed) == 0 {
+		return ""
+	}
+	return rawjson.Array(needed...)
+}

@@ -1,0 +1,87 @@
+// Package sse splits a streamed reply into events without losing a byte of it.
+// It reads server-sent events, and the JSON array that Gemini streams instead.
+package sse
+
+import "strings"
+
+// Event is one frame of a stream.
+type Event struct {
+	// Raw is the frame as it came, delimiters included.
+	Raw  string
+	Name string
+	Data string
+}
+
+// New makes a server-sent event. Data must be JSON, in which a line break is only white space.
+func New(name, data string) Event {
+	data = oneLine.Replace(data)
+	raw := "data: " + data + "\n\n"
+	if name != "" {
+		raw = "event: " + name + "\n" + raw
+	}
+	return Event{Raw: raw, Name: name, Data: data}
+}
+
+var oneLine = strings.NewReplacer("\r", "", "\n", "")
+
+// With returns e with other data, in the same framing.
+func (e Event) With(data string) Event {
+	before, after, found := strings.Cut(e.Raw, e.Data)
+	if !found { // the data was spread over several lines
+		return New(e.Name, data)
+	}
+	data = oneLine.Replace(data)
+	return Event{Raw: before + data + after, Name: e.Name, Data: data}
+}
+
+// AsArray frames events as the elements of one JSON array.
+func AsArray(events []Event) []Event {
+	framed := make([]Event, 0, len(events)+1)
+	lead := "["
+	for _, e := range events {
+		framed = append(framed, Event{Raw: lead + e.Data, Data: e.Data})
+		lead = ",\r\n"
+	}
+	return append(framed, Event{Raw: "]"})
+}
+
+// Join returns the bytes of events.
+func Join(events []Event) []byte {
+	var out []byte
+	for _, e := range events {
+		out = append(out, e.Raw...)
+	}
+	return out
+}
+
+func parseEvent(raw string) Event {
+	e := Event{Raw: raw}
+	rest := strings.TrimLeft(raw, "\ufeff\r\n")
+	if strings.HasPrefix(rest, "{") { // Gemini sends errors bare
+		e.Data = strings.TrimSpace(rest)
+		return e
+	}
+	var more []string
+	for line := range strings.Lines(rest) {
+		field, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), ":")
+		switch value = strings.TrimPrefix(value, " "); {
+		case field == "event":
+			e.Name = value
+		case field == "data" && e.Data == "":
+			e.Data = value
+		case field == "data":
+			more = append(more, value)
+		}
+	}
+	if len(more) > 0 {
+		e.Data += "\n" + strings.Join(more, "\n")
+	}
+	return e
+}
+
+func parseElement(raw string) Event {
+	if data := strings.TrimLeft(raw, "[, \t\r\n"); strings.HasPrefix(data, "{") {
+		return Event{Raw: raw, Data: data}
+	}
+	return Event{Raw: raw}
+}

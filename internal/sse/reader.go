@@ -1,0 +1,136 @@
+package sse
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+)
+
+// ErrTooLarge is returned for an event over the Reader's limit.
+var ErrTooLarge = errors.New("a stream event is over the size limit")
+
+// Reader yields a stream's events, the same ones wherever its chunks are cut.
+type Reader struct {
+	src   io.Reader
+	limit int
+	array bool
+	err   error
+
+	buf     []byte
+	start   int // of the next event
+	scanned int // no byte is looked at twice, however slowly an event arrives
+	end     int // of the next event, once it is known; else 0
+
+	depth             int
+	inString, escaped bool
+}
+
+// NewReader reads server-sent events of at most limit bytes each or, if array
+// is set, the objects of a JSON array.
+func NewReader(src io.Reader, limit int, array bool) *Reader {
+	return &Reader{src: src, limit: limit, array: array}
+}
+
+// Next returns the next event. Bytes left when the source ends make a last
+// event, which has no Data if the source failed.
+func (r *Reader) Next() (Event, error) {
+	for !r.Ready() {
+		if len(r.buf)-r.start > r.limit {
+			return Event{}, ErrTooLarge
+		}
+		r.fill()
+	}
+	end, whole := r.end, r.end > 0
+	if !whole {
+		if end = len(r.buf); end == r.start {
+			return Event{}, r.err
+		}
+	}
+	if end-r.start > r.limit {
+		return Event{}, ErrTooLarge
+	}
+	raw := string(r.buf[r.start:end])
+	r.start, r.scanned, r.end = end, end, 0
+	switch {
+	case !whole && !errors.Is(r.err, io.EOF):
+		return Event{Raw: raw}, nil
+	case r.array:
+		return parseElement(raw), nil
+	}
+	return parseEvent(raw), nil
+}
+
+// Ready reports whether Next can return without reading from the source.
+func (r *Reader) Ready() bool {
+	if r.end == 0 && r.array {
+		r.end = r.elementEnd()
+	} else if r.end == 0 {
+		r.end = r.eventEnd()
+	}
+	return r.end > 0 || r.err != nil
+}
+
+// Read gives the bytes that Next has not returned, for a stream that is no longer split.
+func (r *Reader) Read(p []byte) (int, error) {
+	if r.start < len(r.buf) {
+		n := copy(p, r.buf[r.start:])
+		r.start += n
+		return n, nil
+	}
+	if r.err != nil {
+		return 0, r.err
+	}
+	return r.src.Read(p)
+}
+
+func (r *Reader) fill() {
+	const room = 2048
+	if r.start > 0 {
+		r.buf = r.buf[:copy(r.buf, r.buf[r.start:])]
+		r.scanned -= r.start
+		r.start = 0
+	}
+	r.buf = slices.Grow(r.buf, room)
+	n, err := r.src.Read(r.buf[len(r.buf):cap(r.buf)])
+	r.buf, r.err = r.buf[:len(r.buf)+n], err
+}
+
+// eventEnd finds the blank line that ends an event.
+func (r *Reader) eventEnd() int {
+	for {
+		i := bytes.IndexByte(r.buf[r.scanned:], '\n')
+		if i < 0 {
+			r.scanned = len(r.buf)
+			return 0
+		}
+		r.scanned += i + 1
+		before := bytes.TrimSuffix(r.buf[r.start:r.scanned-1], []byte("\r"))
+		if len(before) == 0 || before[len(before)-1] == '\n' {
+			return r.scanned
+		}
+	}
+}
+
+// elementEnd finds the brace that closes an element of the array.
+func (r *Reader) elementEnd() int {
+	for r.scanned < len(r.buf) {
+		c := r.buf[r.scanned]
+		r.scanned++
+		switch {
+		case r.escaped:
+			r.escaped = false
+		case r.inString:
+			r.escaped, r.inString = c == '\\', c != '"'
+		case c == '"':
+			r.inString = true
+		case c == '{':
+			r.depth++
+		case c == '}':
+			if r.depth--; r.depth == 0 {
+				return r.scanned
+			}
+		}
+	}
+	return 0
+}
