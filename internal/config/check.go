@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -47,7 +48,7 @@ func (d *decoder) check(c *Config) {
 	for i, route := range c.Routes {
 		key := fmt.Sprintf("routes[%d]", i)
 		first, repeated := prefixes[route.Prefix]
-		d.require(!repeated, key+".prefix", "routes[%d] already has the prefix %q", first, clip(route.Prefix))
+		d.require(!repeated, key+".prefix", "routes[%d] already has the prefix %q", first, cmp.Or(d.written[key+".prefix"], "/"))
 		prefixes[route.Prefix] = i
 		d.checkRoute(&route, key, policies)
 	}
@@ -78,10 +79,12 @@ func (d *decoder) checkRoute(r *Route, key string, policies []string) {
 	knownPolicy := func(name, key string) {
 		switch {
 		case slices.Contains(policies, name):
+		case name == "":
+			d.require(false, key, "expected the name of a policy")
 		case slices.Contains(presets(), name):
 			d.require(false, key, "%[1]q is a preset, not a policy; add `%[1]s: {preset: %[1]s}` under `policies`", name)
 		default:
-			d.require(false, key, "unknown policy %q; %s", clip(name), suggest(name, policies))
+			d.require(false, key, "unknown policy %q; %s", d.written[key], suggest(name, policies))
 		}
 	}
 	d.require(routePrefix.MatchString(r.Prefix), key+".prefix", "expected a plain path that starts with /, such as /openai")

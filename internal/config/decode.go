@@ -23,13 +23,14 @@ type decoder struct {
 	file     string
 	literal  bool // leave ${VAR} as it is
 	lines    map[string]int
+	written  map[string]string // each value before expansion, which is all that a message may quote
 	faulty   map[string]bool
 	problems Problems
 	values   int
 }
 
 func newDecoder(file string) *decoder {
-	return &decoder{file: file, lines: map[string]int{}, faulty: map[string]bool{}}
+	return &decoder{file: file, lines: map[string]int{}, written: map[string]string{}, faulty: map[string]bool{}}
 }
 
 func (d *decoder) into(target any, n *yaml.Node, key string) {
@@ -101,12 +102,13 @@ func (d *decoder) decode(v reflect.Value, n *yaml.Node, key string) {
 }
 
 func (d *decoder) scalar(v reflect.Value, n *yaml.Node, key string) {
+	d.written[key] = clip(n.Value)
 	text, err := n.Value, error(nil)
 	if !d.literal {
 		text, err = expand(text)
 	}
 	if err == nil {
-		err = setScalar(v, text, n.Value)
+		err = setScalar(v, text, d.written[key])
 	}
 	if err != nil {
 		d.failAt(n.Line, key, "%v", err)

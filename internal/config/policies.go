@@ -67,7 +67,7 @@ func (d *decoder) settings(n *yaml.Node, key string) policy.Config {
 	signatures := settings.Recovery.Signatures
 	settings.Recovery.Signatures = nil
 	d.into(&settings, n, key)
-	d.require(known, key+".preset", "unknown preset %q; %s", clip(preset), suggest(preset, presets()))
+	d.require(known, key+".preset", "unknown preset %q; %s", d.written[key+".preset"], suggest(preset, presets()))
 	d.checkSignatures(settings.Recovery.Signatures, key+".recovery.signatures")
 	settings.Recovery.Signatures = append(settings.Recovery.Signatures, signatures...)
 	settings.Preset = preset

@@ -37,8 +37,9 @@ func setScalar(v reflect.Value, text, shown string) error {
 	case *time.Duration:
 		*target, valid = parseDuration(text)
 	case *Size:
+		// A comma may be a decimal mark, which ParseBytes would drop.
 		n, err := humanize.ParseBytes(text)
-		*target, valid = Size(n), err == nil && n <= math.MaxInt
+		*target, valid = Size(n), err == nil && n <= math.MaxInt && !strings.Contains(text, ",")
 	case *bool:
 		*target, valid = booleans[strings.ToLower(text)]
 	case enum:
@@ -61,7 +62,7 @@ func setScalar(v reflect.Value, text, shown string) error {
 		}
 	}
 	if !valid {
-		return fmt.Errorf("expected %s, got %q", expected(v.Type()), clip(shown))
+		return fmt.Errorf("expected %s, got %q", expected(v.Type()), shown)
 	}
 	return err
 }
