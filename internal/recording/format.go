@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -113,6 +114,15 @@ func (b *Body) UnmarshalJSON(data []byte) error {
 		return errors.New(`a body must be a string or {"base64": "..."}`)
 	}
 	return nil
+}
+
+// Events cuts b after each blank line, where a stream's events end.
+func (b Body) Events() [][]byte {
+	separator := []byte("\r\n\r\n")
+	if !bytes.Contains(b, separator) {
+		separator = []byte("\n\n")
+	}
+	return slices.DeleteFunc(bytes.SplitAfter(b, separator), func(event []byte) bool { return len(event) == 0 })
 }
 
 // Write writes e as one line.

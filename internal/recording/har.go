@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
 	"errors"
@@ -56,7 +55,7 @@ func fromHAR(entry gjson.Result, target *url.URL) ([]*Exchange, error) {
 	}
 	reply.Header["content-type"] = cmp.Or(reply.Header["content-type"], content.Get("mimeType").Str, jsonType)
 	// HAR keeps no time for each event, so they are spread evenly.
-	events := bytes.SplitAfter(bytes.TrimRight(response, "\n"), []byte("\n\n"))
+	events := response.Events()
 	for i, event := range events {
 		at := reply.Wait + harTime(entry.Get("timings.receive"))*Micros(i+1)/Micros(len(events))
 		reply.Chunks = append(reply.Chunks, Chunk{at, len(event)})

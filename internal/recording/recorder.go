@@ -12,20 +12,6 @@ import (
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
-
-	"github.com/turnguard/turnguard/internal/coding"
-)
-
-// Result says what became of a sampled exchange. The set is fixed, so a Result can label a metric.
-type Result string
-
-// The results. All but Written are drops.
-const (
-	Written    Result = "written"
-	QueueFull  Result = "queue_full"
-	TooLarge   Result = "too_large"
-	SizeCap    Result = "size_cap"
-	WriteError Result = "write_error"
 )
 
 // What may wait for the disk.
@@ -40,18 +26,21 @@ var errSizeCap = errors.New("the file has reached max_size")
 
 // Recorder writes the exchanges of all routes, from one goroutine.
 type Recorder struct {
-	count      func(Result)
+	dropped    atomic.Uint64
 	queue      chan *tap
 	queued     atomic.Int64
 	stop, done chan struct{}
 }
 
-// NewRecorder starts a recorder, which calls count once for each sampled exchange.
-func NewRecorder(count func(Result)) *Recorder {
-	r := &Recorder{count: count, queue: make(chan *tap, maxQueued), stop: make(chan struct{}), done: make(chan struct{})}
+// NewRecorder starts a recorder.
+func NewRecorder() *Recorder {
+	r := &Recorder{queue: make(chan *tap, maxQueued), stop: make(chan struct{}), done: make(chan struct{})}
 	go r.run()
 	return r
 }
+
+// Dropped counts the sampled exchanges that were not written.
+func (r *Recorder) Dropped() uint64 { return r.dropped.Load() }
 
 // Close writes what is queued, for as long as ctx allows.
 func (r *Recorder) Close(ctx context.Context) error {
@@ -72,7 +61,7 @@ func (r *Recorder) submit(t *tap, body []byte) {
 		return
 	}
 	if t.size > maxExchange {
-		r.count(TooLarge)
+		r.dropped.Add(1)
 		return
 	}
 	if r.queued.Add(int64(t.size)) <= maxQueuedBytes {
@@ -84,7 +73,7 @@ func (r *Recorder) submit(t *tap, body []byte) {
 		}
 	}
 	r.queued.Add(-int64(t.size))
-	r.count(QueueFull)
+	r.dropped.Add(1)
 }
 
 func (r *Recorder) run() {
@@ -99,25 +88,15 @@ func (r *Recorder) run() {
 			}
 			failing[path] = err != nil
 			r.queued.Add(-int64(t.size))
-			r.count(resultOf(err))
+			if err != nil {
+				r.dropped.Add(1)
+			}
 		case <-r.stop:
 			if len(r.queue) == 0 {
 				return
 			}
 		}
 	}
-}
-
-func resultOf(err error) Result {
-	switch {
-	case err == nil:
-		return Written
-	case errors.Is(err, errSizeCap):
-		return SizeCap
-	case errors.Is(err, coding.ErrTooLarge):
-		return TooLarge
-	}
-	return WriteError
 }
 
 // write opens the file anew for each line, so that it can be rotated or removed at any time.
