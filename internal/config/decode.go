@@ -84,6 +84,9 @@ func (d *decoder) decode(v reflect.Value, n *yaml.Node, key string) {
 	case v.Type() == reflect.TypeFor[yaml.Node]():
 		v.Set(reflect.ValueOf(*n))
 	case isNull(n):
+		// An empty section or text is harmless, but `mode:` with nothing after it must not enforce.
+		_, fixed := v.Interface().(enum)
+		d.require(!fixed && !v.CanInt() && !v.CanFloat() && v.Kind() != reflect.Bool, key, "expected %s, got nothing", expected(v.Type()))
 	case v.Kind() == reflect.Slice && n.Kind == yaml.SequenceNode:
 		d.list(v, n.Content, key)
 	case v.Kind() == reflect.Slice && n.Kind == yaml.ScalarNode:

@@ -37,7 +37,7 @@ func parseDocument(name string, data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, Problems{syntaxProblem(name, err)}
+			return nil, Problems{syntaxProblem(name, data, err)}
 		case isNull(document.Content[0]):
 		case isNull(root):
 			root = document.Content[0]
@@ -52,7 +52,22 @@ var (
 	unknownAnchor = regexp.MustCompile(`unknown anchor '.*' referenced`)
 )
 
-func syntaxProblem(name string, err error) Problem {
+// pasteSlips are hard to see in an editor, and the parser's message does not name them.
+var pasteSlips = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile(`(?m)^ *\t\s*?[\w-]`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`(?m)^ *(?:\w+:|-)?\x{A0}`), "replace the no-break space with a plain one"},
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence"},
+}
+
+func syntaxProblem(name string, data []byte, err error) Problem {
+	for _, slip := range pasteSlips {
+		if at := slip.pattern.FindIndex(data); at != nil {
+			return Problem{File: name, Line: 1 + bytes.Count(data[:at[0]], []byte("\n")), Message: "not valid YAML: " + slip.advice}
+		}
+	}
 	p := Problem{File: name}
 	if place := yamlPlace.FindStringSubmatch(err.Error()); place != nil {
 		p.Line, _ = strconv.Atoi(place[1])

@@ -65,7 +65,7 @@ func Parse(name string, data []byte, o Overrides) (*Config, error) {
 	c := &f.Config
 	c.Policies = d.policies(f.Policies, o.Shadow)
 	for i := range c.Routes {
-		c.Routes[i].normalize()
+		c.Routes[i].normalize(c.Policies)
 	}
 	d.check(c)
 	if err := append(d.problems, o.apply(c)...).orNil(); err != nil {

@@ -107,7 +107,7 @@ routes:
     policy: rest
     select:
       - {model: "mini-*", header: {x-team: [red, "blue*"]}, policy: both}
-      - {header: {X-Team: "*"}, policy: team}
+      - {header: {X-Team: "*"}, policy: TEAM}
 policies: {rest: , both: , team: , spare: }
 `)
 	route := &c.Routes[0]
@@ -161,6 +161,9 @@ func TestOneFaultGivesOneProblem(t *testing.T) {
 		"just words":                                      "expected keys and values",
 		"listen: [a":                                      "not valid YAML",
 		"listen: :1\n---\nlisten: :2":                     "expected one YAML document",
+		"audit:\n\ttext: false":                           "not tabs",
+		"listen:\u00a0:1\ndrain: 1s":                      "no-break space",
+		inPolicy("recovery: {mode: }"):                    "got nothing",
 		"listen: 8787":                                    "expected host:port",
 		"admin: {listen: 127.0.0.1:8787}":                 "another address",
 		"tls: {cert: a.pem}":                              "both `cert` and `key`",

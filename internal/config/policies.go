@@ -30,7 +30,12 @@ func presets() []string {
 // policies compiles the file's policies, and the default one unless the file has its own.
 func (d *decoder) policies(nodes map[string]yaml.Node, shadow bool) map[string]*policy.Policy {
 	all := map[string]yaml.Node{defaultPolicy: {Kind: yaml.MappingNode}}
-	maps.Copy(all, nodes)
+	for name, node := range nodes {
+		if strings.EqualFold(name, defaultPolicy) {
+			name = defaultPolicy
+		}
+		all[name] = node
+	}
 	compiled := map[string]*policy.Policy{}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		node, key := all[name], join("policies", name)

@@ -7,10 +7,23 @@ import (
 	"github.com/turnguard/turnguard/internal/policy"
 )
 
-// normalize fills in defaults. Afterwards only the prefix "/" ends in a slash.
-func (r *Route) normalize() {
+// normalize fills in defaults and spells policies as their keys do. Afterwards
+// only the prefix "/" ends in a slash.
+func (r *Route) normalize(policies map[string]*policy.Policy) {
 	r.Prefix = cmp.Or(strings.TrimRight(r.Prefix, "/"), "/")
-	r.Policy = cmp.Or(r.Policy, defaultPolicy)
+	r.Policy = spelling(cmp.Or(r.Policy, defaultPolicy), policies)
+	for i := range r.Select {
+		r.Select[i].Policy = spelling(r.Select[i].Policy, policies)
+	}
+}
+
+func spelling(name string, policies map[string]*policy.Policy) string {
+	for key := range policies {
+		if strings.EqualFold(key, name) {
+			return key
+		}
+	}
+	return name
 }
 
 // PolicyFor picks the policy for a request on route.
