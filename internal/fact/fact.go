@@ -67,9 +67,11 @@ type Held struct {
 type Prior struct {
 	Conversation string      `json:"conversation"`
 	Turns        []PriorTurn `json:"turns,omitempty"`
-	// Nudge is the run's nudge, and Turns[NudgeAt] answered it.
-	Nudge   *Fact `json:"nudge,omitempty"`
-	NudgeAt int   `json:"nudge_at,omitempty"`
+	// Guarded is set when the conversation has facts worth reading.
+	Guarded bool `json:"guarded,omitempty"`
+	// Nudge is the anchor of the run's nudge, and Turns[NudgeAt] answered it.
+	Nudge   string `json:"nudge,omitempty"`
+	NudgeAt int    `json:"nudge_at,omitempty"`
 	// Local is set for a reply id that the provider does not know. A request
 	// that continues it continues Previous instead, with the fact's Items first.
 	Local    bool   `json:"local,omitempty"`
