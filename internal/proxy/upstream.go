@@ -1,0 +1,151 @@
+package proxy
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+)
+
+const connectTimeout = 10 * time.Second
+
+func newTransport() *http.Transport {
+	dialer := &net.Dialer{Timeout: connectTimeout}
+	return &http.Transport{
+		Proxy: http.ProxyFromEnvironment,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			socket, err := dialer.DialContext(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return upstreamConn{socket}, nil
+		},
+		TLSHandshakeTimeout:    connectTimeout,
+		ForceAttemptHTTP2:      true,
+		DisableCompression:     true,
+		MaxIdleConnsPerHost:    1024,
+		IdleConnTimeout:        50 * time.Second,
+		MaxResponseHeaderBytes: 1 << 20,
+		// Many calls share an HTTP/2 connection, so a dead one must be found.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	}
+}
+
+// upstreamConn sends a held body in one write, where net/http would copy it 32 KB at a time.
+type upstreamConn struct{ net.Conn }
+
+func (c upstreamConn) ReadFrom(r io.Reader) (int64, error) {
+	if limited, ok := r.(*io.LimitedReader); ok {
+		// The limit is the Content-Length, which is the loan's own length.
+		if body, ok := limited.R.(*loan); ok {
+			n, err := body.WriteTo(c.Conn)
+			limited.N -= n
+			return n, err
+		}
+	}
+	return io.Copy(c.Conn, r)
+}
+
+// upstreamCall is one call, which is cancelled if upstream stays silent for too
+// long. Once the headers have come, it is the response's body.
+type upstreamCall struct {
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	idle    time.Duration
+	silence *time.Timer
+	body    io.ReadCloser
+}
+
+func newUpstreamCall(ctx context.Context, idle time.Duration) *upstreamCall {
+	c := &upstreamCall{idle: idle}
+	c.ctx, c.cancel = context.WithCancelCause(ctx)
+	c.silence = time.AfterFunc(idle, func() {
+		c.cancel(&upstreamError{fmt.Sprintf("the upstream sent nothing for %s (limits.upstream_idle)", idle), context.DeadlineExceeded})
+	})
+	return c
+}
+
+func (c *upstreamCall) roundTrip(transport *http.Transport, req *http.Request) (*http.Response, error) {
+	resp, err := transport.RoundTrip(req.WithContext(c.ctx))
+	c.silence.Stop()
+	if err != nil {
+		err = c.explain(err)
+		c.cancel(nil)
+		return nil, err
+	}
+	// The response would keep the request's body alive for as long as it streams.
+	resp.Request = nil
+	if resp.StatusCode != http.StatusSwitchingProtocols {
+		c.body, resp.Body = resp.Body, c
+	}
+	return resp, nil
+}
+
+// Read counts only the time spent waiting for upstream, not for a slow client.
+func (c *upstreamCall) Read(p []byte) (int, error) {
+	c.silence.Reset(c.idle)
+	n, err := c.body.Read(p)
+	c.silence.Stop()
+	if err != nil && err != io.EOF {
+		err = c.explain(err)
+	}
+	return n, err
+}
+
+func (c *upstreamCall) Close() error {
+	defer c.cancel(nil)
+	return c.body.Close()
+}
+
+// sending wraps a relayed request body, so that a long upload is not taken for silence.
+type sending struct {
+	io.Reader
+	call *upstreamCall
+}
+
+func (s sending) Read(p []byte) (int, error) {
+	n, err := s.Reader.Read(p)
+	if s.call.silence.Stop() {
+		s.call.silence.Reset(s.call.idle)
+	}
+	return n, err
+}
+
+// upstreamError has a message that is safe to show and to log.
+type upstreamError struct {
+	message string
+	cause   error
+}
+
+func (e *upstreamError) Error() string { return e.message }
+func (e *upstreamError) Unwrap() error { return e.cause }
+
+// explain rewords err. net/http quotes what it cannot parse, and that can be an
+// echo of the request, with its credentials.
+func (c *upstreamCall) explain(err error) error {
+	var (
+		socket      *net.OpError
+		certificate *tls.CertificateVerificationError
+		notTLS      tls.RecordHeaderError
+	)
+	message := "the upstream's response is not valid HTTP, or was broken off"
+	switch {
+	case c.ctx.Err() != nil:
+		return context.Cause(c.ctx)
+	case errors.As(err, &certificate):
+		message = "the upstream's certificate is not trusted: " + certificate.Err.Error()
+	case errors.As(err, &notTLS):
+		message = "the upstream does not speak TLS"
+	case errors.As(err, &socket):
+		message = "the connection to the upstream failed: " + socket.Error()
+	case isTimeout(err):
+		message = "the connection to the upstream timed out"
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		message = "the upstream closed the connection before its response was complete"
+	}
+	return &upstreamError{message, err}
+}
