@@ -59,23 +59,15 @@ func (r *request) relayHeld(declared int) {
 
 func (r *request) exchange() {
 	began := time.Now()
-	r.begin(r.body.plain())
-	resp := r.Engine.Do(r.ctx, &exchange.Request{
+	req := &exchange.Request{
 		ID: r.outcome.ID, Path: r.path, Query: r.query,
 		Header: r.header.get, Body: r.body.plain(), Send: r.send,
 		Policy: func(model string) *policy.Policy { return r.Config.PolicyFor(r.route, model, r.header.get) },
-	})
-	took := time.Since(began)
-	r.closeResponse = func() {
-		r.outcome.Summary = resp.Finish()
-		r.outcome.Added = max(0, took-r.outcome.Waited)
 	}
-	r.writeHead(resp.Status, resp.Header)
-	if resp.Stream != nil {
-		r.stream(resp.Stream, -1)
-	} else {
-		r.whole(resp.Body)
-	}
+	r.begin(req)
+	resp := r.Engine.Do(r.ctx, req)
+	r.outcome.Added = time.Since(began)
+	r.respond(resp, -1)
 }
 
 // send makes one upstream call for the round loop.
@@ -95,5 +87,5 @@ func (r *request) send(ctx context.Context, call exchange.Call) (*http.Response,
 	}
 	// net/http keeps the request while the response streams; the body need not stay.
 	defer func() { wire = nil }()
-	return r.roundTrip(newUpstreamCall(ctx, r.Config.Limits.UpstreamIdle), call.Purpose, req, plain)
+	return r.roundTrip(newUpstreamCall(ctx, r.Config.Limits.UpstreamIdle), call.Purpose, req)
 }

@@ -81,19 +81,6 @@ func (h requestHeader) get(name string) string {
 	return ""
 }
 
-// all returns the end-to-end headers, turnguard's own included.
-func (h requestHeader) all() http.Header {
-	all := http.Header{}
-	for _, part := range []http.Header{h.forward, h.local} {
-		for name, values := range part {
-			if len(values) > 0 && endToEnd(name, h.local["Connection"]) {
-				all[http.CanonicalHeaderKey(name)] = values
-			}
-		}
-	}
-	return all
-}
-
 // forCall returns the headers for a call other than the one the client made.
 // Under the client's idempotency key, upstream would answer it from its cache
 // or refuse it; a key derived from the body still lets a repeat be recognised.

@@ -32,11 +32,10 @@ func (r *request) forward(body io.Reader, length int) *http.Response {
 		req.Body, req.ContentLength = io.NopCloser(sending{body, call}), int64(length)
 	}
 	r.outcome.Added = time.Since(began)
-	resp, err := r.roundTrip(call, exchange.Forward, req, nil)
+	resp, err := r.roundTrip(call, exchange.Forward, req)
 	status, problem := r.upload.problem()
 	switch {
 	case err == nil:
-		r.closeResponse = func() { resp.Body.Close() }
 		return resp
 	case status != 0:
 		r.refuse(status, problem)
@@ -49,21 +48,30 @@ func (r *request) forward(body io.Reader, length int) *http.Response {
 }
 
 func (r *request) relayResponse(resp *http.Response) {
-	r.writeHead(resp.StatusCode, resp.Header)
+	out := relayed(resp)
 	if r.method == http.MethodHead || resp.StatusCode == http.StatusNotModified {
 		// Here the length describes a body that is not sent.
 		if length := resp.Header.Get("Content-Length"); length != "" {
 			r.fast.Response.Header.Set("Content-Length", length)
 		}
-		r.whole(nil)
+		r.respond(out, 0)
 		return
 	}
 	length := int(resp.ContentLength)
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
 		length = -1
 	}
-	r.stream(func(w io.Writer) error {
+	out.Stream = func(w io.Writer) error {
 		_, err := io.CopyBuffer(w, resp.Body, make([]byte, relayBuffer))
 		return err
-	}, length)
+	}
+	r.respond(out, length)
+}
+
+// relayed is upstream's response, as yet without its body.
+func relayed(resp *http.Response) *exchange.Response {
+	return &exchange.Response{Status: resp.StatusCode, Header: resp.Header, Finish: func() exchange.Summary {
+		resp.Body.Close()
+		return exchange.Summary{}
+	}}
 }

@@ -38,10 +38,9 @@ type request struct {
 	holdsBody           bool
 
 	watchers []Watcher
-	// closeResponse releases what the response is read from.
-	closeResponse func()
-	outcome       Outcome
-	finished      bool
+	response *exchange.Response
+	outcome  Outcome
+	finished bool
 }
 
 func (p *Proxy) newRequest(fast *fasthttp.RequestCtx) *request {
@@ -108,14 +107,14 @@ func (r *request) survive(after func()) {
 }
 
 // begin offers the request to the hooks.
-func (r *request) begin(body []byte) {
+func (r *request) begin(req *exchange.Request) {
 	if len(r.Hooks) == 0 {
 		return
 	}
 	in := &Inbound{
 		ID: r.outcome.ID, Start: r.start, Route: r.route, Method: r.method,
 		Path: string(r.fast.URI().PathOriginal()), Query: r.query, UpstreamPath: r.path,
-		Header: r.header.all(), Body: body,
+		Header: r.header.get, Exchange: req,
 	}
 	for _, hook := range r.Hooks {
 		if watcher := hook(in); watcher != nil {
@@ -125,7 +124,7 @@ func (r *request) begin(body []byte) {
 }
 
 // roundTrip makes an upstream call, in sight of the watchers.
-func (r *request) roundTrip(call *upstreamCall, purpose exchange.Purpose, req *http.Request, body []byte) (*http.Response, error) {
+func (r *request) roundTrip(call *upstreamCall, purpose exchange.Purpose, req *http.Request) (*http.Response, error) {
 	next := func(req *http.Request) (*http.Response, error) {
 		resp, err := call.roundTrip(r.proxy.transport, req)
 		if err != nil && !errors.Is(err, context.Canceled) && r.upload.failure.Load() == nil {
@@ -138,7 +137,7 @@ func (r *request) roundTrip(call *upstreamCall, purpose exchange.Purpose, req *h
 	}
 	for _, watcher := range r.watchers {
 		inner := next
-		next = func(req *http.Request) (*http.Response, error) { return watcher.Call(purpose, req, body, inner) }
+		next = func(req *http.Request) (*http.Response, error) { return watcher.Call(purpose, req, inner) }
 	}
 	return next(req)
 }
@@ -174,8 +173,9 @@ func (r *request) release() {
 	defer r.upload.stop()
 	defer r.releaseBody()
 	defer r.cancel()
-	if r.closeResponse != nil {
-		r.closeResponse()
+	if r.response != nil {
+		r.outcome.Summary = r.response.Finish()
+		r.outcome.Added = max(0, r.outcome.Added-r.outcome.Waited)
 	}
 }
 

@@ -24,7 +24,7 @@ func (r *request) tunnel() {
 	upstream := resp.Body.(io.ReadWriteCloser)
 	context.AfterFunc(r.ctx, func() { upstream.Close() })
 	r.unguarded(audit.WebSocket, "")
-	r.writeHead(resp.StatusCode, resp.Header)
+	r.writeHead(relayed(resp))
 	head := &r.fast.Response.Header
 	head.Set("Connection", "Upgrade")
 	head.Set("Upgrade", resp.Header.Get("Upgrade"))

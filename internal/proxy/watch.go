@@ -39,24 +39,20 @@ type Inbound struct {
 	Path, Query string
 	// UpstreamPath is Path as it goes upstream.
 	UpstreamPath string
-	// Header holds the end-to-end headers, X-Turnguard-* included.
-	Header http.Header
-	// Body is decompressed, and nil for a request that is only relayed. It is
-	// valid until the Hook returns.
-	Body []byte
+	// Header looks up one of the client's headers.
+	Header func(name string) string
+	// Exchange is nil for a request that is only relayed. The round loop has not
+	// yet seen it, so a hook may wrap its functions.
+	Exchange *exchange.Request
 }
 
-// Watcher follows one request. Its methods run on the request path, and must
-// copy any bytes that they keep.
+// Watcher follows one request. Its methods run on the request path.
 type Watcher interface {
 	// Call must make the upstream call through next, once. It may set headers on
-	// the request and wrap the response's body. body is the uncompressed request
-	// body, or nil if that is only relayed. Probes call it concurrently.
-	Call(purpose exchange.Purpose, req *http.Request, body []byte, next RoundTrip) (*http.Response, error)
-	// Respond is given the response's head, before any of its body.
-	Respond(status int, header http.Header)
-	// Wrote is given each piece of the body as it goes to the client, still compressed if it is.
-	Wrote(p []byte)
+	// the request and wrap the response's body. Probes call it concurrently.
+	Call(purpose exchange.Purpose, req *http.Request, next RoundTrip) (*http.Response, error)
+	// Respond is given the response before any of it is written, and may wrap its functions.
+	Respond(*exchange.Response)
 	// End is called once, last.
 	End(Outcome)
 }

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/turnguard/turnguard/internal/config"
+	"github.com/turnguard/turnguard/internal/server"
+)
+
+func newServeCommand() *cobra.Command {
+	var (
+		path      string
+		overrides config.Overrides
+	)
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the proxy",
+		Long: `Run the proxy. Point a runtime's base URL at it and change nothing else.
+
+With --upstream alone, recovery and delivery enforce the default policy, claims
+runs in shadow, and state is kept in memory. Flags override the config file.
+
+Audit events go to standard output, and the log to standard error.
+
+The config is reloaded on SIGHUP and when its file changes; a bad one is
+reported and the old one kept. SIGTERM or Ctrl-C lets requests in flight finish,
+for as long as "drain" allows, and exits with 0. A second signal cuts them.`,
+		Example: `  turnguard serve --upstream https://api.openai.com
+  turnguard serve --upstream https://api.anthropic.com --shadow --admin 127.0.0.1:8788
+  turnguard serve --config turnguard.yaml --redis redis://127.0.0.1:6379`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return serve(path, overrides) },
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&path, "config", "c", "", "YAML config `file`")
+	flags.StringVar(&overrides.Upstream, "upstream", "", "the provider's base `URL`")
+	flags.StringVar(&overrides.Listen, "listen", "", "`address` for traffic (default 127.0.0.1:8787)")
+	flags.StringVar(&overrides.Redis, "redis", "", "keep state in the Redis at this `URL` (default: in memory)")
+	flags.StringVar(&overrides.Admin, "admin", "", "`address` for health, metrics and the web page (default: off)")
+	flags.BoolVar(&overrides.Shadow, "shadow", false, "change nothing; audit what each guard would have done")
+	_ = cmd.MarkFlagFilename("config", "yaml", "yml")
+	return cmd
+}
+
+func serve(path string, overrides config.Overrides) error {
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	// A log collector that exits must not take the proxy with it.
+	signal.Ignore(syscall.SIGPIPE)
+	reload, stop := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(reload, syscall.SIGHUP)
+	signal.Notify(stop, syscall.SIGTERM, os.Interrupt)
+
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	if path != "" {
+		// Watching begins before the first load, so that no change is missed.
+		config.Watch(ctx, path, func() { reload <- syscall.SIGHUP })
+	}
+	load := func() (*config.Config, error) { return config.Load(path, overrides) }
+	srv, err := start(load)
+	if err != nil {
+		return err
+	}
+	for {
+		select {
+		case <-reload:
+			_ = srv.ReloadFrom(load) // it logs its own error
+		case <-stop:
+			drain(srv, stop)
+			return nil
+		}
+	}
+}
+
+func start(load func() (*config.Config, error)) (*server.Server, error) {
+	cfg, err := load()
+	if err != nil {
+		return nil, err
+	}
+	srv, err := server.Start(cfg, server.Options{Version: buildVersion()})
+	if _, cannotListen := errors.AsType[*net.OpError](err); cannotListen {
+		return nil, failed(err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, route := range cfg.Routes {
+		slog.Info("route", "prefix", route.Prefix, "upstream", route.Upstream.Host+route.Upstream.Path, "policy", route.Policy)
+	}
+	slog.Info("listening", "url", srv.URL(), "config", cfg.Hash, "version", buildVersion())
+	return srv, nil
+}
+
+// drain waits for requests in flight, until the config's limit or another signal.
+func drain(srv *server.Server, stop <-chan os.Signal) {
+	limit := srv.Config().Drain
+	slog.Info("draining", "for_at_most", limit)
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	go func() {
+		<-stop
+		cancel()
+	}()
+	if err := srv.Shutdown(ctx); err != nil {
+		slog.Warn("shutdown", "error", err)
+	}
+	slog.Info("stopped")
+}

@@ -1,0 +1,76 @@
+package server
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/turnguard/turnguard/internal/config"
+)
+
+// Reload gives cfg to new requests; those in flight keep the config they began
+// with. It also reopens the audit log and rereads the TLS certificate. After an
+// error the old config stays in force.
+func (s *Server) Reload(cfg *config.Config) error {
+	return s.ReloadFrom(func() (*config.Config, error) { return cfg, nil })
+}
+
+// ReloadFrom is Reload for a config that may fail to load. It logs the outcome.
+func (s *Server) ReloadFrom(load func() (*config.Config, error)) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	if s.draining.Load() {
+		return errors.New("the server is shutting down")
+	}
+	cfg, err := load()
+	if err == nil {
+		err = s.reload(cfg)
+	}
+	if err != nil {
+		s.options.Log.Error("reload failed; the old config stays in force", "config", s.Config().Hash, "error", err)
+		return err
+	}
+	s.options.Log.Info("config reloaded", "config", cfg.Hash)
+	if keys := needRestart(s.started, cfg); len(keys) > 0 {
+		s.options.Log.Warn("some changes need a restart to take effect", "keys", strings.Join(keys, ", "))
+	}
+	return nil
+}
+
+func (s *Server) reload(cfg *config.Config) error {
+	if len(cfg.Routes) == 0 {
+		return ErrNoRoutes
+	}
+	if err := s.certificate.load(cfg.TLS); err != nil {
+		return err
+	}
+	if err := s.log.Reopen(cfg.Audit.Path); err != nil {
+		return err
+	}
+	s.apply(cfg)
+	return nil
+}
+
+// needRestart names the keys that differ and are read only at start.
+func needRestart(old, next *config.Config) (keys []string) {
+	for _, setting := range []struct {
+		key  string
+		same bool
+	}{
+		{"listen", old.Listen == next.Listen},
+		{"tls", (old.TLS.Cert == "") == (next.TLS.Cert == "")},
+		{"admin.listen", old.Admin.Listen == next.Admin.Listen},
+		{"session.redis", old.Session.Redis == next.Session.Redis},
+		{"session.ttl", old.Session.TTL == next.Session.TTL},
+		{"session.timeout", old.Session.Timeout == next.Session.Timeout},
+		{"session.ca_file", old.Session.CAFile == next.Session.CAFile},
+		{"session.max_memory", old.Session.MaxMemory == next.Session.MaxMemory},
+		{"limits.header", old.Limits.Header == next.Limits.Header},
+		{"limits.facts", old.Limits.Facts == next.Limits.Facts},
+		{"limits.client_idle", old.Limits.ClientIdle == next.Limits.ClientIdle},
+	} {
+		if !setting.same {
+			keys = append(keys, setting.key)
+		}
+	}
+	return keys
+}
