@@ -45,6 +45,7 @@ Exit codes: 0 fine, 1 the check or the run failed, 2 bad usage or unreadable inp
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		newServeCommand(),
 		newCheckCommand(),
 		newDoctorCommand(),
 		newExplainCommand(),

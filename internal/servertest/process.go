@@ -20,14 +20,18 @@ import (
 // patience is generous, since tests share their machine.
 const patience = time.Minute
 
-// build leaves the binary in Go's build cache, where packages share it and nothing needs removing.
+// build finds the binary in Go's build cache, where packages share it and
+// nothing needs removing. A first "go run" puts it there, and a second names it.
 var build = sync.OnceValues(func() (string, error) {
-	var stderr strings.Builder
-	cmd := exec.Command("go", "tool", "-n", "github.com/turnguard/turnguard/cmd/turnguard")
-	cmd.Stderr = &stderr
-	path, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("building turnguard: %w\n%s", err, &stderr)
+	var path []byte
+	for range 2 {
+		var stderr strings.Builder
+		cmd := exec.Command("go", "run", "-exec", "echo", "github.com/turnguard/turnguard/cmd/turnguard")
+		cmd.Stderr = &stderr
+		var err error
+		if path, err = cmd.Output(); err != nil {
+			return "", fmt.Errorf("building turnguard: %w\n%s", err, &stderr)
+		}
 	}
 	return strings.TrimSpace(string(path)), nil
 })
