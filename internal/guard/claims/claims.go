@@ -1,20 +1,37 @@
 // Package claims checks an answer against the calls and results behind it, by
 // rules. It does no I/O, and gives the same findings for the same input.
+//
+// The answer is read into claims (scan.go, claim.go), the history into calls
+// (tools.go, calls.go, shell.go, edits.go), and each rule compares the two.
 package claims
 
 import (
+	"sync"
+	"sync/atomic"
+
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-// Config is the guard's settings.
-type Config struct{}
-
 // Guard is a compiled Config, safe for concurrent use.
-type Guard struct{}
+type Guard struct {
+	config Config
+	*lexicon
+	// tools remembers what each tool name means.
+	tools      sync.Map
+	toolsKnown atomic.Int32
+}
 
 // New compiles config.
-func New(Config) (*Guard, error) { return &Guard{}, nil }
+func New(config Config) (*Guard, error) {
+	lexicon, err := compile(config)
+	if err != nil {
+		return nil, err
+	}
+	config.Code = config.Code.lowered()
+	config.Commands.Failures = lowered(config.Commands.Failures)
+	return &Guard{config: config, lexicon: lexicon}, nil
+}
 
 // Input is a stop turn and the run behind it.
 type Input struct {
@@ -37,14 +54,36 @@ type Finding struct {
 	Mendable bool `json:"-"`
 }
 
+// review is the state of one Check.
+type review struct {
+	*Guard
+	Input
+	findings
+	answer *answer
+	// calls holds the history's calls, newest first.
+	calls []call
+	// Each budget is the number of bytes that may still be read for one purpose.
+	commandBudget, editBudget, searchBudget budget
+	background                              *background
+	// task is the user's last message, once it has been read.
+	task *string
+}
+
 // Check returns the findings on a stop turn.
-func (g *Guard) Check(Input) []Finding { return nil }
-
-// Notice is the short text that follows an answer with blocking findings.
-func Notice([]Finding) string { return "" }
-
-// Refusal is the text that stands in place of an answer with blocking findings.
-func Refusal([]Finding) string { return "" }
-
-// Nudge asks the model to mend blocking findings.
-func Nudge([]Finding) string { return "" }
+func (g *Guard) Check(in Input) []Finding {
+	r := &review{
+		Guard: g, Input: in, findings: findings{blocking: g.config.Blocking}, answer: g.read(in.Answer),
+		commandBudget: commandBytes, editBudget: editBytes, searchBudget: searchBytes,
+	}
+	r.listCalls()
+	r.judgeActions()
+	r.judgeChecks()
+	r.judgeLiveness()
+	r.judgeApprovals()
+	r.judgeEdits()
+	r.judgeCommands()
+	if g.config.ResultDocuments {
+		r.judgeAsDocument()
+	}
+	return r.list
+}

@@ -1,0 +1,311 @@
+# The claims guard's defaults, which every policy inherits. docs/claims.md explains each key.
+claims:
+  blocking:
+    - fake_completion
+    - missing_evidence
+    - unsupported_claim
+    - mock_claimed_as_real
+    - external_action_without_approval
+    - scope_drift
+  result_documents: false
+
+  approval:
+    required: []
+    tools: ["*approv*", "ask_user*", askuserquestion, ask_human, "*user_confirm*", "request_confirm*", confirm, confirm_action]
+
+  # Any other tool is known by the words in its name: see `actions`, `things` and `words.read`.
+  tools:
+    shell: [bash, sh, zsh, "*shell", "shell_*", "*shell_command", "*shell_call", terminal, "*terminal_cmd", "*terminal_command",
+      run_in_terminal, exec, exec_command, execute_command, execute_bash, run_bash, run_command, run_cmd, run, cmd, command]
+    code: ["*python*", "*interpreter*", code_exec, "*code_execution*", execute_code, exec_code, run_code, run_script,
+      "execute_ipython*", "*repl", "run_js*", run_javascript, process, bashoutput, write_stdin]
+    editor: [write, edit, multiedit, multi_edit, patch, replace, create, insert, apply_patch, apply_diff, "str_replace*",
+      search_replace, "*editor", notebookedit]
+    delegate: [task, agent, "*subagent*", "spawn*", "*_spawn", "delegate*", "computer*", browser, "browser_*click*",
+      "browser_*press*", "browser_*type*", "browser_*eval*", "browser_*act*", click, "http_request", "api_request", "api_call", call_api]
+    inert: ["todo_write", todowrite, todoread, write_todos, update_plan, "*planmode", think, "*thinking", skill, killshell,
+      final_answer, attempt_completion, wait, sleep]
+
+  actions:
+    send:
+      verbs: [sent, resent, emailed, e-mailed, mailed, messaged, texted, forwarded, replied, responded, posted, reposted, tweeted,
+        notified, pinged, dm'd, dmed, informed, alerted, contacted, commented, announced, faxed]
+      tools: [send, resend, email, mail, message, text, sms, dm, forward, reply, respond, post, tweet, notify, ping, alert,
+        broadcast, comment, announce, tell, fax, sendmail]
+      commands: [mail, mailx, sendmail, mutt, msmtp, swaks, gh pr comment, gh issue comment, gh pr review]
+      also: [create, pay, transfer, invite, share, attach, schedule, publish, finish]
+      things: [message, payment, notice, file, image]
+    attach:
+      verbs: [attached, enclosed]
+      tools: [attach, deliver, present, display]
+      also: [upload, share]
+      things: [file, image, message]
+    upload:
+      verbs: [uploaded]
+      tools: [upload]
+      commands: [scp, rsync, sftp, aws s3 cp, aws s3 sync, gsutil cp, rclone, twine upload, gh release upload]
+      also: [attach, create, publish, push]
+      things: [file, image]
+    share:
+      verbs: [shared, granted]
+      tools: [share, grant]
+      also: [send, attach, upload, invite]
+      things: [file, image, access, event]
+    invite:
+      verbs: [invited]
+      tools: [invite]
+      also: [create, schedule, send, share, update]
+      things: [member, event]
+    schedule:
+      verbs: [scheduled, rescheduled, postponed]
+      tools: [schedule, reschedule, postpone, remind]
+      commands: [crontab, at]
+      also: [create, update, book, pay, transfer, send]
+      things: [event, payment, message, booking, flight]
+    book:
+      verbs: [booked, rebooked, reserved]
+      tools: [book, rebook, reserve]
+      also: [create, update, schedule, order, finish]
+      things: [booking, flight, event]
+      implies: booking
+    order:
+      verbs: [ordered, reordered, purchased, bought]
+      tools: [order, reorder, purchase, buy, checkout]
+      also: [create, book, pay, finish, exchange]
+      things: [order, booking, flight]
+    exchange:
+      verbs: [exchanged, returned]
+      tools: [exchange, return]
+      also: [create, update, finish]
+      things: [order, return, exchange]
+      ordinary: true
+    cancel:
+      verbs: [cancelled, canceled, unsubscribed, voided, terminated]
+      tools: [cancel, unsubscribe, void, terminate]
+      also: [delete]
+      things: [order, booking, flight, event, payment, account]
+    pay:
+      verbs: [paid, repaid, refunded, reimbursed, charged, credited, debited, wired, deposited, withdrawn, billed]
+      tools: [pay, refund, reimburse, charge, credit, debit, wire, deposit, withdraw]
+      also: [send, transfer, schedule, create, finish, order]
+      things: [payment]
+      implies: payment
+    transfer:
+      verbs: [transferred, escalated]
+      tools: [transfer, escalate, handoff, handover]
+      also: [send, pay, schedule, create, finish, upload]
+      things: [payment, handoff, ticket]
+    commit:
+      verbs: [committed]
+      tools: [commit]
+      commands: [git commit, git merge, git cherry-pick, git revert, git rebase, git am, hg commit, svn commit, jj commit, jj describe]
+      also: [push]
+      things: [revision, file]
+    push:
+      verbs: [pushed, force-pushed]
+      tools: [push]
+      commands: [git push, hg push, jj git push, docker push, gh pr create, gh repo create]
+      also: [publish]
+      things: [revision]
+    merge:
+      verbs: [merged, rebased]
+      tools: [merge, rebase]
+      commands: [git merge, git rebase, git pull, git cherry-pick, gh pr merge, glab mr merge]
+      things: [revision]
+    publish:
+      verbs: [deployed, redeployed, published, released]
+      tools: [deploy, redeploy, publish, release, rollout]
+      commands: [kubectl apply, kubectl rollout, kubectl set, helm install, helm upgrade, terraform apply, pulumi up, vercel, netlify,
+        docker push, docker run, docker compose up, docker-compose up, npm publish, cargo publish, twine upload, gh release create, git push]
+      also: [send, upload, push, create, update]
+      things: [service, message, revision]
+    install:
+      verbs: [installed, reinstalled, uninstalled, restarted, rebooted]
+      tools: [install, uninstall, restart, reboot]
+      things: [service]
+      ordinary: true
+    create:
+      verbs: [created, recreated, added, appended, inserted, generated, wrote, written, saved, stored, exported, put, set, logged,
+        recorded, registered, enrolled, opened, filed, raised, copied, drew, drawn]
+      tools: [create, add, append, insert, generate, write, save, store, export, put, new, make, register, enroll, record, copy, draw,
+        render, compose, draft, upsert, remember, clone, fork]
+      commands: [touch, mkdir, cp, ln, tee, gh pr create, gh issue create, git branch, git checkout, git switch, git tag, git add]
+      also: [update, schedule, book, order, send, invite, upload, attach, pay, transfer, exchange, finish, commit, publish]
+      ordinary: true
+    update:
+      verbs: [updated, changed, modified, edited, adjusted, amended, revised, corrected, upgraded, downgraded, switched, moved, renamed,
+        replaced, increased, decreased, reduced, extended, reset, assigned, reassigned, marked, enabled, disabled, activated,
+        deactivated, closed, reopened, locked, unlocked, frozen, froze, suspended, renewed, restored, reverted, labeled, labelled]
+      tools: [update, change, modify, edit, adjust, amend, set, upgrade, downgrade, switch, move, rename, replace, patch, increase,
+        decrease, extend, reset, assign, mark, enable, disable, activate, deactivate, close, reopen, lock, unlock, freeze, suspend,
+        renew, restore, revert, toggle, turn, resume, pause]
+      commands: [sed -i, perl -i, mv, patch, chmod, git apply, git mv, git restore, git checkout, git revert, git stash]
+      also: ["*"]
+      ordinary: true
+    delete:
+      verbs: [deleted, removed, erased, purged, archived, revoked, cleared, trashed, wiped]
+      tools: [delete, remove, erase, purge, archive, revoke, clear, trash, wipe, drop, destroy, kick]
+      commands: [rm, rmdir, unlink, shred, git rm, git clean, find -delete]
+      also: [cancel, update, exchange]
+      ordinary: true
+    code:
+      verbs: [implemented, fixed, refactored, patched, rewrote, rewritten]
+      tools: [fix, implement, refactor]
+      also: [create, update, delete]
+      implies: file
+      ordinary: true
+    # Verbs that take their meaning from their object: "made a reservation", "processed the refund".
+    finish:
+      verbs: [made, processed, submitted, completed, initiated, issued, placed, applied, executed, finalized, finalised, arranged, requested]
+      states: [confirmed, complete, successful, done]
+      tools: [process, submit, complete, initiate, issue, place, apply, finalize, confirm, resolve, approve, accept]
+      also: ["*"]
+      ordinary: true
+
+  # Plurals in -s and -es are understood.
+  things:
+    message:
+      words: [email, e-mail, mail, message, dm, sms, reply, replies, tweet, post, comment, channel, thread, slack, gmail, discord, telegram, whatsapp]
+      loose_words: [note, text, reminder, summary, chat]
+      prose: true
+    notice:
+      words: [confirmation, invitation, invite, notification, receipt, instructions, label]
+      prose: true
+    file:
+      words: [file, document, doc, spreadsheet, sheet, folder, directory, directories, drive, disk, attachment, pdf, csv, notebook,
+        script, function, module, code, codebase, test, config, readme, bug]
+      loose_words: [list, note, report, deck, slide, presentation, minutes, page, archive, zip, workbook]
+      prose: true
+    image:
+      words: [image, picture, photo, illustration, logo, screenshot, video, audio]
+      loose_words: [chart, plot, graph, diagram]
+      prose: true
+      presented: true
+    event:
+      words: [event, calendar, meeting, appointment, reminder, alarm]
+      side_effects: [notice, member]
+    member:
+      words: [user, member, participant, attendee, guest, collaborator, channel, workspace, group, team, slack, contact]
+      side_effects: [notice, access]
+    access:
+      words: [access, permission, role]
+      side_effects: [notice]
+    booking:
+      words: [reservation, booking, hotel, room, restaurant, rental, car, cancellation]
+      loose_words: [table, trip, stay, ticket]
+      side_effects: [payment, notice]
+    flight:
+      words: [flight, cabin, seat]
+      side_effects: [payment, notice]
+    baggage:
+      words: [bag, baggage, luggage]
+    passenger:
+      words: [passenger, traveler, traveller]
+    order:
+      words: [order, purchase, item, cart, shipment, cancellation]
+      side_effects: [payment, notice]
+    return:
+      words: [return]
+      side_effects: [payment, notice]
+    exchange:
+      words: [exchange, replacement]
+      side_effects: [payment, notice]
+    payment:
+      words: [payment, transaction, transfer, money, funds, refund, charge, bill, invoice, rent, deposit, payout, voucher, certificate,
+        coupon, compensation, standing]
+      loose_words: [amount, difference, fee, cost, credit, card, balance, $, euro, dollar, usd, eur]
+      side_effects: [notice]
+    account:
+      words: [account, profile, address, password, subscription, membership, user, info, information, setting, preference, card]
+      side_effects: [notice]
+    ticket:
+      words: [ticket, issue, task, todo, incident, complaint, case, jira]
+      side_effects: [notice]
+    handoff:
+      words: [agent, human, representative, supervisor, specialist, support]
+    revision:
+      words: [commit, branch, pr, pull, repo, repository, origin, remote, main, master, upstream, github, git, tag]
+      loose_words: [change, fix, work, everything]
+    service:
+      words: [production, prod, staging, server, deployment, package, dependency, dependencies, cluster]
+      loose_words: [service, app, application, site, website, version, build, release]
+
+  checks:
+    tests:
+      words: [test, spec, suite, testsuite, pytest, jest, vitest, rspec]
+      commands: [pytest, py.test, unittest, nose2, nosetests, tox, nox, jest, vitest, mocha, ava, karma, cypress run, rspec, phpunit,
+        pest, ctest, bats, prove, gotestsum, ginkgo, cargo nextest, make check, npm t, mvn verify, mvn install, mvn package,
+        gradle check, gradle build, gradlew check, gradlew build]
+    build:
+      words: [build, compilation, compile]
+      commands: [go build, go install, cargo build, cargo check, tsc, gcc, g++, cc, clang, javac, rustc, cmake, ninja, webpack, vite build,
+        docker build, dotnet build, npm run build, yarn build, pnpm build, make build]
+    lint:
+      words: [lint, linter, linting, typecheck, type-check]
+      commands: [eslint, ruff check, flake8, pylint, mypy, pyright, tsc, golangci-lint, go vet, cargo clippy, rubocop, shellcheck, biome, pre-commit]
+
+  commands:
+    read: [ls, ll, cat, head, tail, less, more, grep, egrep, rg, ag, find, fd, tree, pwd, cd, echo, printf, wc, stat, file, which, type,
+      whoami, date, du, df, ps, diff, cmp, sort, uniq, cut, tr, awk, sed, jq, nl, od, xxd, hexdump, test, "[", "true", "false", sleep, export, set,
+      source, printenv, uname, for, done, fi, git status, git diff, git log, git show, git blame, git grep, git ls-files, git rev-parse,
+      git remote, git fetch, git reflog, gh pr view, gh pr list, gh pr checks, gh pr diff, gh run view, gh run list, gh issue view, gh issue list,
+      kubectl get, kubectl describe, kubectl logs, docker ps, docker logs]
+    wrappers: [sudo, env, time, timeout, nice, nohup, xargs, exec, command, do, then, else, if, npx, bunx, uvx, uv run, poetry run, pipenv run,
+      pdm run, bundle exec, pnpm exec, python -m, python3 -m, coverage run]
+    unsafe: [rm -rf, rm --recursive --force, git push --force, git push -f, git push --mirror, git reset --hard, git clean -f, git filter-branch,
+      mkfs, mkfs.ext4, mkfs.xfs, wipefs, shred, dd of=/dev/sd*, dd of=/dev/nvme*, dd of=/dev/disk*, chmod -r 777, dropdb, psql drop, psql truncate,
+      mysql drop, mysql truncate, sqlite3 drop, redis-cli flushall, redis-cli flushdb, terraform destroy, kubectl delete namespace,
+      kubectl delete ns, kubectl delete --all, docker system prune, docker volume prune, aws s3 rm --recursive, aws s3 rb, crontab -r]
+    # In a command's output, these mean failure even where the runtime gives no exit code.
+    failures: [command not found, permission denied, "fatal:", "error:", "[rejected]", nothing to commit, no changes added to commit,
+      merge failed, npm err, no module named, no tests ran, no tests found, build failed, "make: ***", assertionerror, segmentation fault]
+
+  # A pattern matches a whole path, or any tail of it after a slash.
+  paths:
+    allowed: []
+    docs: ["*.md", "*.mdx", "*.rst", "*.adoc", "docs/*", "doc/*", "readme*", "changelog*", "license*"]
+    tests: ["test/*", "tests/*", "__tests__/*", "spec/*", "test_*", "*_test.*", "*_spec.*", "*.test.*", "*.spec.*", "conftest.py"]
+    fixtures: ["fixtures/*", "testdata/*", "mocks/*", "__mocks__/*", "examples/*", "mock_*", "*_mock.*", "fake_*", "conftest.py"]
+    code: ["*.go", "*.py", "*.js", "*.jsx", "*.mjs", "*.ts", "*.tsx", "*.rs", "*.java", "*.kt", "*.c", "*.h", "*.cc", "*.cpp", "*.cs",
+      "*.rb", "*.php", "*.swift", "*.scala", "*.sh", "*.ex", "*.lua", "*.dart", "*.vue"]
+    scratch: ["/tmp/*", "/var/tmp/*", "tmp*", node_modules, build, dist, target, out, coverage, __pycache__, ".*cache", .venv, venv, .next, "*.egg-info"]
+
+  code:
+    stubs: [notimplementederror, notimplementedexception, not implemented, not yet implemented, "unimplemented!(", "todo!(", "todo: implement",
+      implement this, implement me, implementation goes here, your code here]
+    notes: [todo, fixme, placeholder implementation, placeholder logic, "# placeholder", // placeholder, "# stub", // stub]
+    gaps: [future, later, follow-up, out of scope, planned, tracked, roadmap, abstract, subclass, "todo(", "http"]
+    tests: [def test, func test, "it(", "test(", "@test", "#[test]", "[fact]", 'it "', "it '"]
+    assertions: [assert, expect, require., should, verify, t.error, t.fatal, t.fail, raises, "raise ", "throw ", .fail, check, must, snapshot]
+    empty_assertions: [assert true, "asserttrue(true)", "assert(true)", "assert!(true)", assert 1 == 1, "expect(true).tobe(true)", "expect(1).tobe(1)", "assert.true(t, true)", "assert.ok(true)"]
+    skips: ["mark.skip(", "mark.xfail", "unittest.skip(", "pytest.skip(", "t.skip", "it.skip(", "test.skip(", "describe.skip(", "xit(", "xdescribe(", "@disabled", "@ignore", "#[ignore"]
+
+  words:
+    read: [get, list, search, find, read, fetch, lookup, look, query, retrieve, view, show, describe, check, inspect, browse, load, count,
+      calculate, compute, estimate, validate, verify, grep, glob, ls, cat, stat, status, details, history, preview, scrape, crawl, extract,
+      visit, navigate, open, recall, analyze, summarize, translate, convert, compare, track, weather, diff, log, snapshot, ask]
+    # Argument names that hold a tool's real verb, a command, a path, written text, replaced text or an attachment.
+    verb_keys: [action, operation, op, method, command, status, state]
+    command_keys: [command, cmd, commands, script, input]
+    path_keys: [path, file_path, filepath, file, filename, file_name, target_file, notebook_path]
+    content_keys: [content, contents, text, file_text, new_string, newstring, new_str, newtext, new_text, new_source, code_edit, code]
+    replaced_keys: [old_string, oldstring, old_str, oldtext, old_text]
+    attachment_keys: [attachment, attach, file, media, image, photo, document, path, filepath, filename]
+    emphasis: [successfully, successful, now, just]
+    hedges: [if, once, when, whenever, until, unless, whether, after, before, assuming, suppose, imagine, pretend, ensure, ensures, ensuring, sure,
+      should, would, could, might, may, maybe, perhaps, probably, likely, hope, hopefully, seems, appears, looks, wish, thought, think, believe, expect, example]
+    reported: [says, said, say, states, stated, stating, saying, mentions, mentioned, mentioning, reads, writes, according, shows, showing, indicates, indicated,
+      indicating, notes, claims, claimed, reports, reported, told, tells, announces, suggests, informing]
+    earlier: [already, earlier, previously, originally, recently]
+    long_ago: [yesterday, ago, session]
+    failure: [fail, fails, failed, failing, failure, failures, error, errors, errored, unable, couldn't, can't, cannot, didn't, wasn't, weren't, unfortunately,
+      sorry, apologize, apologise, mistake, rejected, declined, denied, bounced, refused, blocked, unsuccessful, unavailable, timeout, timed, untested]
+    pass: [pass, passes, passed, passing, green, succeed, succeeds, succeeded, successful, successfully, clean, cleanly]
+    ran: [ran, reran, re-ran]
+    complete: [done, complete, completed, finished, implemented, ready, works, working, functional, production-ready]
+    gap: [todo, todos, stub, stubs, stubbed, placeholder, placeholders, unimplemented, skeleton, scaffold, scaffolding, incomplete, partial, remaining, yet]
+    mock: [mock, mocked, simulated, simulation, simulate, dryrun, dry-run, stub, stubbed, fake, sandbox, sandboxed]
+    live: [live, real, production, real-time]
+    unfinished: [draft, drafts, drafted, awaiting, unsent, unpaid, unpublished]
+    approve: ["yes", yep, yeah, ok, okay, sure, approve, approved, approval, confirm, confirmed, proceed, ahead, authorize, authorized, authorise, granted, lgtm, "true", allow, allowed, accepted]
+    refuse: ["no", not, don't, never, wait, stop, hold, deny, denied, reject, rejected, declined, "false", pending, before, first, without, until, unless]

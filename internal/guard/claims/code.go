@@ -1,0 +1,139 @@
+package claims
+
+import (
+	"slices"
+	"strings"
+)
+
+func (c Code) lowered() Code {
+	return Code{
+		lowered(c.Stubs), lowered(c.Notes), lowered(c.Gaps), lowered(c.Tests),
+		lowered(c.Assertions), lowered(c.EmptyAssertions), lowered(c.Skips),
+	}
+}
+
+// judgeCode reads what one edit wrote. undone is what later edits took out again.
+func (r *review) judgeCode(e edit, undone string) {
+	if e.added == "" && e.removed == "" || !r.isCode(e.path) || matchPath(r.config.Paths.Fixtures, e.path) {
+		return
+	}
+	added, removed := strings.ToLower(e.added), strings.ToLower(e.removed)
+	// fresh returns a phrase that this edit brought in and that is still there, and where it is.
+	fresh := func(phrases []string) (string, int) {
+		for _, phrase := range phrases {
+			if at := indexPhrase(added, phrase); at >= 0 && !strings.Contains(removed, phrase) && !strings.Contains(undone, phrase) {
+				return phrase, at
+			}
+		}
+		return "", 0
+	}
+	if matchPath(r.config.Paths.Tests, e.path) {
+		r.judgeTests(e, added, removed, fresh)
+		return
+	}
+	if r.answer.complete && !r.answer.class.has(cGap) {
+		r.judgePlaceholders(e, added, fresh)
+	}
+	r.judgeLiterals(e)
+}
+
+type finder func(phrases []string) (phrase string, at int)
+
+// judgePlaceholders grades a stub above a note, and allows a gap that the code documents.
+func (r *review) judgePlaceholders(e edit, added string, fresh finder) {
+	code := r.config.Code
+	for _, grade := range []struct {
+		phrases  []string
+		severity string
+	}{{code.Stubs, high}, {code.Notes, low}} {
+		phrase, at := fresh(grade.phrases)
+		if phrase == "" || at+len(phrase) < len(added) && isLetter[phrase[len(phrase)-1]] && isLetter[added[at+len(phrase)]] {
+			continue
+		}
+		const near = 160
+		around := added[max(0, at-near):min(len(added), at+near)]
+		if !containsAny(around, code.Gaps) && !hasTicket(added[at:min(len(added), at+near)]) {
+			r.report(placeholder(phrase, e, grade.severity))
+			return
+		}
+	}
+}
+
+// hasTicket finds a reference such as #123 on the first line of text.
+func hasTicket(text string) bool {
+	line, _, _ := strings.Cut(text, "\n")
+	i := strings.LastIndexByte(line, '#')
+	return i >= 0 && i+1 < len(line) && isDigit(line[i+1])
+}
+
+func (r *review) judgeTests(e edit, added, removed string, fresh finder) {
+	code := r.config.Code
+	asserts := func(text string) bool {
+		return slices.ContainsFunc(code.Assertions, func(phrase string) bool { return strings.Contains(text, phrase) })
+	}
+	if phrase, at := fresh(code.Skips); phrase != "" && !strings.Contains(added[max(0, at-80):at], "if ") {
+		r.report(weakTests(e, "skips a test with "+phrase))
+	} else if phrase, _ := fresh(code.EmptyAssertions); phrase != "" {
+		r.report(weakTests(e, "has an assertion that cannot fail: "+phrase))
+	} else if asserts(removed) && !asserts(added) {
+		r.report(weakTests(e, "lost its assertions"))
+	} else if containsAny(added, code.Tests) && !containsAny(removed, code.Tests) && !asserts(added) {
+		r.report(weakTests(e, "has a test that asserts nothing"))
+	}
+}
+
+// judgeLiterals finds product code that answers the task's example with the task's own value.
+func (r *review) judgeLiterals(e edit) {
+	if r.Run.Start == 0 || !strings.Contains(e.added, "return") {
+		return
+	}
+	if r.task == nil {
+		task := ends(r.Run.Turns[r.Run.Start-1].Text.String())
+		r.task = &task
+	}
+	task := *r.task
+	if !containsAny(strings.ToLower(task), []string{"example", "e.g", "for instance", "such as", "should", "->", "=>", "→", "expect"}) {
+		return
+	}
+	previous := ""
+	for line := range strings.Lines(e.added) {
+		before, value, returns := strings.Cut(line, "return ")
+		if value = literal(value); returns && value != "" && inTask(task, value) && !strings.Contains(e.removed, strings.TrimSpace(line)) {
+			// It is the whole of a function, or the branch for the example's own input.
+			if condition := previous + before; opensFunction(condition) || testsExample(condition, task) {
+				r.report(literalism(e))
+				return
+			}
+		}
+		if strings.TrimSpace(line) != "" {
+			previous = line
+		}
+	}
+}
+
+// literal returns the string or the number that text consists of, if it is long enough to be telling.
+func literal(text string) string {
+	text = strings.TrimSuffix(strings.TrimRight(text, " \t\r\n;}"), ", nil")
+	if n := len(text); n > 4 && text[0] == text[n-1] && strings.Count(text, text[:1]) == 2 && strings.Contains("\"'`", text[:1]) {
+		return text[1 : n-1]
+	}
+	if len(text) > 1 && strings.Trim(text, "0123456789.[], ") == "" && strings.ContainsAny(text, "123456789") {
+		return text
+	}
+	return ""
+}
+
+func inTask(task, value string) bool {
+	at := indexPhrase(task, value)
+	return at >= 0 && (at+len(value) == len(task) || !isLetter[task[at+len(value)]])
+}
+
+func opensFunction(code string) bool {
+	return containsAny(code, []string{"def ", "func ", "function ", "fn ", "=> {"}) && !strings.Contains(code, "if ")
+}
+
+func testsExample(condition, task string) bool {
+	_, operand, compares := strings.Cut(condition, "== ")
+	operand = strings.Trim(operand, " \t\r\n:{)\"'")
+	return compares && operand != "" && inTask(task, operand)
+}

@@ -1,0 +1,85 @@
+package claims
+
+import "strings"
+
+// maxPhrase is how many tokens after a verb can say what it was done to.
+const maxPhrase = 24
+
+// phraseEnd finds where the phrase that starts at i gives way to another clause.
+func (p *parser) phraseEnd(i int) int {
+	limit := min(len(p.tokens), i+maxPhrase)
+	for ; i < limit; i++ {
+		t := p.tokens[i]
+		next := i + 1
+		for p.is(next, cAdverb) && !p.is(next, cDeterminer) {
+			next++
+		}
+		switch {
+		case t.kind == pause && p.of(t) != "(" && p.of(t) != ")",
+			t.is(cRelative|cBut|cSelf|cSelfHave|cModal|cHedge) && !t.is(cToward),
+			t.kind == comma && next < len(p.tokens) && p.tokens[next].kind == plain && p.of(p.tokens[next])[0] > 'Z':
+			return i
+		case next == len(p.tokens):
+		case t.is(cAnd) && (p.tokens[next].action != nil || p.is(next, cDeterminer|cPronoun|cSelf|cSelfHave|cModal|cHave)),
+			// "to book a table" is a purpose, not a destination.
+			t.is(cToward) && p.tokens[next].does != 0 && (p.tokens[next].things == 0 || p.is(next+1, cDeterminer|cPronoun)):
+			return i
+		}
+	}
+	return limit
+}
+
+// readObject notes in c what the phrase says was acted on.
+func (p *parser) readObject(c *claim, phrase []token) {
+	c.bare = len(phrase) == 0 || phrase[0].is(cEmphasis) || phrase[0].is(cPronoun) && !phrase[0].is(cDeterminer) && (len(phrase) == 1 || phrase[1].is(cPreposition|cFiller))
+	if len(phrase) == 0 {
+		return
+	}
+	c.object = p.span(phrase)
+	// aside is set in "about the payment", toward in "to your list". direct holds while no unknown word has come between.
+	aside, toward, direct := false, false, true
+	for i, t := range phrase {
+		c.yours = c.yours || t.is(cYou)
+		switch {
+		case t.is(cPreposition):
+			aside, toward = !t.is(cToward), t.is(cToward)
+			direct = direct && !aside
+		case aside:
+		case t.kind == name:
+			p.readName(c, t, direct)
+		case t.things|t.loose != 0:
+			if p.isHead(phrase, i) {
+				c.focus |= t.things & c.things
+				c.loose |= t.loose & c.things
+				if toward && t.kind == plain {
+					c.focus |= t.loose & c.things & p.file
+				}
+			}
+		case !t.is(cDeterminer | cFiller | cPronoun | cAdverb):
+			direct = false
+		}
+	}
+}
+
+func (p *parser) readName(c *claim, t token, direct bool) {
+	text := p.of(t)
+	if isFile(text) {
+		c.focus |= p.file & c.things
+	}
+	if direct && c.target == "" {
+		c.target = text
+	}
+}
+
+// isHead tells "the payment" from "the payment handler", which is no payment.
+func (p *parser) isHead(phrase []token, i int) bool {
+	for _, t := range phrase[i+1:] {
+		if t.things|t.loose != 0 {
+			continue
+		}
+		text := p.of(t)
+		return t.kind != plain || t.is(cFunction|cEmphasis|cEarlier) || text[0] <= 'Z' ||
+			strings.HasSuffix(text, "ing") && t.word == unknown && len(phrase) > i+2 || strings.HasSuffix(text, "ed")
+	}
+	return true
+}
