@@ -73,6 +73,12 @@ func (m *Metrics) Dropped(what string, total func() uint64) {
 	}, func() float64 { return float64(total()) })
 }
 
+// Buffered exposes how much of limits.buffered is in use.
+func (m *Metrics) Buffered(bytes func() int) {
+	m.factory.NewGaugeFunc(gaugeOpts("buffered_bytes", "Bytes of requests and replies held in memory."),
+		func() float64 { return float64(bytes()) })
+}
+
 func counter(f promauto.Factory, name, help string, labels ...string) *prometheus.CounterVec {
 	return f.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, labels)
 }

@@ -33,6 +33,7 @@ func busy() *Metrics {
 	m := New()
 	m.Store(session.NewMemory(session.Options{}))
 	m.Dropped("audit", func() uint64 { return 7 })
+	m.Buffered(func() int { return 0 })
 	m.Loaded("old", nil)
 	m.Loaded("abc", []string{"p"})
 	m.LoadFailed()

@@ -25,6 +25,7 @@ func (s *Server) ReloadFrom(load func() (*config.Config, error)) error {
 	if err == nil {
 		err = s.reload(cfg)
 	}
+	s.monitor.reloaded(cfg, err)
 	if err != nil {
 		s.options.Log.Error("reload failed; the old config stays in force", "config", s.Config().Hash, "error", err)
 		return err

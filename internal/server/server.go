@@ -51,6 +51,7 @@ type Server struct {
 	store   session.Store
 	spare   session.Store
 	log     *audit.Log
+	monitor monitor
 	// closers run after the drain, last first.
 	closers []func(context.Context) error
 
@@ -93,11 +94,14 @@ func (s *Server) open(cfg *config.Config) (err error) {
 	if err := s.openStore(cfg); err != nil {
 		return err
 	}
+	if err := s.openMonitor(cfg); err != nil {
+		return err
+	}
 	if err := s.listen(cfg); err != nil {
 		return err
 	}
 	s.apply(cfg)
-	return nil
+	return s.listenAdmin(cfg)
 }
 
 func (s *Server) openStore(cfg *config.Config) error {
@@ -147,14 +151,14 @@ func (s *Server) listen(cfg *config.Config) error {
 
 // apply gives cfg to the requests that begin from now on.
 func (s *Server) apply(cfg *config.Config) {
-	var sinks []audit.Sink
+	sinks := []audit.Sink{s.monitor.metrics.Event, s.monitor.journal.Write}
 	if s.options.Audit == nil || cfg.Audit.Path != "" {
 		sinks = append(sinks, s.log.Write)
 	}
 	if s.options.Audit != nil {
 		sinks = append(sinks, s.options.Audit)
 	}
-	var hooks []proxy.Hook
+	hooks := slices.Clone(s.monitor.hooks)
 	s.current.Store(cfg)
 	s.proxy.Configure(proxy.Settings{Config: cfg, Hooks: hooks, Engine: &exchange.Engine{
 		Store: s.store, Spare: s.spare, Audit: audit.Tee(cfg.Audit.Text, sinks...),
@@ -162,9 +166,6 @@ func (s *Server) apply(cfg *config.Config) {
 		MaxEvent: int(cfg.Limits.Event), MaxHeld: int(cfg.Limits.HeldReply),
 	}})
 }
-
-// observe is told of every finished request.
-func (s *Server) observe(proxy.Outcome) {}
 
 // URL is the base URL of the traffic listener.
 func (s *Server) URL() string { return s.url }
