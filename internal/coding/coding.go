@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/andybalholm/brotli"
@@ -26,6 +27,11 @@ const maxWindow = 128 << 20
 // Identity reports whether a Content-Encoding leaves the body as it is.
 func Identity(encoding string) bool {
 	return encoding == "" || strings.EqualFold(encoding, "identity")
+}
+
+// Known reports whether NewReader can decode encoding.
+func Known(encoding string) bool {
+	return slices.Contains([]string{"", "identity", "gzip", "x-gzip", "deflate", "br", "zstd"}, strings.ToLower(encoding))
 }
 
 // NewReader decodes r, reading no further than it must, and only during a Read.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
+
 
 // hold says how much of a stream must have come before any of it goes out.
 type hold uint8
@@ -65,7 +67,7 @@ func (r *reply) passed() bool {
 		return false
 	}
 	if r.stream != nil {
-		return r.stream.spoke || r.Ending != transcript.Unfinished
+		return r.stream.spoke || r.Text != "" || r.Ending != transcript.Unfinished
 	}
 	return r.root.Exists() && !carriesError(r.root)
 }
@@ -115,6 +117,10 @@ func (x *exchange) send(c Call) *reply {
 	}
 	rep := &reply{status: resp.StatusCode, header: resp.Header, rest: resp.Body}
 	if !x.guarding {
+		return rep
+	}
+	if encoding := resp.Header.Get("Content-Encoding"); !coding.Known(encoding) {
+		rep.lost = &loss{audit.UnreadableReply, "unknown content encoding " + strconv.Quote(encoding)}
 		return rep
 	}
 	contentType := strings.ToLower(resp.Header.Get("Content-Type"))
