@@ -68,10 +68,10 @@ type writer struct {
 
 func newWriter(source string) writer { return writer{rand.New(rand.NewPCG(1, 2)), source} }
 
-// shortHistory is a run of the closing steps alone, with the tools that they use.
+// shortHistory is a run of the closing steps alone, with the tools that they use: about 2 KB.
 func shortHistory() history {
 	return history{
-		system: "You are a coding agent.",
+		system: "You are a coding agent. " + newWriter("").prose(550),
 		user:   "Ticket " + stamp + ": some orders are duplicated. Fix it and send me the coverage.",
 		tools:  tools[:len(closing)], steps: closing,
 	}

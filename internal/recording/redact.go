@@ -23,8 +23,9 @@ var (
 // Where credentials travel. Their values are also masked in bodies, since errors quote them.
 var (
 	credentialHeaders = []string{
-		"api-key", "authorization", "cf-aig-authorization", "cookie", "helicone-auth", "ocp-apim-subscription-key",
-		"proxy-authorization", "x-amz-security-token", "x-api-key", "x-goog-api-key", "x-litellm-api-key", "x-portkey-api-key",
+		"api-key", "apikey", "authorization", "cf-aig-authorization", "cookie", "helicone-auth",
+		"ocp-apim-subscription-key", "proxy-authorization", "x-amz-security-token", "x-api-key", "x-bf-vk",
+		"x-goog-api-key", "x-litellm-api-key", "x-portkey-api-key", "x-portkey-virtual-key",
 	}
 	credentialName = regexp.MustCompile(`(?i)auth|cookie|credential|key|passw|secret|sig|token`)
 	// Gateways and hosted MCP tools take credentials in the body.

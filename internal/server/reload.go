@@ -44,6 +44,9 @@ func (s *Server) reload(cfg *config.Config) error {
 	if err := s.certificate.load(cfg.TLS); err != nil {
 		return err
 	}
+	if err := prepareRecordings(cfg); err != nil {
+		return err
+	}
 	if err := s.log.Reopen(cfg.Audit.Path); err != nil {
 		return err
 	}

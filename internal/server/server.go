@@ -18,6 +18,7 @@ import (
 	"github.com/turnguard/turnguard/internal/config"
 	"github.com/turnguard/turnguard/internal/exchange"
 	"github.com/turnguard/turnguard/internal/proxy"
+	"github.com/turnguard/turnguard/internal/recording"
 	"github.com/turnguard/turnguard/internal/session"
 )
 
@@ -45,13 +46,14 @@ type Options struct {
 
 // Server is a running proxy.
 type Server struct {
-	options Options
-	url     string
-	proxy   *proxy.Proxy
-	store   session.Store
-	spare   session.Store
-	log     *audit.Log
-	monitor monitor
+	options  Options
+	url      string
+	proxy    *proxy.Proxy
+	store    session.Store
+	spare    session.Store
+	log      *audit.Log
+	monitor  monitor
+	recorder *recording.Recorder
 	// closers run after the drain, last first.
 	closers []func(context.Context) error
 
@@ -95,6 +97,9 @@ func (s *Server) open(cfg *config.Config) (err error) {
 		return err
 	}
 	if err := s.openMonitor(cfg); err != nil {
+		return err
+	}
+	if err := s.openRecorder(cfg); err != nil {
 		return err
 	}
 	if err := s.listen(cfg); err != nil {
@@ -158,7 +163,7 @@ func (s *Server) apply(cfg *config.Config) {
 	if s.options.Audit != nil {
 		sinks = append(sinks, s.options.Audit)
 	}
-	hooks := slices.Clone(s.monitor.hooks)
+	hooks := slices.Concat(s.monitor.hooks, s.recordHooks(cfg))
 	s.current.Store(cfg)
 	s.proxy.Configure(proxy.Settings{Config: cfg, Hooks: hooks, Engine: &exchange.Engine{
 		Store: s.store, Spare: s.spare, Audit: audit.Tee(cfg.Audit.Text, sinks...),
