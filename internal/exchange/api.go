@@ -44,6 +44,8 @@ type Request struct {
 	Policy func(model string) *policy.Policy
 	// Send makes one upstream call. Probes call it concurrently.
 	Send func(context.Context, Call) (*http.Response, error)
+	// Release, if not nil, is called once Body and Send are no longer needed by a stream that is still open.
+	Release func()
 }
 
 // Purpose says why an upstream call is made.

@@ -69,6 +69,9 @@ type exchange struct {
 	// wrote is set once a guard has stored a fact.
 	wrote bool
 
+	// released is set once the request's body has been given back.
+	released bool
+
 	// answer is the best reply so far, which the runtime gets if a guard panics.
 	answer *reply
 	// opened is set once no block can need a status of its own.
@@ -80,7 +83,7 @@ type exchange struct {
 func (e *Engine) Do(ctx context.Context, in *Request) *Response {
 	x := &exchange{Engine: e, ctx: ctx, in: in, memory: new(fact.Memory)}
 	x.dialect, x.endpoint = dialects.ForPath(in.Path)
-	if !x.safely(x.prepare) {
+	if !x.safely(x.prepare) && x.round == nil {
 		x.guarding, x.hold = false, holdNone
 	}
 	if x.hold != holdNone && x.req.Stream && x.policy.Keepalive > 0 {

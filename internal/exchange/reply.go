@@ -19,7 +19,6 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-
 // hold says how much of a stream must have come before any of it goes out.
 type hold uint8
 

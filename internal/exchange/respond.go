@@ -3,8 +3,10 @@ package exchange
 import (
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/policy"
 	"github.com/turnguard/turnguard/internal/sse"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
@@ -50,7 +52,9 @@ func (x *exchange) relay(w io.Writer, rep *reply, pulse dialect.Pulse) error {
 			}
 		}
 		x.advance(rep)
+		x.letGo(rep)
 	}
+	x.letGo(rep)
 	x.conclude(rep)
 	if id := pulse.Announced(); id != "" && id != rep.ID && rep.ID != "" && x.req.Kept {
 		x.keepAs(id, rep)
@@ -63,6 +67,20 @@ func (x *exchange) relay(w io.Writer, rep *reply, pulse dialect.Pulse) error {
 		return copyRest(w, out, s.reader)
 	}
 	return copyRest(w, out, http.NoBody)
+}
+
+// letGo frees the request once no guard can need it, since a stream may stay open for minutes.
+func (x *exchange) letGo(rep *reply) {
+	s := rep.stream
+	if x.in.Release == nil || x.released || !s.spoke || s.ended || x.req.Kept || rep.block.Action != "" ||
+		!s.called && x.policy.JudgesLive() {
+		return
+	}
+	x.conversation()
+	x.req = &dialect.Request{Transcript: transcript.Transcript{Model: strings.Clone(x.req.Model)}}
+	x.stop, x.edits, x.stored, x.body, x.memory = policy.Stop{}, transcript.Edits{}, transcript.Edits{}, nil, nil
+	x.released, rep.judged = true, true
+	x.in.Release()
 }
 
 // pending appends to out the bytes that may go out now.

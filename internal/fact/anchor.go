@@ -102,13 +102,13 @@ func NudgeAnchor(t *transcript.Transcript, call *transcript.Call) string {
 	for i := range t.Turns {
 		history.turn(&t.Turns[i])
 	}
-	return historyAnchor(history, call)
+	return historyAnchor(history, call.ID, call)
 }
 
 func idAnchor(call *transcript.Call) string { return byID + Digest(call.Tool, call.ID) }
 
-func historyAnchor(history digest, call *transcript.Call) string {
-	d := newDigest(history.sum())
+func historyAnchor(history digest, id string, call *transcript.Call) string {
+	d := newDigest(history.sum(), id)
 	d.call(call)
 	return byHistory + d.sum()
 }

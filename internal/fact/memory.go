@@ -1,6 +1,7 @@
 package fact
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/turnguard/turnguard/internal/transcript"
 )
+
 
 // Memory is a conversation's facts, indexed. The zero Memory knows nothing.
 type Memory struct {
@@ -128,7 +130,8 @@ func (m *Memory) nudges(t *transcript.Transcript) iter.Seq2[int, *Fact] {
 				for ; hashed < i; hashed++ {
 					history.turn(&t.Turns[hashed])
 				}
-				f = unmatched[historyAnchor(history, call)]
+				// A runtime may have given an id to a call that came with none.
+				f = cmp.Or(unmatched[historyAnchor(history, call.ID, call)], unmatched[historyAnchor(history, "", call)])
 			}
 			if f != nil {
 				if delete(unmatched, f.Anchor); !yield(i, f) {

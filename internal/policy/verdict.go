@@ -51,6 +51,9 @@ func (p *Policy) Holds(s Stop) bool {
 // Annotates reports whether a notice may be added to a reply to s.Run.
 func (p *Policy) Annotates(s Stop) bool { return p.Claims.Mode == Enforce && !s.Fixed() }
 
+// JudgesLive reports whether a stop turn that was not held is still of interest when it ends.
+func (p *Policy) JudgesLive() bool { return p.Claims.Mode != Off || p.Delivery.Mode == Shadow }
+
 func (p *Policy) delivery(s Stop) delivery.State {
 	if p.Delivery.Mode == Off || !p.Delivery.Possible(s.Run.Transcript) {
 		return delivery.State{}

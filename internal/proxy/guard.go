@@ -61,7 +61,7 @@ func (r *request) exchange() {
 	began := time.Now()
 	req := &exchange.Request{
 		ID: r.outcome.ID, Path: r.path, Query: r.query,
-		Header: r.header.get, Body: r.body.plain(), Send: r.send,
+		Header: r.header.get, Body: r.body.plain(), Send: r.send, Release: r.releaseBody,
 		Policy: func(model string) *policy.Policy { return r.Config.PolicyFor(r.route, model, r.header.get) },
 	}
 	r.begin(req)

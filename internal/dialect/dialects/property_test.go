@@ -150,5 +150,5 @@ func TestAnchorsAreStable(t *testing.T) {
 			anchors = append(anchors, fact.Conversation(&req.Transcript, transcript.Reply{}))
 		}
 	}
-	assert.Equal(t, "137e04f094165d5c97e71b7d23f369ea", fact.Digest(anchors...))
+	assert.Equal(t, "c4a1e7b299caf20c0385d51849e0d589", fact.Digest(anchors...))
 }
