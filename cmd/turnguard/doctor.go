@@ -46,7 +46,7 @@ Exit codes: 0 fine or only warnings, 1 a check failed, 2 bad usage or an unreada
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&path, "config", "", "the config `FILE`")
+	flags.StringVarP(&path, "config", "c", "", "the config `FILE`")
 	flags.StringVar(&overrides.Upstream, "upstream", "", "the provider's `URL`")
 	flags.StringVar(&overrides.Listen, "listen", "", "the `ADDR` for traffic")
 	flags.StringVar(&overrides.Redis, "redis", "", "the Redis `URL`")

@@ -19,7 +19,7 @@ var everyField = []fact.Fact{
 		Answer: "Done.", Dialect: "chat", Files: []string{"a.mp4"}, Usage: transcript.Usage{Input: 3, Output: 4},
 	}},
 	{Kind: fact.Chain, Anchor: "a3", Time: 3, Prior: &fact.Prior{
-		Conversation: "c", Nudge: &fact.Fact{Kind: fact.Nudged, Anchor: "a2"}, NudgeAt: 1, Local: true, Previous: "resp_1",
+		Conversation: "c", Guarded: true, Nudge: "a2", NudgeAt: 1, Local: true, Previous: "resp_1",
 		Turns: []fact.PriorTurn{{User: true, Text: "hi", Attachments: []string{"in.csv"}, Calls: []fact.PriorCall{
 			{ID: "call_2", Tool: "code_exec", Arguments: "{}", Result: new("error"), Failed: true},
 		}}},
@@ -35,7 +35,7 @@ var version1 = map[string]string{
 		`"held":{"answer":"Done.","dialect":"chat","files":["a.mp4"],"usage":{"input":3,"output":4}}}`,
 	"chain:a3": `{"kind":"chain","anchor":"a3","time":3,"prior":{"conversation":"c","turns":[{"user":true,"text":"hi","attachments":["in.csv"],` +
 		`"calls":[{"id":"call_2","tool":"code_exec","arguments":"{}","result":"error","failed":true}]}],` +
-		`"nudge":{"kind":"nudged","anchor":"a2"},"nudge_at":1,"local":true,"previous":"resp_1"}}`,
+		`"guarded":true,"nudge":"a2","nudge_at":1,"local":true,"previous":"resp_1"}}`,
 }
 
 func TestFormatVersion1(t *testing.T) {

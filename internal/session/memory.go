@@ -17,13 +17,6 @@ import (
 	"github.com/turnguard/turnguard/internal/fact"
 )
 
-// What an entry, a fact and a journal line cost in bytes, beyond their text.
-const (
-	entryOverhead = 384
-	factOverhead  = 256
-	lineOverhead  = 48
-)
-
 // Memory is a Store for one process. When it is full, the entries that have
 // gone unused for longest make room.
 type Memory struct {
@@ -98,9 +91,6 @@ func (m *Memory) Add(_ context.Context, key Key, facts []fact.Fact) error {
 		merged[own.Field()] = own
 	}
 	e := entry{expires: time.Now().Add(m.opts.TTL), facts: slices.Collect(maps.Values(merged))}
-	for i := range e.facts {
-		e.size += factSize(&e.facts[i])
-	}
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -109,34 +99,34 @@ func (m *Memory) Add(_ context.Context, key Key, facts []fact.Fact) error {
 	for i := range old.facts {
 		if _, replaced := merged[old.facts[i].Field()]; !replaced {
 			e.facts = append(e.facts, old.facts[i])
-			e.size += factSize(&old.facts[i])
 		}
 	}
 	if len(e.facts) > max(m.opts.MaxFacts, len(old.facts)) {
 		return fmt.Errorf("%w: the limit is %d", ErrTooManyFacts, m.opts.MaxFacts)
 	}
 	sortFacts(e.facts)
-	e.facts = slices.Clip(e.facts)
+	e.facts, e.size = slices.Clip(e.facts), factsSize(e.facts)
 	if !m.put(s, e) {
 		return fmt.Errorf("%w: they would not fit in %d bytes", ErrTooManyFacts, m.opts.MaxMemory)
 	}
 	return nil
 }
 
-func factSize(f *fact.Fact) int {
-	n := factOverhead + len(f.Anchor) + len(f.RequestID) + len(f.Tool) + len(f.CallID) + len(f.Text) + len(f.Items) + len(f.Raw)
-	if f.Held != nil || f.Prior != nil {
-		n += len(encodeFact(&fact.Fact{Held: f.Held, Prior: f.Prior}))
-	}
-	return n
-}
-
 // Forget implements Store.
 func (m *Memory) Forget(_ context.Context, key Key) error {
+	m.replace(key, nil)
+	return nil
+}
+
+// replace makes facts, which it does not copy, the whole of a conversation.
+func (m *Memory) replace(key Key, facts []fact.Fact) {
+	size := factsSize(facts)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.entries.Remove(conversationSlot(key))
-	return nil
+	if len(facts) > 0 {
+		m.put(conversationSlot(key), entry{facts: facts, size: size, expires: time.Now().Add(m.opts.TTL)})
+	}
 }
 
 // Count implements Store.
@@ -171,7 +161,7 @@ func (m *Memory) Append(_ context.Context, entries map[string][][]byte, keep int
 		}
 		e := entry{lines: slices.Clone(all[max(0, len(all)-keep):]), expires: time.Now().Add(m.opts.TTL)}
 		for _, line := range e.lines {
-			e.size += lineOverhead + len(line)
+			e.size += partOverhead + len(line)
 		}
 		if !m.put(s, e) {
 			return fmt.Errorf("the journal would not fit in %d bytes", m.opts.MaxMemory)

@@ -41,10 +41,18 @@ redis.call('LTRIM', KEYS[1], ARGV[1], -1)
 return redis.call('PEXPIRE', KEYS[1], ARGV[2])`
 )
 
+// The bounds on what a replica keeps of the conversations that it has served.
+const (
+	seenFor    = 10 * time.Minute
+	seenMemory = 16 << 20
+)
+
 // Redis is a Store that replicas share.
 type Redis struct {
 	opts   Options
 	client redis.UniversalClient
+	// seen stands in when a Load fails. It is never read while Redis answers.
+	seen *Memory
 }
 
 // NewRedis returns a store on the server, Sentinel group or Cluster that url
@@ -55,7 +63,8 @@ func NewRedis(url string, o Options) (*Redis, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Redis{opts: o, client: client}, nil
+	seen := NewMemory(Options{TTL: min(o.TTL, seenFor), MaxMemory: min(o.MaxMemory, seenMemory), MaxFacts: o.MaxFacts})
+	return &Redis{opts: o, client: client, seen: seen}, nil
 }
 
 // call runs one round trip. Once begun, it ends by the store's deadline alone,
@@ -94,9 +103,12 @@ func (r *Redis) Load(ctx context.Context, key Key) ([]fact.Fact, error) {
 		return hash.Err()
 	})
 	if err != nil {
-		return nil, err
+		facts, _ := r.seen.Load(ctx, key)
+		return facts, err
 	}
-	return decodeHash(hash.Val())
+	facts, err := decodeHash(hash.Val())
+	r.seen.replace(key, facts)
+	return facts, err
 }
 
 // Peek implements Store.
@@ -131,6 +143,8 @@ func (r *Redis) Add(ctx context.Context, key Key, facts []fact.Fact) error {
 		return err
 	})
 	switch outcome {
+	case "ok":
+		_ = r.seen.Add(ctx, key, facts) // what does not fit is still in Redis
 	case "version":
 		return ErrUnknownVersion
 	case "full":
@@ -141,6 +155,7 @@ func (r *Redis) Add(ctx context.Context, key Key, facts []fact.Fact) error {
 
 // Forget implements Store.
 func (r *Redis) Forget(ctx context.Context, key Key) error {
+	r.seen.replace(key, nil)
 	return r.call(ctx, func(ctx context.Context) error { return r.client.Del(ctx, key.name()).Err() })
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/redistest"
 	"github.com/turnguard/turnguard/internal/session"
 )
@@ -66,6 +67,28 @@ func TestOutagesEndByThemselves(t *testing.T) {
 			awaitUp(t, warm, key)
 			awaitUp(t, cold, key)
 		})
+	}
+}
+
+func TestFailedLoadGivesWhatWasLastSeen(t *testing.T) {
+	server, ctx := redistest.Start(t), t.Context()
+	writer, reader := openRedis(t, server.URL, session.Options{}), openRedis(t, server.URL, session.Options{})
+	kept, forgotten := numbered(1), numbered(2)
+	for _, key := range []session.Key{kept, forgotten} {
+		require.NoError(t, writer.Add(ctx, key, aside("a")))
+		load(t, reader, key)
+	}
+	require.NoError(t, writer.Forget(ctx, forgotten))
+	assert.Empty(t, load(t, reader, forgotten))
+
+	server.Kill()
+	for _, s := range []session.Store{writer, reader} {
+		require.Error(t, s.Add(ctx, kept, aside("not stored")))
+		for key, want := range map[session.Key][]fact.Fact{kept: aside("a"), forgotten: nil, {Tenant: "other", Conversation: "1"}: nil} {
+			facts, err := s.Load(ctx, key)
+			require.Error(t, err)
+			assert.Equal(t, want, facts)
+		}
 	}
 }
 

@@ -30,7 +30,8 @@ type Key struct {
 // round trip, under the store's own deadline, and copies what it keeps.
 type Store interface {
 	// Load returns a conversation's facts, oldest first, and renews their TTL.
-	// The caller must not change them.
+	// The caller must not change them. With an error it may still return the
+	// facts that this process last saw, so that an outage need not cost a held answer.
 	Load(ctx context.Context, key Key) ([]fact.Fact, error)
 	// Add stores all of facts or none. Each replaces any with the same Field.
 	Add(ctx context.Context, key Key, facts []fact.Fact) error
