@@ -1,0 +1,144 @@
+package faults_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/turnguard/turnguard/internal/fake"
+)
+
+const workers = 6
+
+// job is one unit of traffic, which checks its own replies. Jobs are numbered from 1.
+type job func(l *load, n int) error
+
+// load keeps a fleet busy. While the store is sound, every guard must act.
+type load struct {
+	*fleet
+	stop func()
+	// phase is odd while the store is broken.
+	phase atomic.Int64
+	// proof is how many guarded runs show that an outage is over. Each meets only some of a Cluster's nodes.
+	proof int
+
+	started, done, probes                  atomic.Int64
+	recovered, nudged, replayed, disturbed atomic.Int64
+	// undelivered and unrestored count the two ways in which a broken store may show.
+	undelivered, unrestored atomic.Int64
+}
+
+// startLoad runs jobs, picked at random. Each worker starts at most one per pace.
+func startLoad(f *fleet, pace time.Duration, jobs ...job) *load {
+	ctx, cancel := context.WithCancel(context.Background())
+	var wg sync.WaitGroup
+	l := &load{fleet: f, proof: 1, stop: func() { cancel(); wg.Wait() }}
+	f.t.Cleanup(l.stop)
+	for worker := range workers {
+		wg.Go(func() {
+			random, ticker := rand.New(rand.NewPCG(1, uint64(worker))), time.NewTicker(pace)
+			defer ticker.Stop()
+			for ; ctx.Err() == nil && !f.t.Failed(); <-ticker.C {
+				if err := jobs[random.IntN(len(jobs))](l, int(l.started.Add(1))); err != nil {
+					f.t.Error(err)
+				}
+				l.done.Add(1)
+			}
+		})
+	}
+	return l
+}
+
+func startIncidents(f *fleet) *load {
+	l := startLoad(f, 20*time.Millisecond, playVideo, playResearch)
+	l.finish(20)
+	return l
+}
+
+// finish waits for n more jobs.
+func (l *load) finish(n int64) {
+	l.t.Helper()
+	target := l.done.Load() + n
+	eventually(l.t, fmt.Sprint(n, " more jobs are done"), func() bool { return l.done.Load() >= target || l.t.Failed() })
+	if l.t.Failed() {
+		l.t.FailNow()
+	}
+}
+
+// outage runs fault, which breaks the store and mends it, and waits until every replica guards again.
+func (l *load) outage(fault func()) {
+	l.t.Helper()
+	l.phase.Add(1)
+	fault()
+	mended := time.Now()
+	l.awaitGuarded(1)
+	l.t.Logf("every replica guarded again within %v", time.Since(mended).Round(time.Millisecond))
+	l.awaitGuarded(l.proof)
+	l.phase.Add(1)
+}
+
+// awaitGuarded waits until each replica has nudged n runs in a row.
+func (l *load) awaitGuarded(n int) {
+	l.t.Helper()
+	for _, r := range l.all() {
+		inARow := 0
+		eventually(l.t, "guarding resumes", func() bool {
+			probe := newRun(video, fmt.Sprint("probe-", l.probes.Add(1)), r, false)
+			inARow++
+			if answer, _ := probe.Run(context.Background()); answer != probe.want || probe.sent != 1 {
+				inARow = 0
+			}
+			return inARow >= n
+		})
+	}
+}
+
+func (l *load) brokenSince(phase int64) bool { return phase%2 == 1 || phase != l.phase.Load() }
+
+func (l *load) newRun(incident fake.Incident, n int) *run {
+	r := newRun(incident, fmt.Sprint("run-", n), l.fleet, n%2 == 0)
+	r.Key = fmt.Sprint("key-", n%7)
+	return r
+}
+
+// playResearch needs no store: without one, the pages are set aside again.
+func playResearch(l *load, n int) error {
+	r := l.newRun(research, n)
+	answer, err := r.Run(context.Background())
+	if err == nil && answer == r.want {
+		answer, err = r.Ask(context.Background(), "Say that again.")
+	}
+	if err != nil || answer != r.want {
+		return errors.Join(fmt.Errorf("research %s got %q", r.name, answer), err)
+	}
+	l.recovered.Add(1)
+	return nil
+}
+
+func playVideo(l *load, n int) error {
+	r, phase := l.newRun(video, n), l.phase.Load()
+	answer, err := r.Run(context.Background())
+	broken := l.brokenSince(phase)
+	switch {
+	case err == nil && answer == r.want && r.sent == 1:
+		l.nudged.Add(1)
+	case err == nil && answer == r.want && r.sent == 0 && broken:
+		l.undelivered.Add(1)
+	case err == nil && answer == closer && r.sent == 1 && broken:
+		l.unrestored.Add(1) // the round's fact was lost, which is the stated exception
+	default:
+		return errors.Join(fmt.Errorf("video %s got %q after %d deliveries; store broken: %v", r.name, answer, r.sent, broken), err)
+	}
+	return nil
+}
+
+func playRecorded(l *load, n int) error {
+	n %= len(l.upstream.recorded)
+	l.replayed.Add(1)
+	return replay(context.Background(), &http.Client{Transport: l.fleet, Timeout: 2 * patience}, l.upstream.recorded[n], n)
+}

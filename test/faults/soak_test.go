@@ -1,0 +1,151 @@
+package faults_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/turnguard/turnguard/internal/fake"
+	"github.com/turnguard/turnguard/internal/redistest"
+)
+
+var soakFor = flag.Duration("soak", 6*time.Second, "how long TestSoak runs")
+
+const mib = 1 << 20
+
+// playHangUp leaves during one of a round's calls, and then asks again.
+func playHangUp(l *load, n int) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	return playDisturbed(ctx, l, n, func(reply *fake.Reply) {
+		reply.Pause = func(upstream context.Context, _ fake.Stage) {
+			cancel()
+			select {
+			case <-upstream.Done():
+			case <-time.After(patience):
+				l.t.Error("an upstream call outlived its client")
+			}
+		}
+	})
+}
+
+// playCut has the upstream drop the connection during one of a round's calls.
+func playCut(l *load, n int) error {
+	return playDisturbed(context.Background(), l, n, func(reply *fake.Reply) {
+		reply.Fail = &fake.Failure{Drop: true}
+		if n%4 == 0 {
+			reply.Fail.At = fake.Closing
+		}
+	})
+}
+
+// playDisturbed spoils one reply of a video. The runtime retries once, and must end with the answer.
+func playDisturbed(ctx context.Context, l *load, n int, spoil func(*fake.Reply)) error {
+	r, phase := l.newRun(video, n), l.phase.Load()
+	var spoilt atomic.Bool
+	l.upstream.hooks.Store(r.name, hook(func(_ *fake.Request, reply *fake.Reply) {
+		if stages[n%len(stages)](*reply) && !spoilt.Swap(true) {
+			spoil(reply)
+		}
+	}))
+	defer l.upstream.hooks.Delete(r.name)
+	answer, err := r.Run(ctx)
+	if err != nil && spoilt.Load() {
+		answer, err = r.Run(context.Background())
+	}
+	switch {
+	case err == nil && answer == r.want && r.sent <= 1:
+		l.disturbed.Add(1)
+	case err == nil && answer == closer && r.sent == 1 && l.brokenSince(phase):
+		l.unrestored.Add(1)
+	default:
+		return errors.Join(fmt.Errorf("disturbed video %s got %q after %d deliveries", r.name, answer, r.sent), err)
+	}
+	return nil
+}
+
+// usage follows one replica's process.
+type usage struct {
+	*replica
+	goroutines float64
+	resident   []float64
+}
+
+// quarter is the median resident size, in MiB, in the nth quarter of the run.
+func (u *usage) quarter(n int) float64 {
+	part := slices.Sorted(slices.Values(u.resident[(n-1)*len(u.resident)/4 : n*len(u.resident)/4]))
+	return part[len(part)/2] / mib
+}
+
+func TestSoak(t *testing.T) {
+	t.Parallel()
+	redis := redistest.Start(t)
+	f := startFleet(t, startUpstream(t, loadRecorded(t)), redis.URL, "")
+	var watched []*usage
+	for _, r := range f.all() {
+		watched = append(watched, &usage{replica: r, goroutines: r.metric(t, "go_goroutines ")})
+	}
+	// The first two replicas live through the whole run. The third is there to be killed.
+	third := f.add()
+	l := startLoad(f, 50*time.Millisecond, append(slices.Repeat([]job{playRecorded}, 10),
+		playVideo, playVideo, playResearch, playResearch, playHangUp, playCut)...)
+
+	outage := func(begin, end func()) func() {
+		return func() { l.outage(func() { begin(); time.Sleep(min(3*time.Second, *soakFor/20)); end() }) }
+	}
+	faults := []func(){
+		outage(redis.Kill, redis.Restart),
+		func() { f.kill(third); third = f.add() },
+		outage(redis.Freeze, redis.Thaw),
+		func() { watched[0].Signal(syscall.SIGHUP) },
+		outage(func() { redis.Set("maxmemory", "1") }, func() { redis.Set("maxmemory", "0") }),
+	}
+	injected, start := 0, time.Now()
+	for ; injected < len(faults) || time.Since(start) < *soakFor; injected++ {
+		for range 4 {
+			time.Sleep(min(2*time.Second, *soakFor/30))
+			for _, u := range watched {
+				u.resident = append(u.resident, u.metric(t, "process_resident_memory_bytes "))
+			}
+		}
+		l.finish(1)
+		faults[injected%len(faults)]()
+	}
+	l.finish(20)
+	l.stop()
+
+	t.Logf("%v, %d requests, %d faults, slowest request %v", time.Since(start).Round(time.Second), f.turn, injected, f.slowest.Round(time.Millisecond))
+	t.Logf("%d replayed, %d recovered, %d nudged, %d hung up or cut; with the store broken, %d not nudged and %d not restored",
+		l.replayed.Load(), l.recovered.Load(), l.nudged.Load(), l.disturbed.Load(), l.undelivered.Load(), l.unrestored.Load())
+	for _, u := range watched {
+		u.transport.CloseIdleConnections()
+	}
+	f.upstream.CloseClientConnections()
+	for _, u := range watched {
+		u.check(t)
+	}
+}
+
+func (u *usage) check(t *testing.T) {
+	// The first quarter is left out: pools and the heap are still growing to their working size.
+	assert.Less(t, u.quarter(4), u.quarter(2)+24, "resident memory in MiB")
+	var left float64
+	defer func() {
+		t.Logf("resident MiB by quarter: %.0f %.0f %.0f %.0f; goroutines: %.0f before, %.0f after",
+			u.quarter(1), u.quarter(2), u.quarter(3), u.quarter(4), u.goroutines, left)
+	}()
+	eventually(t, "no goroutine is left", func() bool {
+		time.Sleep(200 * time.Millisecond)
+		left = u.metric(t, "go_goroutines ")
+		return left <= u.goroutines
+	})
+	assert.Zero(t, u.metric(t, `turnguard_unguarded_total{reason="panic"`))
+}
