@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -27,6 +28,7 @@ func newServeCommand() *cobra.Command {
 
 With --upstream alone, recovery and delivery enforce the default policy, claims
 runs in shadow, and state is kept in memory. Flags override the config file.
+TURNGUARD_LISTEN and TURNGUARD_ADMIN stand in for --listen and --admin.
 
 Audit events go to standard output, and the log to standard error.
 
@@ -37,17 +39,25 @@ for as long as "drain" allows, and exits with 0. A second signal cuts them.`,
   turnguard serve --upstream https://api.anthropic.com --shadow --admin 127.0.0.1:8788
   turnguard serve --config turnguard.yaml --redis redis://127.0.0.1:6379`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return serve(path, overrides) },
+		RunE: func(*cobra.Command, []string) error {
+			overrides.Listen = cmp.Or(overrides.Listen, os.Getenv("TURNGUARD_LISTEN"))
+			overrides.Admin = cmp.Or(overrides.Admin, os.Getenv("TURNGUARD_ADMIN"))
+			return serve(path, overrides)
+		},
 	}
+	addServeFlags(cmd, &path, &overrides)
+	return cmd
+}
+
+func addServeFlags(cmd *cobra.Command, path *string, overrides *config.Overrides) {
 	flags := cmd.Flags()
-	flags.StringVarP(&path, "config", "c", "", "YAML config `file`")
+	flags.StringVarP(path, "config", "c", "", "YAML config `file`")
 	flags.StringVar(&overrides.Upstream, "upstream", "", "the provider's base `URL`")
 	flags.StringVar(&overrides.Listen, "listen", "", "`address` for traffic (default 127.0.0.1:8787)")
 	flags.StringVar(&overrides.Redis, "redis", "", "keep state in the Redis at this `URL` (default: in memory)")
 	flags.StringVar(&overrides.Admin, "admin", "", "`address` for health, metrics and the web page (default: off)")
 	flags.BoolVar(&overrides.Shadow, "shadow", false, "change nothing; audit what each guard would have done")
 	_ = cmd.MarkFlagFilename("config", "yaml", "yml")
-	return cmd
 }
 
 func serve(path string, overrides config.Overrides) error {
