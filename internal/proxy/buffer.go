@@ -102,7 +102,6 @@ func nextSize(have, declared, limit int) int {
 		}
 		return size
 	}
-	// fasthttp has read smallBuffer bytes before the handler runs.
-	trusted := min(trustFactor*max(have, smallBuffer), trustedLength)
+	trusted := min(max(2*smallBuffer, trustFactor*have), trustedLength)
 	return min(declared, max(trusted, 2*have))
 }

@@ -71,8 +71,10 @@ func New(ln net.Listener, options Options) *Proxy {
 		ReadBufferSize: options.MaxHeader,
 		ReadTimeout:    options.ClientIdle,
 		IdleTimeout:    keepAlive,
-		// Otherwise fasthttp allocates whatever Content-Length declares.
+		// Otherwise fasthttp allocates whatever Content-Length declares. With a
+		// streamed body, the "maximum" is only how much it reads before the handler.
 		StreamRequestBody:            true,
+		MaxRequestBodySize:           1,
 		DisablePreParseMultipartForm: true,
 		NoDefaultServerHeader:        true,
 		NoDefaultDate:                true,

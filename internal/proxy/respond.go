@@ -25,8 +25,7 @@ func (r *request) refuse(status int, message string) {
 }
 
 // respond hands resp to fasthttp, which writes it once the handler has returned.
-// length is that of a Stream; if it is negative, the headers and every write are
-// flushed at once.
+// length is that of a Stream; if it is negative, every write is flushed at once.
 func (r *request) respond(resp *exchange.Response, length int) {
 	r.writeHead(resp)
 	if resp.Stream == nil {
@@ -34,7 +33,7 @@ func (r *request) respond(resp *exchange.Response, length int) {
 		r.finish()
 		return
 	}
-	r.fast.Response.ImmediateHeaderFlush = length < 0
+	r.fast.Response.ImmediateHeaderFlush = true
 	r.fast.Response.SetBodyStream(streamBody{r}, length)
 }
 
