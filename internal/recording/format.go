@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -164,8 +165,8 @@ func (e *Exchange) replies() []*Reply {
 
 // validate refuses what could not be replayed.
 func (e *Exchange) validate() error {
-	if len(e.Request.Path) == 0 || e.Request.Path[0] != '/' {
-		return fmt.Errorf("the request's path is %q, and must start with a slash", e.Request.Path)
+	if _, err := url.ParseRequestURI(e.Request.Path); err != nil || e.Request.Path[0] != '/' {
+		return fmt.Errorf("the request's path is %q, and must be like /v1/messages", e.Request.Path)
 	}
 	if len(e.replies()) == 0 {
 		return errors.New("the exchange has neither calls nor a response")

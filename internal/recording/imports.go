@@ -28,7 +28,7 @@ func untouched(path string, body Body, reply Reply) *Exchange {
 // fromPlain reads a line that holds one request and its response, each as text or as JSON.
 func fromPlain(v gjson.Result) ([]*Exchange, error) {
 	for _, name := range []string{"path", "status", "response"} {
-		if !v.Get(name).Exists() {
+		if v.Get(name).Type == gjson.Null {
 			return nil, fmt.Errorf("the exchange has no %q", name)
 		}
 	}

@@ -41,6 +41,7 @@ func (tr trip) play(t *testing.T, r *Recorder, route *config.Route) {
 		}
 		return &http.Response{StatusCode: http.StatusOK, Header: tr.replyHeader, Body: io.NopCloser(io.MultiReader(parts...))}, tr.err
 	}
+	req.Release = func() { clear(req.Body) }
 	watched := r.Watch(route, req)
 	resp := &exchange.Response{Status: http.StatusBadGateway, Header: tr.replyHeader}
 	resp.Finish = func() exchange.Summary { return exchange.Summary{Conversation: tr.conversation} }
@@ -52,6 +53,9 @@ func (tr trip) play(t *testing.T, r *Recorder, route *config.Route) {
 		require.Equal(t, strings.Join(tr.chunks, ""), string(resp.Body), "recording changed the reply")
 	}
 	watched(resp)
+	if req.Release != nil {
+		req.Release()
+	}
 	resp.Finish()
 	require.Equal(t, tr.body, string(req.Body), "recording changed the request")
 }

@@ -50,6 +50,8 @@ func (r *Recorder) Watch(route *config.Route, req *exchange.Request) func(*excha
 		Request: Request{Path: safePath(req.Path, req.Query), Header: keep(req.Header, routeHeaders(route))},
 	}
 	send, body := req.Send, req.Body
+	// The body is copied at the end, and only if it is in the sample, so its buffer must not be reused before.
+	req.Release = nil
 	req.Send = func(ctx context.Context, call exchange.Call) (*http.Response, error) {
 		c := t.begin(call)
 		resp, err := send(ctx, call)
