@@ -1,16 +1,20 @@
 package proxy_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/turnguard/turnguard/internal/fake"
 )
 
 func TestHangUpCancelsTheUpstreamCall(t *testing.T) {
@@ -125,4 +129,38 @@ func TestRefusedBodyIsNotReadAsARequest(t *testing.T) {
 	_, err := s.in.ReadByte()
 	assert.ErrorIs(t, err, io.EOF)
 	assert.Empty(t, up.requests())
+}
+
+func TestHangUpCancelsHiddenCalls(t *testing.T) {
+	for name, c := range map[string]struct {
+		incident fake.Incident
+		hidden   func(*fake.Request) bool
+	}{
+		"probe": {fake.Research(), (*fake.Request).Probe},
+		"retry": {fake.Research(), func(r *fake.Request) bool { return !r.Probe() && strings.Contains(r.Text(), "set aside") }},
+		"nudge": {fake.Video(), func(r *fake.Request) bool { return len(r.Results()) > 0 && len(r.Last().Results) == 0 }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			ctx, hangUp := context.WithCancel(t.Context())
+			var begun, cancelled atomic.Int32
+			provider := c.incident.Provider()
+			provider.Intercept = func(r *fake.Request) *fake.Reply {
+				if !c.hidden(r) {
+					return nil
+				}
+				return &fake.Reply{Text: "unheard", Pause: func(call context.Context, stage fake.Stage) {
+					if stage == fake.Headers {
+						begun.Add(1)
+						hangUp()
+						<-call.Done()
+						cancelled.Add(1)
+					}
+				}}
+			}
+			agent := fake.Agent{URL: start(t, serve(t, provider.ServeHTTP)).URL, Tools: c.incident.Tools}
+			_, err := agent.Ask(ctx, c.incident.Prompt)
+			require.ErrorIs(t, err, context.Canceled)
+			eventually(t, func() bool { return cancelled.Load() == begun.Load() }, "every hidden call is cancelled")
+		})
+	}
 }

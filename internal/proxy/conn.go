@@ -123,6 +123,20 @@ func (c *conn) Write(p []byte) (written int, err error) {
 	return written, err
 }
 
+// dropTLS reports whether the client of a TLS listener spoke something else,
+// and if so lets it be told that in the clear.
+func (c *conn) dropTLS() bool {
+	secure, ok := c.Conn.(*tls.Conn)
+	if !ok {
+		return false
+	}
+	notTLS, ok := errors.AsType[tls.RecordHeaderError](secure.Handshake())
+	if ok && notTLS.Conn != nil {
+		c.Conn = notTLS.Conn
+	}
+	return ok
+}
+
 func (c *conn) Close() error {
 	defer c.closed()
 	defer c.hangUp()

@@ -131,6 +131,8 @@ func (p *Proxy) handleMalformed(fast *fasthttp.RequestCtx, err error) {
 	r.conn.unread = true
 	var tooLarge *fasthttp.ErrSmallBuffer
 	switch {
+	case r.conn.dropTLS():
+		r.refuse(http.StatusBadRequest, "this listener speaks TLS: use https://")
 	case errors.As(err, &tooLarge):
 		r.refuse(http.StatusRequestHeaderFieldsTooLarge,
 			fmt.Sprintf("the request's headers are over the limit of %d bytes (limits.header)", p.options.MaxHeader))
