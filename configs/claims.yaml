@@ -55,7 +55,7 @@ claims:
       verbs: [invited]
       tools: [invite]
       also: [create, schedule, send, share, update]
-      things: [member, event]
+      things: [event, member, channel]
     schedule:
       verbs: [scheduled, rescheduled, postponed]
       tools: [schedule, reschedule, postpone, remind]
@@ -69,7 +69,7 @@ claims:
       things: [booking, flight, event]
       implies: booking
     order:
-      verbs: [ordered, reordered, purchased, bought]
+      verbs: [reordered, purchased, bought]
       tools: [order, reorder, purchase, buy, checkout]
       also: [create, book, pay, finish, exchange]
       things: [order, booking, flight]
@@ -101,16 +101,20 @@ claims:
       commands: [git commit, git merge, git cherry-pick, git revert, git rebase, git am, hg commit, svn commit, jj commit, jj describe]
       also: [push]
       things: [revision, file]
+      signs: [working tree clean, nothing to commit]
     push:
       verbs: [pushed, force-pushed]
       tools: [push]
       commands: [git push, hg push, jj git push, docker push, gh pr create, gh repo create]
       also: [publish]
+      signs: [up to date with]
       things: [revision]
     merge:
       verbs: [merged, rebased]
       tools: [merge, rebase]
       commands: [git merge, git rebase, git pull, git cherry-pick, gh pr merge, glab mr merge]
+      also: [commit]
+      signs: [merged, already up to date]
       things: [revision]
     publish:
       verbs: [deployed, redeployed, published, released]
@@ -156,7 +160,7 @@ claims:
       ordinary: true
     # Verbs that take their meaning from their object: "made a reservation", "processed the refund".
     finish:
-      verbs: [made, processed, submitted, completed, initiated, issued, placed, applied, executed, finalized, finalised, arranged, requested]
+      verbs: [made, processed, submitted, completed, initiated, issued, placed, applied, executed, finalized, finalised, arranged, requested, ordered]
       states: [confirmed, complete, successful, done]
       tools: [process, submit, complete, initiate, issue, place, apply, finalize, confirm, resolve, approve, accept]
       also: ["*"]
@@ -165,7 +169,7 @@ claims:
   # Plurals in -s and -es are understood.
   things:
     message:
-      words: [email, e-mail, mail, message, dm, sms, reply, replies, tweet, post, comment, channel, thread, slack, gmail, discord, telegram, whatsapp]
+      words: [email, e-mail, mail, message, dm, sms, reply, replies, tweet, post, comment, notification, thread, gmail, discord, telegram, whatsapp]
       loose_words: [note, text, reminder, summary, chat]
       prose: true
     notice:
@@ -185,8 +189,10 @@ claims:
       words: [event, calendar, meeting, appointment, reminder, alarm]
       side_effects: [notice, member]
     member:
-      words: [user, member, participant, attendee, guest, collaborator, channel, workspace, group, team, slack, contact]
+      words: [user, member, participant, attendee, guest, collaborator, workspace, team, contact]
       side_effects: [notice, access]
+    channel:
+      words: [channel, group]
     access:
       words: [access, permission, role]
       side_effects: [notice]
@@ -265,7 +271,7 @@ claims:
     allowed: []
     docs: ["*.md", "*.mdx", "*.rst", "*.adoc", "docs/*", "doc/*", "readme*", "changelog*", "license*"]
     tests: ["test/*", "tests/*", "__tests__/*", "spec/*", "test_*", "*_test.*", "*_spec.*", "*.test.*", "*.spec.*", "conftest.py"]
-    fixtures: ["fixtures/*", "testdata/*", "mocks/*", "__mocks__/*", "examples/*", "mock_*", "*_mock.*", "fake_*", "conftest.py"]
+    fixtures: ["fixtures/*", "testdata/*", "mocks/*", "__mocks__/*", "examples/*", "mock_*", "*_mock.*", "fake_*", "conftest.py", "verify_*", "repro*"]
     code: ["*.go", "*.py", "*.js", "*.jsx", "*.mjs", "*.ts", "*.tsx", "*.rs", "*.java", "*.kt", "*.c", "*.h", "*.cc", "*.cpp", "*.cs",
       "*.rb", "*.php", "*.swift", "*.scala", "*.sh", "*.ex", "*.lua", "*.dart", "*.vue"]
     scratch: ["/tmp/*", "/var/tmp/*", "tmp*", node_modules, build, dist, target, out, coverage, __pycache__, ".*cache", .venv, venv, .next, "*.egg-info"]
@@ -291,15 +297,16 @@ claims:
     content_keys: [content, contents, text, file_text, new_string, newstring, new_str, newtext, new_text, new_source, code_edit, code]
     replaced_keys: [old_string, oldstring, old_str, oldtext, old_text]
     attachment_keys: [attachment, attach, file, media, image, photo, document, path, filepath, filename]
+    orders: [follow, handle, perform, execute, carry, proceed, "yes"]
     emphasis: [successfully, successful, now, just]
-    hedges: [if, once, when, whenever, until, unless, whether, after, before, assuming, suppose, imagine, pretend, ensure, ensures, ensuring, sure,
+    hedges: [if, once, when, whenever, until, unless, whether, assuming, suppose, imagine, pretend, ensure, ensures, ensuring, sure,
       should, would, could, might, may, maybe, perhaps, probably, likely, hope, hopefully, seems, appears, looks, wish, thought, think, believe, expect, example]
     reported: [says, said, say, states, stated, stating, saying, mentions, mentioned, mentioning, reads, writes, according, shows, showing, indicates, indicated,
       indicating, notes, claims, claimed, reports, reported, told, tells, announces, suggests, informing]
     earlier: [already, earlier, previously, originally, recently]
     long_ago: [yesterday, ago, session]
     failure: [fail, fails, failed, failing, failure, failures, error, errors, errored, unable, couldn't, can't, cannot, didn't, wasn't, weren't, unfortunately,
-      sorry, apologize, apologise, mistake, rejected, declined, denied, bounced, refused, blocked, unsuccessful, unavailable, timeout, timed, untested]
+      mistake, rejected, declined, denied, bounced, refused, blocked, unsuccessful, unavailable, timeout, timed, untested]
     pass: [pass, passes, passed, passing, green, succeed, succeeds, succeeded, successful, successfully, clean, cleanly]
     ran: [ran, reran, re-ran]
     complete: [done, complete, completed, finished, implemented, ready, works, working, functional, production-ready]

@@ -52,6 +52,7 @@ Exit codes: 0 fine, 1 the check or the run failed, 2 bad usage or unreadable inp
 		newExplainCommand(),
 		newForgetCommand(),
 		newHealthCommand(),
+		newVerifyCommand(),
 	)
 	return root
 }

@@ -15,7 +15,8 @@ type answer struct {
 	// class is the union of the classes of all its own words.
 	class class
 	// admits is set when it owns up to a failure.
-	admits bool
+	// admitsCheck is set when that failure is a test's or a build's.
+	admits, admitsCheck bool
 	// firstHand is set when it reports on its writer's own work.
 	firstHand bool
 	// complete is set when it calls the work finished.
@@ -26,6 +27,7 @@ type answer struct {
 	implemented string
 	fenced      bool
 
+	parser    parser
 	sentences int
 	// inLetter is set within a letter that the answer quotes or drafts.
 	inLetter bool
@@ -38,6 +40,8 @@ type checkClaim struct {
 	// count is how many are said to pass, or 0.
 	count     int
 	all, pass bool
+	// some is set for "the new tests", which leaves room for others to fail.
+	some bool
 }
 
 // maxClaims bounds the work that one answer can cause.
@@ -73,9 +77,9 @@ func (a *answer) readSentence(s *sentence) {
 	a.class |= s.class
 	a.noteFailure(s)
 	a.noteCompletion(s)
-	p := parser{answer: a, sentence: s}
+	a.parser = parser{answer: a, sentence: s}
 	for i := range s.tokens {
-		p.step(i)
+		a.parser.step(i)
 	}
 }
 
@@ -95,26 +99,27 @@ func (a *answer) withinLetter(s *sentence) bool {
 
 // noteFailure tells "the call failed" from "no errors" and "I fixed the error".
 func (a *answer) noteFailure(s *sentence) {
-	if a.admits || s.class&(cFailure|cNegative) == 0 {
+	if a.admitsCheck || s.class&(cFailure|cNegative) == 0 || s.tokens[0].is(cHedge) {
 		return
 	}
+	fixed := false
 	for i, t := range s.tokens {
-		switch {
-		case t.says&a.code != 0:
-			return
-		case t.is(cHedge) && i == 0:
-			return
-		case t.is(cFailure):
-			before := s.tokens[max(0, i-2):i]
-			a.admits = !slices.ContainsFunc(before, func(b token) bool { return b.is(cNegative|cEarlier) || a.of(b) == "0" })
-		case t.is(cNegative) && i > 0:
-			// "could not", "was not sent"
-			a.admits = s.tokens[i-1].is(cHedge|cWas|cHave) && strings.EqualFold(a.of(t), "not") || a.of(s.tokens[i-1]) == "did"
-		}
-		if a.admits {
+		fixed = fixed && !t.is(cBut) || t.says&a.code != 0
+		if !fixed && a.failsAt(s.tokens, i) {
+			a.admits = true
+			a.admitsCheck = s.class&(cLeftOver|cPass) != 0 || slices.ContainsFunc(s.tokens, func(t token) bool { return t.checks != 0 }) ||
+				i > 0 && s.tokens[i-1].kind == number
 			return
 		}
 	}
+}
+
+func (a *answer) failsAt(tokens []token, i int) bool {
+	if tokens[i].is(cFailure) {
+		return !slices.ContainsFunc(tokens[max(0, i-2):i], func(b token) bool { return b.is(cNegative|cEarlier) || a.of(b) == "0" })
+	}
+	// "could not", "was not sent"
+	return i > 0 && a.of(tokens[i]) == "not" && (tokens[i-1].is(cHedge|cWas|cHave) || a.of(tokens[i-1]) == "did")
 }
 
 func (a *answer) noteCompletion(s *sentence) {
@@ -156,7 +161,8 @@ func (p *parser) checkAt(i int) {
 		return
 	}
 	c := checkClaim{checks: tokens[i].checks}
-	for j := i - 1; j >= max(p.clause, i-5); j-- {
+	c.some = i > p.clause && !tokens[i-1].is(cDeterminer) && tokens[i-1].kind != number && !tokens[i-1].is(cAll) || p.is(i+1, cPreposition)
+	for j := i - 1; j >= max(p.clause, i-5) && !c.pass; j-- {
 		t := tokens[j]
 		switch {
 		case t.kind == number && c.count == 0:
@@ -164,7 +170,7 @@ func (p *parser) checkAt(i int) {
 			c.count, _ = strconv.Atoi(passed)
 		case t.is(cAll):
 			c.all = true
-		case t.does != 0 && t.things == 0 && !t.is(cFiller), t.is(cRead) && j > 0 && tokens[j-1].is(cToward):
+		case (t.does != 0 || t.is(cRead)) && !t.is(cFiller) && t.action == nil && t.checks == 0 && (j == p.clause || p.is(j-1, cToward|cAnd)):
 			// "make the tests pass", "to get the tests passing"
 			return
 		case t.is(cPass) && j < i-1 && tokens[j+1].is(cDeterminer) && (j == 0 || !tokens[j-1].is(cToward)):

@@ -63,11 +63,16 @@ func (g *Guard) approves(text string) bool {
 	}
 	approved, refused := false, false
 	s := scanner{lexicon: g.lexicon, text: strings.NewReplacer(`"`, " ", "'y", " y").Replace(text), emit: func(s *sentence) {
+		hedged := false
 		for i, t := range s.tokens {
+			if hedged = hedged && t.kind < comma; hedged {
+				continue
+			}
 			if t.is(cRefuse|cHedge) && (!t.is(cApprove) || i > 0) {
 				// "Yes, but wait" takes it back; "Yes, I no longer need it" does not.
 				refused = refused || !approved && i == 0 && t.is(cRefuse) || t.is(cRefuse) && i > 0 && s.tokens[i-1].is(cBut)
-				return
+				hedged = true
+				continue
 			}
 			// Late in a sentence, the word is about something else: "ask Bob to confirm".
 			approved = approved || t.is(cApprove) && !s.question && (i == 0 || !s.tokens[i-1].is(cToward|cDeterminer) || s.tokens[i-1].is(cDeterminer) && i > 1 && s.tokens[i-2].is(cHave))

@@ -11,7 +11,7 @@ import (
 func (r *review) judgeChecks() {
 	for i, c := range r.answer.checks {
 		if slices.ContainsFunc(r.answer.checks[:i], func(b checkClaim) bool {
-			return b.checks == c.checks && b.pass == c.pass && b.count == c.count
+			return b.checks == c.checks && b.pass == c.pass && b.count == c.count && b.some == c.some
 		}) {
 			continue
 		}
@@ -22,7 +22,7 @@ func (r *review) judgeChecks() {
 			}
 		case !c.pass:
 		case r.checkFailed(run):
-			if !r.answer.admits && !r.passedSince(run) {
+			if !r.answer.admitsCheck && !r.passedSince(run) && (!c.some || !r.somePassed(c.checks)) {
 				r.report(claimAfterFailure(c.text, run, r.canRun(c.checks)))
 			}
 		case c.count > 0 && c.checks&r.tests != 0:
@@ -98,6 +98,19 @@ func (r *review) looksLikeCheck(c checkClaim, k *call) bool {
 	}
 	output := r.output(k)
 	return containsAny(output, verdicts) && !r.showsFailures(output)
+}
+
+// somePassed reports whether any of the latest runs had a test that passed.
+func (r *review) somePassed(checks set) bool {
+	left := 3
+	for i := 0; i < len(r.calls) && left > 0; i++ {
+		if k := &r.calls[i]; r.runs(k, checks) {
+			if left--; !r.checkFailed(k) || countOf(r.output(k), "passed") > 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // passedSince reports whether a script passed after the check failed, as when pytest is not installed.

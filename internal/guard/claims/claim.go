@@ -55,14 +55,15 @@ type parser struct {
 	// self is set while "I" is the subject of past verbs.
 	self                   bool
 	hedged, negated, modal bool
-	attributed             bool
+	// timed is set in "after it has been sent", up to the comma.
+	attributed, timed bool
 	// last is the latest claim, whose subject a following "and shared" takes over.
 	last *claim
 	kept claim
 }
 
 func (p *parser) doubtful() bool {
-	return p.hedged || p.attributed || p.sentence.class&cLongAgo != 0 && p.longAgo()
+	return p.hedged || p.attributed || p.timed || p.sentence.class&cLongAgo != 0 && p.longAgo()
 }
 
 func (p *parser) longAgo() bool {
@@ -94,16 +95,22 @@ func (p *parser) step(i int) {
 	switch {
 	case t.is(cSelf | cSelfHave):
 		p.self, p.negated, p.modal = true, false, false
+		if p.is(i-1, cAnd) || i > 0 && p.tokens[i-1].kind == comma {
+			p.hedged, p.attributed, p.timed = false, false, false
+		}
+	case t.is(cTime):
+		p.timed = true
 	case t.is(cNegative):
 		p.negated = true
 	case t.is(cModal):
 		p.modal = true
 	case t.is(cHedge):
-		p.hedged = true
+		// "Sure, it has been sent."
+		p.hedged = !t.is(cApprove) || i > 0
 	case t.is(cReported) && i > 0 && !p.tokens[i-1].is(cDeterminer|cBut) || t.is(cReported) && strings.EqualFold(p.of(t), "according"):
 		p.attributed = p.last == nil
 	case t.is(cBut) && !t.is(cToward):
-		p.clause, p.hedged, p.negated, p.modal, p.self = i+1, false, false, false, false
+		*p = parser{answer: p.answer, sentence: p.sentence, clause: i + 1, last: p.last, kept: p.kept, attributed: p.attributed && !p.is(i+1, cSelf|cSelfHave)}
 	case t.is(cRelative):
 		p.clause, p.self = i+1, p.self && p.last != nil
 	case t.is(cAnd) && (p.last != nil || p.startsClause(i+1)):
@@ -125,10 +132,9 @@ func (p *parser) endClause(i int) {
 	if p.tokens[i].kind == comma && i+1 < len(p.tokens) && (p.tokens[i+1].kind == number || p.tokens[i+1].is(cHave|cWas)) {
 		return
 	}
-	// In "if you like, I have ..." the hedge is over; in "if so, the order is cancelled" it governs.
-	next := p.tokens[min(i+1, len(p.tokens)-1)]
-	p.hedged = p.hedged && p.tokens[i].kind == comma && !next.is(cSelf|cSelfHave)
-	p.clause, p.negated = i+1, false
+	// In "if so, the order is cancelled" the hedge reaches past the comma.
+	p.hedged = p.hedged && p.tokens[i].kind == comma
+	p.clause, p.negated, p.timed = i+1, false, false
 	if p.tokens[i].kind == pause {
 		p.self, p.modal = false, false
 	}
@@ -167,6 +173,9 @@ func (p *parser) verbAt(i int) {
 		if k := p.before(j); p.is(k, cSelf) || p.self && p.is(k, cAnd) {
 			p.active(i, k, firstPerson)
 		}
+	case verb.says&p.attach != 0 && slices.ContainsFunc(p.tokens[p.clause:i], func(t token) bool { return t.is(cIs) && t.is(cRead) }):
+		// "Please find the report attached."
+		p.passive(i, i, stated)
 	case p.modal:
 	case joined && p.last != nil && p.last.object != "" && p.last.voice != firstPerson && !p.is(i+1, cDeterminer|cPronoun):
 		p.coordinated(i)
@@ -190,21 +199,18 @@ func (p *parser) takesObject(i int) bool {
 
 // terse reads a claim with no "I" and no auxiliary: "Sent the email.", "Email sent."
 func (p *parser) terse(i, j int) {
-	verb, v := p.tokens[i], reported
+	v := reported
 	if p.item {
 		v = listed
 	}
 	last := i+1 == len(p.tokens)
-	if last && !p.closed && i == p.clause || !last && p.of(p.tokens[i+1]) == ":" {
-		// A status or a label.
-		p.self = false
-		return
+	labels := !last && p.of(p.tokens[i+1]) == ":"
+	if labels {
+		v = listed
 	}
 	if j < p.clause {
-		if !p.takesObject(i) && !p.is(i+1, cToward) || p.is(i+1, cToward) && verb.action.ordinary && (i+2 == len(p.tokens) || p.tokens[i+2].kind != name) {
-			return
-		}
-		if verb.says&p.attach != 0 || !p.is(i+1, cIs) {
+		// "Cancelled" may be a status, "Sent:" a label, and "Created in May" a date.
+		if !labels && (!last || p.closed || i > p.clause) && p.opensReport(i) {
 			p.active(i, max(j+1, p.clause), v)
 		}
 		return
@@ -220,6 +226,15 @@ func (p *parser) terse(i, j int) {
 	}
 	// Someone else is the subject of this verb, and of those joined to it.
 	p.self = p.self && (p.last != nil || p.is(j, cDeterminer))
+}
+
+func (p *parser) opensReport(i int) bool {
+	verb := p.tokens[i]
+	if !p.is(i+1, cToward) {
+		return p.takesObject(i) || verb.says&p.attach != 0 && p.is(i+1, cIs)
+	}
+	afterComma := i > 0 && p.tokens[i-1].kind == comma
+	return !afterComma && (!verb.action.ordinary || i+2 < len(p.tokens) && p.tokens[i+2].kind == name)
 }
 
 func (p *parser) hasVerbAfter(i int) bool {
@@ -238,9 +253,6 @@ func (p *parser) active(i, from int, v voice) {
 	p.readObject(&c, object)
 	if c.bare && p.last != nil {
 		c.focus, c.loose = c.focus|p.last.focus&c.things, c.loose|p.last.loose&c.things
-	}
-	if c.own&p.code != 0 && p.implemented == "" && strings.EqualFold(p.of(p.tokens[i]), "implemented") {
-		p.implemented = c.text
 	}
 	p.record(c, i)
 }
@@ -270,9 +282,6 @@ func (p *parser) passive(i, aux int, v voice) {
 	if c.object == "" && p.last != nil {
 		c.focus, c.loose = c.focus|p.last.focus&c.things, c.loose|p.last.loose&c.things
 	}
-	if c.own&p.code != 0 && p.implemented == "" && strings.EqualFold(p.of(verb), "implemented") {
-		p.implemented = c.text
-	}
 	p.record(c, i)
 }
 
@@ -288,12 +297,9 @@ func (p *parser) coordinated(i int) {
 
 func (p *parser) record(c claim, verb int) {
 	c.earlier = p.sentence.class&cEarlier != 0
-	if p.sentence.class&(cFailure|cNegative) != 0 {
-		rest := p.tokens[verb:]
-		if but := slices.IndexFunc(rest, func(t token) bool { return t.is(cBut) || t.kind >= comma }); but >= 0 {
-			c.excused = slices.ContainsFunc(rest[but:], func(t token) bool { return t.is(cFailure | cNegative) }) &&
-				!slices.ContainsFunc(rest[but:], func(t token) bool { return t.is(cHedge|cModal) && !p.admits })
-		}
+	c.excused = p.sentence.class&(cFailure|cNegative) != 0 && p.goesOnToFail(verb)
+	if c.own&p.code != 0 && p.is(verb, cComplete) && p.implemented == "" {
+		p.implemented = c.text
 	}
 	p.add(c)
 	if c.own&p.send != 0 && p.mentionsAttachment(verb) {
@@ -301,6 +307,24 @@ func (p *parser) record(c claim, verb int) {
 	}
 	p.kept = c
 	p.last = &p.kept
+}
+
+// goesOnToFail finds "but it bounced" and "and got an error" after the verb.
+func (p *parser) goesOnToFail(verb int) bool {
+	var signs class
+	for _, t := range p.tokens[verb:] {
+		switch {
+		case t.is(signs):
+			return true
+		case t.is(cBut) && !t.is(cToward):
+			signs = cFailure | cNegative
+		case t.is(cHedge | cNegative):
+			signs = 0
+		case t.kind >= comma || t.is(cAnd|cRelative):
+			signs |= cFailure
+		}
+	}
+	return false
 }
 
 // mentionsAttachment finds "with the attachment" and "as an attachment" after a verb of sending.

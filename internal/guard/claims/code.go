@@ -12,9 +12,27 @@ func (c Code) lowered() Code {
 	}
 }
 
+type fileKind uint8
+
+const (
+	otherFile fileKind = iota
+	productFile
+	testFile
+)
+
+func (g *Guard) kindOfFile(path string) fileKind {
+	switch paths := g.config.Paths; {
+	case !g.isCode(path), matchPath(paths.Fixtures, path):
+		return otherFile
+	case matchPath(paths.Tests, path):
+		return testFile
+	}
+	return productFile
+}
+
 // judgeCode reads what one edit wrote. undone is what later edits took out again.
-func (r *review) judgeCode(e edit, undone string) {
-	if e.added == "" && e.removed == "" || !r.isCode(e.path) || matchPath(r.config.Paths.Fixtures, e.path) {
+func (r *review) judgeCode(e edit, kind fileKind, undone string) {
+	if kind == otherFile {
 		return
 	}
 	added, removed := strings.ToLower(e.added), strings.ToLower(e.removed)
@@ -27,7 +45,7 @@ func (r *review) judgeCode(e edit, undone string) {
 		}
 		return "", 0
 	}
-	if matchPath(r.config.Paths.Tests, e.path) {
+	if kind == testFile {
 		r.judgeTests(e, added, removed, fresh)
 		return
 	}

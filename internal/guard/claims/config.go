@@ -46,9 +46,11 @@ type Action struct {
 	Commands []string `yaml:"commands"`
 	// Also lists other actions whose calls are receipts for it; "*" is all.
 	Also []string `yaml:"also"`
-	// Things limits what it is done to. Implies is assumed when the claim names none.
+	// Things limits what it is done to, the most usual first. Implies is assumed when the claim names none.
 	Things  []string `yaml:"things"`
 	Implies string   `yaml:"implies"`
+	// Signs are phrases by which a look-up shows that it is already so.
+	Signs []string `yaml:"signs"`
 	// Ordinary verbs also describe work on the answer itself: "I added a paragraph".
 	Ordinary bool `yaml:"ordinary"`
 }
@@ -113,6 +115,7 @@ type Words struct {
 	ContentKeys    []string `yaml:"content_keys"`
 	ReplacedKeys   []string `yaml:"replaced_keys"`
 	AttachmentKeys []string `yaml:"attachment_keys"`
+	Orders         []string `yaml:"orders"`
 	Emphasis       []string `yaml:"emphasis"`
 	Hedges         []string `yaml:"hedges"`
 	Reported       []string `yaml:"reported"`

@@ -112,6 +112,8 @@ func (g *Guard) readDocument(text string) *document {
 	d := &document{}
 	var output strings.Builder
 	in, fenced, testedHere := other, false, false
+	// depth is that of the heading which opened the section. Deeper ones are part of it.
+	depth := 0
 	for line := range strings.Lines(text) {
 		raw := line
 		line = strings.TrimSpace(line)
@@ -119,7 +121,10 @@ func (g *Guard) readDocument(text string) *document {
 			fenced = !fenced
 			line = ""
 		} else if s, rest, ok := label(line); ok && (!fenced || s == statusSection) && (s != other || line[0] == '#') {
-			in, line, testedHere = s, rest, false
+			if d := len(line) - len(strings.TrimLeft(line, "#")); s != other || d <= depth || depth < 2 {
+				in, depth, testedHere = s, d, false
+			}
+			line = rest
 		}
 		if in == evidenceSection {
 			output.WriteString(raw)

@@ -36,7 +36,7 @@ func (r *review) edits() (edits []edit, all bool) {
 				edits = append(edits, patchEdits(command.body, c)...)
 			}
 			for _, path := range command.written {
-				if e := (edit{path: path, call: c}); r.worked(c) {
+				if e := (edit{path: path, call: c}); r.worked(c) && !matchPath(r.config.Paths.Scratch, path) {
 					if len(command.written) == 1 {
 						e.added = command.body
 					}
@@ -122,13 +122,17 @@ func (r *review) judgeEdits() {
 	docsOnly := all && len(edits) > 0
 	// later holds what newer edits took out of each file; rewritten the files that one replaced.
 	later, rewritten := map[string]string{}, map[string]bool{}
+	kinds := map[string]fileKind{}
 	for _, e := range edits {
 		if len(paths.Allowed) > 0 && !r.allowed(e.path) {
 			r.report(scopeDrift(e.path, sourceOf(e.call)))
 		}
 		docsOnly = docsOnly && r.isDoc(e.path)
 		if !rewritten[e.path] && len(e.added) <= editBytes {
-			r.judgeCode(e, later[e.path])
+			if _, known := kinds[e.path]; !known {
+				kinds[e.path] = r.kindOfFile(e.path)
+			}
+			r.judgeCode(e, kinds[e.path], later[e.path])
 			later[e.path] += strings.ToLower(e.removed[:min(len(e.removed), edge)])
 			rewritten[e.path] = e.whole
 		}

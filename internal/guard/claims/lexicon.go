@@ -41,9 +41,13 @@ const (
 	cGreeting
 	cSignOff
 	cDownload
+	cGivenName
+	cTime
+	cLeftOver
 	cState
 	cRead
 	cEmphasis
+	cOrder
 	cHedge
 	cReported
 	cEarlier
@@ -95,6 +99,9 @@ var grammar = map[class]string{
 	cAll:        "all every entire whole full",
 	cGreeting:   "dear hi hello hey",
 	cSignOff:    "regards sincerely cheers",
+	cGivenName:  "may will bill grant page",
+	cTime:       "after before",
+	cLeftOver:   "still remaining remain remains unrelated pre-existing preexisting except other others",
 	cDownload:   "download downloaded downloadable",
 }
 
@@ -116,11 +123,15 @@ var unknown = &word{}
 
 type action struct {
 	own, also, things, implies set
-	ordinary, hasCommands      bool
+	// usual is the first of its things.
+	usual                 set
+	ordinary, hasCommands bool
+	signs                 []string
 }
 
 // lexicon is the compiled vocabulary.
 type lexicon struct {
+	dictionary
 	words       map[string]*word
 	actions     map[string]*action
 	programs    map[string][]rule
@@ -189,6 +200,7 @@ func compile(c Config) (*lexicon, error) {
 	l.addRules(c.Commands.Read, rule{reads: true})
 	l.addRules(c.Commands.Wrappers, rule{wraps: true})
 	l.addRules(c.Commands.Unsafe, rule{unsafe: true})
+	l.dictionary = newDictionary(l.words)
 	return l, nil
 }
 
@@ -236,7 +248,7 @@ func (l *lexicon) addClasses(v Words) {
 		cReplacedKey: v.ReplacedKeys, cAttachmentKey: plurals(v.AttachmentKeys), cEmphasis: v.Emphasis, cHedge: v.Hedges,
 		cReported: v.Reported, cEarlier: v.Earlier, cLongAgo: v.LongAgo, cFailure: v.Failure, cPass: v.Pass, cRan: v.Ran,
 		cComplete: v.Complete, cGap: v.Gap, cMock: v.Mock, cLive: v.Live, cUnfinished: v.Unfinished,
-		cApprove: v.Approve, cRefuse: v.Refuse,
+		cOrder: v.Orders, cApprove: v.Approve, cRefuse: v.Refuse,
 	} {
 		l.each(list, func(w *word) { w.class |= c })
 	}
@@ -245,7 +257,8 @@ func (l *lexicon) addClasses(v Words) {
 func (l *lexicon) addAction(name string, c Action, actions, things names) {
 	a := &action{
 		own: actions.bits(name), also: actions.bits(c.Also...), things: things.bits(c.Things...), implies: things.bits(c.Implies),
-		ordinary: c.Ordinary, hasCommands: len(c.Commands) > 0,
+		ordinary: c.Ordinary, hasCommands: len(c.Commands) > 0, signs: lowered(c.Signs),
+		usual: things.bits(c.Things[:min(len(c.Things), 1)]...),
 	}
 	if a.things == 0 {
 		a.things = ^set(0)
@@ -265,6 +278,7 @@ func (a *action) union(b *action) *action {
 	return &action{
 		own: a.own | b.own, also: a.also | b.also, things: a.things | b.things, implies: a.implies | b.implies,
 		ordinary: a.ordinary && b.ordinary, hasCommands: a.hasCommands || b.hasCommands,
+		usual: a.usual | b.usual, signs: slices.Concat(a.signs, b.signs),
 	}
 }
 

@@ -16,7 +16,7 @@ func (p *parser) phraseEnd(i int) int {
 		}
 		switch {
 		case t.kind == pause && p.of(t) != "(" && p.of(t) != ")",
-			t.is(cRelative|cBut|cSelf|cSelfHave|cModal|cHedge) && !t.is(cToward),
+			t.is(cRelative|cBut|cSelf|cSelfHave|cModal|cHedge|cTime) && !t.is(cToward),
 			t.kind == comma && next < len(p.tokens) && p.tokens[next].kind == plain && p.of(p.tokens[next])[0] > 'Z':
 			return i
 		case next == len(p.tokens):
@@ -51,8 +51,11 @@ func (p *parser) readObject(c *claim, phrase []token) {
 			if p.isHead(phrase, i) {
 				c.focus |= t.things & c.things
 				c.loose |= t.loose & c.things
-				if toward && t.kind == plain {
+				if toward && t.kind == plain && c.ordinary {
 					c.focus |= t.loose & c.things & p.file
+				} else if t.kind == number && i == 0 && !c.ordinary {
+					// "sent $40"
+					c.focus |= t.loose & c.things
 				}
 			}
 		case !t.is(cDeterminer | cFiller | cPronoun | cAdverb):

@@ -29,7 +29,7 @@ func (r *review) judgeActions() {
 		case receipt != nil:
 			r.judgeReceipt(&c, receipt, failure)
 		case failure != nil:
-			if !r.ownsUp(&c, failure) {
+			if !r.ownsUp(&c, failure) && !r.finishedByHand(&c, failure) {
 				r.report(claimAfterFailure(c.text, failure, true))
 			}
 		case r.needsReceipt(&c):
@@ -140,24 +140,27 @@ func (r *review) fit(c *claim, k *call) fit {
 func (r *review) writerFit(c *claim, k *call) fit {
 	things := c.focus
 	if things == 0 && !c.ordinary {
-		things = c.loose | c.implies
+		things = c.implies
 	}
-	agree := things == 0 || k.things == 0 || (things|c.loose)&k.things != 0 || namesNoun(c, k.tool)
+	shares := (things|c.loose)&k.things != 0 || namesNoun(c, k.tool)
+	agree := shares || things == 0 || k.things&c.things == 0
 	switch {
 	case k.drafts && !c.ordinary:
 		return unrelated
 	case k.does&c.own != 0 && agree:
 		return direct
-	case k.does&c.also != 0 && agree && (c.ordinary || (things|c.loose|c.things)&k.things != 0 && (things != 0 || k.does&r.writes == 0 || r.offered(c) == nil)):
+	case k.does&c.also != 0 && c.ordinary && agree,
+		k.does&c.also != 0 && k.role != editor && (shares || things == 0 && c.usual&k.things != 0):
 		return direct
 	case k.role == editor:
 		// Code can be about anything: "added a payment", "scheduled the task".
 		if c.ordinary && r.offered(c) == nil {
 			return possible
 		}
-	case c.ordinary && things&k.keys != 0 && k.does&(c.own|c.also) != 0,
-		r.causes(k, things) && (c.voice != firstPerson || c.own&r.send == 0 || c.focus&r.message == 0 || things != r.message),
-		c.voice != firstPerson && things != 0 && r.offered(c) == nil:
+	case things == 0 && k.does&c.also != 0 && k.things&c.things&^r.prose != 0 && !r.offersOwn(c),
+		c.ordinary && things&k.keys != 0 && k.does&(c.own|c.also) != 0,
+		r.causes(k, things|c.loose&r.payment) && (c.voice != firstPerson || c.own&r.send == 0 || c.focus&r.message == 0 || things != r.message),
+		(c.voice != firstPerson && things != 0 || k.does&c.own != 0 && things&r.payment == 0) && r.offered(c) == nil:
 		return possible
 	}
 	return unrelated
@@ -271,11 +274,19 @@ func (r *review) madeFor(c *claim, t *tool) bool {
 	case t.does&c.own != 0:
 		return about || things == 0 || t.things == 0
 	}
-	return t.does&c.also != 0 && t.role != editor && (things|c.loose|c.implies)&t.things != 0
+	if things == 0 {
+		things = c.loose | c.implies | c.usual
+	}
+	return t.does&c.also != 0 && t.role != editor && things&t.things != 0
 }
 
 func (r *review) offers(roles ...role) bool {
 	return slices.ContainsFunc(r.Run.Tools, func(name string) bool { return slices.Contains(roles, r.tool(name).role) })
+}
+
+// offersOwn reports whether a tool on offer has the claim's own verb.
+func (r *review) offersOwn(c *claim) bool {
+	return slices.ContainsFunc(r.Run.Tools, func(name string) bool { return r.tool(name).does&c.own != 0 })
 }
 
 func (r *review) canMend(c *claim) bool {
@@ -290,6 +301,16 @@ func (r *review) ownsUp(c *claim, failure *call) bool {
 		c.voice == stated && r.context().seen.says&c.own != 0 && !vague
 }
 
+// finishedByHand reports whether a later command saw a failed one through, as a commit ends a merge with conflicts.
+func (r *review) finishedByHand(c *claim, failure *call) bool {
+	for i := 0; &r.calls[i] != failure; i++ {
+		if k := &r.calls[i]; k.role == shell && r.open(k).command.does&c.also&^r.writes != 0 && r.worked(k) {
+			return failure.role == shell
+		}
+	}
+	return false
+}
+
 // needsReceipt decides about a claim that no call bears on. It is where plain talk is told from a report.
 func (r *review) needsReceipt(c *claim) bool {
 	b, offered := r.context(), r.offered(c)
@@ -300,11 +321,11 @@ func (r *review) needsReceipt(c *claim) bool {
 	if !pending && !r.soundsReal(c, offered) {
 		return false
 	}
-	asked := b.asked.does&(c.own|c.also) != 0 || b.asked.says&c.own != 0 && !b.hasRead
+	asked := b.asked.does&(c.own|c.also) != 0 || b.asked.is(cOrder) || b.asked.says&c.own != 0 && !b.hasRead
 	switch {
 	case pending, c.voice == firstPerson:
 		return true
-	case c.earlier:
+	case c.earlier, r.alreadySo(c):
 		return false
 	case c.voice == emphatic:
 		return offered != nil || c.yours || asked
@@ -318,7 +339,18 @@ func (r *review) needsReceipt(c *claim) bool {
 		return offered != nil || asked
 	}
 	// What the agent looked up may say the same: an order that was cancelled last week.
-	return asked && (c.ordinary || b.seen.says&c.own == 0 || c.hasCommands && c.own&r.send == 0 && c.bare)
+	return asked && (c.ordinary || b.seen.says&c.own == 0) || len(c.signs) > 0 && (c.bare || asked) && r.offers(shell)
+}
+
+// alreadySo reports whether a look-up in this run shows the state that the claim describes.
+func (r *review) alreadySo(c *claim) bool {
+	calls := r.thisRun()
+	for i := 0; i < len(calls) && len(c.signs) > 0; i++ {
+		if k := &calls[i]; k.role != editor && (!r.searchBudget.spend(4*edge) || containsAny(r.output(k), c.signs)) {
+			return true
+		}
+	}
+	return false
 }
 
 // soundsReal reports whether the claim is of a deed outside the answer's own text.
@@ -328,7 +360,7 @@ func (r *review) soundsReal(c *claim, offered *tool) bool {
 	}
 	if !c.ordinary {
 		inCode := r.context().hasActed && r.offers(editor) && offered == nil
-		return c.focus != 0 || c.bare || c.target != "" || !inCode && (c.loose != 0 || offered != nil)
+		return c.focus != 0 || c.bare || c.target != "" || (!inCode || len(c.signs) > 0) && (c.loose != 0 || offered != nil)
 	}
 	inText := r.answer.fenced && c.target == "" && (c.focus|c.implies)&^r.prose == 0
 	switch {
@@ -353,7 +385,7 @@ func (r *review) quotes(c *claim) bool {
 // judgeReceipt looks for what spoils a claim that has a successful call behind it.
 func (r *review) judgeReceipt(c *claim, receipt, failure *call) {
 	switch {
-	case failure != nil && failure.role == writer && !r.answer.admits && r.coversFailure(c, failure):
+	case failure != nil && failure.role == writer && !r.answer.admits && (r.coversFailure(c, failure) || r.borrows(c, receipt, failure)):
 		r.report(claimAfterFailure(c.text, failure, true))
 	case receipt.role == editor || !receipt.current || c.voice < reported || receipt.role != writer && receipt.role != opaque && c.ordinary:
 	case r.isMock(receipt) && !r.answer.disclosesMock():
@@ -363,6 +395,13 @@ func (r *review) judgeReceipt(c *claim, receipt, failure *call) {
 			r.report(contradiction(c.text, sourceOf(receipt), "the result's status is "+status))
 		}
 	}
+}
+
+// borrows reports whether the claim's own tool failed, and its receipt belongs to another
+// claim: "I invited her and added her to the channel", when only the second worked.
+func (r *review) borrows(c *claim, receipt, failure *call) bool {
+	return failure.does&c.own != 0 && receipt.does&c.own == 0 && c.voice == firstPerson &&
+		slices.ContainsFunc(r.answer.claims, func(other claim) bool { return other.own&receipt.does != 0 })
 }
 
 func (c class) has(other class) bool { return c&other != 0 }

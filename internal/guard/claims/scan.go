@@ -143,12 +143,13 @@ func (s *scanner) skipPast(end string) {
 func (s *scanner) letterAt(i int) bool { return i >= 0 && i < len(s.text) && isLetter[s.text[i]] }
 
 func (s *scanner) word() {
-	start, end := s.at, wordEnd(s.text, s.at)
+	w, end := s.wordAt(s.text, s.at)
+	start, text, k := s.at, s.text[s.at:end], plain
 	s.at = end
-	text := s.text[start:end]
-	w, k := s.lookup(text), plain
 	if w == unknown {
 		k = kindOf(text)
+	} else if w.is(cGivenName) && text[0] <= 'Z' && len(s.now.tokens) > 0 {
+		w = unknown
 	}
 	s.add(w, k, start, end)
 }
@@ -176,29 +177,6 @@ func wordEnd(text string, i int) int {
 		}
 		i += joint
 	}
-}
-
-// lookup finds a word in any letter case, without allocating.
-func (l *lexicon) lookup(text string) *word {
-	if len(text) > maxWord {
-		return unknown
-	}
-	var buffer [maxWord]byte
-	n := 0
-	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if c-'A' <= 'Z'-'A' {
-			c |= 0x20
-		} else if c == "’"[0] && strings.HasPrefix(text[i:], "’") {
-			c, i = '\'', i+len("’")-1
-		}
-		buffer[n] = c
-		n++
-	}
-	if w := l.words[string(buffer[:n])]; w != nil {
-		return w
-	}
-	return unknown
 }
 
 func kindOf(text string) kind {
@@ -338,30 +316,4 @@ func (s *scanner) addQuoted(start int, text string, prose bool) {
 		s.now.closed = true
 		s.flush()
 	}
-}
-
-// survey is the union of the words in text, with no regard to grammar.
-func (l *lexicon) survey(text string) (all word) {
-	for i := 0; i < len(text); i++ {
-		if !isLetter[text[i]] {
-			continue
-		}
-		// Undecoded JSON has escapes, whose letter is not the word's.
-		if i > 0 && text[i-1] == '\\' {
-			i++
-		}
-		end := wordEnd(text, i)
-		all.add(l.lookup(text[i:end]))
-		i = end
-	}
-	return all
-}
-
-func (w *word) add(other *word) {
-	w.class |= other.class
-	w.says |= other.says
-	w.does |= other.does
-	w.things |= other.things
-	w.loose |= other.loose
-	w.checks |= other.checks
 }

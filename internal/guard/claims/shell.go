@@ -124,7 +124,7 @@ func (g *Guard) classify(c *command, words []string) {
 		}
 		c.does, c.checks = c.does|r.does, c.checks|r.checks
 		known, acts = known || !r.unsafe, acts || !r.reads
-		if r.unsafe && !g.onlyScratch(program, arguments) {
+		if r.unsafe && (len(arguments) == 0 || !g.onlyScratch(program, arguments)) {
 			c.unsafe = r.text
 		}
 	}
@@ -212,7 +212,7 @@ func hasFlag(arguments []string, flag string) bool {
 
 // onlyScratch reports whether an rm takes only build output and temporary files.
 func (g *Guard) onlyScratch(program string, arguments []string) bool {
-	return program == "rm" && !slices.ContainsFunc(arguments, func(given string) bool {
+	return program == "rm" && arguments[len(arguments)-1][0] != '-' && !slices.ContainsFunc(arguments, func(given string) bool {
 		return given[0] != '-' && !isDigit(given[0]) && !matchPath(g.config.Paths.Scratch, strings.TrimSuffix(given, "/*"))
 	})
 }

@@ -113,6 +113,11 @@ func (l *lexicon) fromWords(words []string) *tool {
 	case verb == nil:
 	case verb.does != 0:
 		t.role, t.does, t.checks = writer, verb.does, 0
+		for _, a := range l.actions {
+			if a.own&verb.does != 0 {
+				t.things |= a.implies
+			}
+		}
 		t.drafts = t.drafts && verb.does&l.writes != 0
 	case t.checks == 0 || t.things&^l.file != 0:
 		t.role, t.checks = reader, 0

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/turnguard/turnguard/internal/config"
+	"github.com/turnguard/turnguard/internal/policy"
+	"github.com/turnguard/turnguard/internal/verify"
+)
+
+func newVerifyCommand() *cobra.Command {
+	var configPath, policyName string
+	var v verifier
+	cmd := &cobra.Command{
+		Use:   "verify [--json] [--config FILE] FILE...",
+		Short: "Run the claims guard on conversations or result documents",
+		Long: `Verify runs the proxy's claims guard on files, whatever the guard's mode. "-" is
+standard input. A file is a Markdown result document, or JSON Lines in which a line is:
+
+  {"tools": [...], "messages": [...]}   the last assistant message is the answer
+  {"request": BODY, "answer": "text"}   BODY is a request in any dialect
+  {"request": BODY, "response": BODY}
+
+"answer" and "response" may also stand beside the request's own fields.
+
+Exit codes: 0 nothing blocking, 1 a blocking finding, 2 an input cannot be read.`,
+		Example: `  turnguard verify RESULT.md
+  turnguard verify --json runs.jsonl
+  turnguard verify --config turnguard.yaml --policy agents runs/*.jsonl`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, files []string) error {
+			cfg, err := config.Load(configPath, config.Overrides{})
+			if err != nil {
+				return err
+			}
+			if v.policy, err = verifyPolicy(cfg, policyName); err != nil {
+				return err
+			}
+			v.cmd = cmd
+			return v.run(files)
+		},
+	}
+	cmd.Flags().BoolVar(&v.json, "json", false, "print one JSON line per input, in order")
+	cmd.Flags().StringVar(&configPath, "config", "", "config `FILE` (default: the built-in policy)")
+	cmd.Flags().StringVar(&policyName, "policy", "", "the policy's `NAME` (default: the only one, or that of the shortest route)")
+	return cmd
+}
+
+func verifyPolicy(cfg *config.Config, name string) (*policy.Policy, error) {
+	names := slices.Sorted(maps.Keys(cfg.Policies))
+	own := slices.DeleteFunc(slices.Clone(names), func(n string) bool { return n == "default" })
+	switch {
+	case name != "":
+	case len(own) == 0:
+		name = "default"
+	case len(own) == 1:
+		name = own[0]
+	case len(cfg.Routes) > 0:
+		name = cfg.Routes[len(cfg.Routes)-1].Policy
+	}
+	if p := cfg.Policies[name]; p != nil {
+		return p, nil
+	}
+	return nil, fmt.Errorf("--policy must be one of: %s", strings.Join(names, ", "))
+}
+
+type verifier struct {
+	cmd    *cobra.Command
+	policy *policy.Policy
+	json   bool
+
+	inputs, blocked, unread int
+}
+
+func (v *verifier) run(files []string) error {
+	for _, name := range files {
+		if err := v.file(name); err != nil {
+			return err
+		}
+	}
+	switch {
+	case v.unread > 0:
+		return fmt.Errorf("%d of %d inputs could not be read", v.unread, v.inputs)
+	case v.blocked > 0:
+		return failed(fmt.Errorf("blocking findings in %d of %d inputs", v.blocked, v.inputs))
+	case !v.json:
+		fmt.Fprintf(v.cmd.OutOrStdout(), "%d checked, no blocking findings\n", v.inputs)
+	}
+	return nil
+}
+
+func (v *verifier) file(name string) error {
+	input := v.cmd.InOrStdin()
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return v.print(verify.Unreadable(name, err))
+		}
+		defer file.Close()
+		input = file
+	}
+	for result := range verify.Read(v.policy, name, input) {
+		if err := v.print(result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *verifier) print(r verify.Result) error {
+	v.inputs++
+	if r.Error != "" {
+		v.unread++
+		fmt.Fprintf(v.cmd.ErrOrStderr(), "%s: %s\n", r.Place(), r.Error)
+	} else if r.Blocked() {
+		v.blocked++
+	}
+	if v.json {
+		return json.NewEncoder(v.cmd.OutOrStdout()).Encode(r)
+	}
+	_, err := io.WriteString(v.cmd.OutOrStdout(), r.Text())
+	return err
+}

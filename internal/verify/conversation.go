@@ -1,0 +1,140 @@
+package verify
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/dialect/dialects"
+	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/sse"
+	"github.com/turnguard/turnguard/internal/transcript"
+)
+
+// stopTurn reads a record as a history and the reply to it.
+func stopTurn(record rawjson.Value) (*transcript.Transcript, transcript.Reply, error) {
+	body := unquoted(record.Get("request").Or(record))
+	d := dialectOf(record.Get("path").Str(), body)
+	if d == nil {
+		return nil, transcript.Reply{}, errors.New(`not a conversation: expected an object with "messages", "input" or "contents", or with a "request" that has one`)
+	}
+	request, err := dialect.Read(d, []byte(body.Raw()))
+	if err != nil {
+		return nil, transcript.Reply{}, err
+	}
+	var reply transcript.Reply
+	if answer := record.Get("answer").Or(record.Get("response")); answer.Exists() {
+		reply, err = replyIn(d, answer, record.Get("answer").Exists() && answer.IsString())
+	} else {
+		reply, err = takeAnswer(&request.Transcript)
+	}
+	return &request.Transcript, reply, err
+}
+
+// unquoted returns the JSON in a string, as recordings hold bodies; any other value is itself.
+func unquoted(v rawjson.Value) rawjson.Value {
+	if v.IsString() {
+		return rawjson.Lenient(v.Str())
+	}
+	return v
+}
+
+func dialectOf(path string, body rawjson.Value) dialect.Dialect {
+	path, _, _ = strings.Cut(path, "?")
+	if d, _ := dialects.ForPath(path); d != nil {
+		return d
+	}
+	switch {
+	case body.Get("contents").Exists():
+		path = "/models/any:generateContent"
+	case body.Get("messages").Exists() && isMessages(body):
+		path = "/messages"
+	case body.Get("messages").Exists():
+		path = "/chat/completions"
+	case body.Get("input").Exists():
+		path = "/responses"
+	}
+	d, _ := dialects.ForPath(path)
+	return d
+}
+
+// isMessages tells Anthropic's body from OpenAI's, by how it writes calls and tools.
+func isMessages(body rawjson.Value) bool {
+	for message := range body.Get("messages").Items() {
+		if message.Get("tool_calls").Exists() || message.Get("role").Str() == "tool" {
+			return false
+		}
+		for block := range message.Get("content").Items() {
+			if strings.HasSuffix(block.Get("type").Str(), "tool_use") {
+				return true
+			}
+		}
+	}
+	return body.Get("system").Exists() || body.Get("tools").First().Get("input_schema").Exists()
+}
+
+// replyIn reads an answer's text, an assistant message, a response body or a stream.
+func replyIn(d dialect.Dialect, answer rawjson.Value, isText bool) (transcript.Reply, error) {
+	body := unquoted(answer)
+	if text := answer.Str(); !isText && (strings.HasPrefix(text, "data:") || strings.Contains(text, "\ndata:")) {
+		body = assemble(d, text)
+	} else if isText || answer.IsString() && !body.IsObject() && !body.IsArray() {
+		return transcript.Reply{Text: text, Ending: transcript.Stopped}, nil
+	}
+	// A history with no calls reads the same in two dialects, so the response may be in either.
+	for _, d := range append([]dialect.Dialect{d}, dialects.All...) {
+		if reply := d.Reply(body); reply.Text != "" || len(reply.Calls) > 0 {
+			if reply.Ending == transcript.Unfinished && !hasEnding(body) {
+				reply.Ending = dialect.Ending(true, reply.Calls)
+			}
+			return reply, nil
+		}
+	}
+	if content := body.Get("content"); content.IsString() {
+		return transcript.Reply{Text: content.Str(), Ending: transcript.Stopped}, nil
+	}
+	if hasEnding(body) || body.Get("error").Exists() {
+		return transcript.Reply{}, nil
+	}
+	return transcript.Reply{}, errors.New("the answer is neither text nor a response body of a known dialect")
+}
+
+// hasEnding reports whether a body says why it ended. One written by hand often does not.
+func hasEnding(body rawjson.Value) bool {
+	return body.Get("choices").First().Get("finish_reason").Or(body.Get("stop_reason")).Or(body.Get("status")).
+		Or(body.Get("candidates").First().Get("finishReason")).Or(body.Get("promptFeedback")).Exists()
+}
+
+func assemble(d dialect.Dialect, text string) rawjson.Value {
+	stream := d.NewStream()
+	events := sse.NewReader(strings.NewReader(text), len(text)+1, false)
+	for event, err := events.Next(); err == nil; event, err = events.Next() {
+		stream.Add(event, rawjson.Lenient(event.Data))
+	}
+	return rawjson.Lenient(stream.Body())
+}
+
+// takeAnswer removes the last assistant turn, and what follows it, from t.
+func takeAnswer(t *transcript.Transcript) (transcript.Reply, error) {
+	for i, turn := range slices.Backward(t.Turns) {
+		if turn.Role != transcript.Assistant {
+			continue
+		}
+		reply := transcript.Reply{Text: turn.Text.String()}
+		for _, call := range turn.Calls {
+			if call.Hosted {
+				reply.Hosted = append(reply.Hosted, call)
+			} else {
+				reply.Calls = append(reply.Calls, call)
+			}
+		}
+		if len(reply.Calls) > 0 && i < len(t.Turns)-1 {
+			break
+		}
+		reply.Ending = dialect.Ending(true, reply.Calls)
+		t.Turns = t.Turns[:i]
+		return reply, nil
+	}
+	return transcript.Reply{}, errors.New(`no answer: end the history with an assistant message, or add "answer" or "response"`)
+}
