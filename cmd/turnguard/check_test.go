@@ -1,0 +1,44 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnguard/turnguard/internal/servertest"
+)
+
+func TestCheckExitCodes(t *testing.T) {
+	const hello = "- {name: hello, conversation: [{user: Hi}], upstream: [{assistant: Hello}], expect: {text: "
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"good.yaml": "tests: passes.yaml", "bad.yaml": "test: passes.yaml",
+		"passes.yaml": hello + "Hello}}", "fails.yaml": hello + "Bye}}",
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	for _, c := range []struct {
+		args   []string
+		code   int
+		output string
+	}{
+		{[]string{"good.yaml"}, 0, "1 passed, 0 failed"},
+		{[]string{"bad.yaml"}, 1, `bad.yaml:1: unknown key "test"; did you mean "tests"?`},
+		{[]string{"good.yaml", "fails.yaml"}, 1, `text: expected "Bye", got "Hello"`},
+		{[]string{"good.yaml", "bad.yaml"}, 1, "expected a list"},
+		{[]string{"good.yaml", "absent.yaml"}, 2, "absent.yaml"},
+		{[]string{"absent.yaml"}, 2, "absent.yaml"},
+		{[]string{"--nope"}, 2, "turnguard check --help"},
+		{nil, 2, "turnguard check --help"},
+	} {
+		cmd := exec.Command(servertest.Binary(t), append([]string{"check"}, c.args...)...)
+		cmd.Dir = dir
+		output, _ := cmd.CombinedOutput()
+		assert.Equal(t, c.code, cmd.ProcessState.ExitCode(), c.args)
+		assert.Contains(t, string(output), c.output)
+	}
+}
