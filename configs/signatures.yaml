@@ -83,7 +83,7 @@
 - name: azure-output
   action: final
   status: [200, 400]
-  contains: source_type
+  contains: _filters
   path: &azure
     - content_filters.#(blocked==true)#.source_type
     - error.content_filters.#(blocked==true)#.source_type
@@ -92,7 +92,7 @@
 
 - name: moonshot-output
   action: final
-  contains: content_filter
+  contains: _filter
   path: error.param
   pattern: ^(?:completion|output|response)$
 
@@ -156,7 +156,7 @@
 
 - name: azure-prompt-filter
   status: [200, 400]
-  contains: source_type
+  contains: _filters
   path: *azure
   pattern: '"(?:prompt|post_tool)"'
 
@@ -183,7 +183,7 @@
 - name: output-filter
   action: final
   status: 200
-  contains: content_filter
+  contains: _filter
   path: [choices.0.finish_reason, incomplete_details.reason, response.incomplete_details.reason]
   pattern: ^content_filter
 
@@ -197,6 +197,6 @@
 - name: model-refusal
   action: final
   status: 200
-  contains: refusal"
+  contains: [':"refusal"', ': "refusal"']
   path: [stop_reason, delta.stop_reason]
   pattern: ^refusal$

@@ -41,9 +41,6 @@ Exit codes: 0 fine, 1 the check or the run failed, 2 bad usage or unreadable inp
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
-	})
 	root.AddCommand(
 		newServeCommand(),
 		newCheckCommand(),
@@ -54,7 +51,20 @@ Exit codes: 0 fine, 1 the check or the run failed, 2 bad usage or unreadable inp
 		newHealthCommand(),
 		newVerifyCommand(),
 	)
+	root.SetFlagErrorFunc(pointToHelp)
+	for _, command := range root.Commands() {
+		if accept := command.Args; accept != nil {
+			command.Args = func(cmd *cobra.Command, args []string) error { return pointToHelp(cmd, accept(cmd, args)) }
+		}
+	}
 	return root
+}
+
+func pointToHelp(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 }
 
 func buildVersion() string {

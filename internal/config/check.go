@@ -67,7 +67,8 @@ func checkAddress(address string) error {
 
 // checkRedis leaves the details to the store. It never quotes the URL, which may hold a password.
 func checkRedis(address string) error {
-	if u, err := url.Parse(address); err != nil || !strings.HasPrefix(u.Scheme, "redis") && u.Scheme != "unix" || u.Opaque != "" {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || !slices.Contains([]string{"redis", "rediss", "unix"}, u.Scheme) || u.Host+u.Path == "" || u.Fragment != "" {
 		return errors.New("expected a URL such as redis://localhost:6379, with any special characters in its password percent-encoded")
 	}
 	return nil
@@ -78,9 +79,9 @@ var routePrefix = regexp.MustCompile(`^/[^?#*\s]*$`)
 func (d *decoder) checkRoute(r *Route, key string, policies []string) {
 	knownPolicy := func(name, key string) {
 		switch {
-		case slices.Contains(policies, name):
-		case name == "":
+		case name == "" || d.lines[key] > 0 && d.written[key] == "":
 			d.require(false, key, "expected the name of a policy")
+		case slices.Contains(policies, name):
 		case slices.Contains(presets(), name):
 			d.require(false, key, "%[1]q is a preset, not a policy; add `%[1]s: {preset: %[1]s}` under `policies`", name)
 		default:

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -63,6 +64,8 @@ func Parse(name string, data []byte, o Overrides) (*Config, error) {
 	d, f := newDecoder(name), file{Config: defaults()}
 	d.into(&f, root, "")
 	c := &f.Config
+	// A secret made from a file often ends in a line break, which no header can carry.
+	c.Admin.Token = strings.TrimSpace(c.Admin.Token)
 	c.Policies = d.policies(f.Policies, o.Shadow)
 	for i := range c.Routes {
 		c.Routes[i].normalize(c.Policies)

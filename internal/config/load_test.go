@@ -164,6 +164,7 @@ func TestOneFaultGivesOneProblem(t *testing.T) {
 		"audit:\n\ttext: false":                           "not tabs",
 		"listen:\u00a0:1\ndrain: 1s":                      "no-break space",
 		inPolicy("recovery: {mode: }"):                    "got nothing",
+		"routes: [{upstream: 'http://a', policy: }]":      "the name of a policy",
 		"listen: 8787":                                    "expected host:port",
 		"admin: {listen: 127.0.0.1:8787}":                 "another address",
 		"tls: {cert: a.pem}":                              "both `cert` and `key`",
@@ -207,7 +208,7 @@ func TestOneFaultGivesOneProblem(t *testing.T) {
 
 func TestVariablesStayText(t *testing.T) {
 	const tricky = "a: b\nlisten: ${OTHER} # \"c\""
-	t.Setenv("TOKEN", tricky)
+	t.Setenv("TOKEN", tricky+"\n")
 	t.Setenv("FACTS", "12")
 	t.Setenv("EMPTY", "")
 	c := parse(t, `
