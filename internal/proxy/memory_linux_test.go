@@ -43,7 +43,7 @@ func TestMemoryStaysBoundedPastEveryLimit(t *testing.T) {
 		answers(w, r)
 	})
 	// The kernel's cap is on memory mapped, which is more than is ever resident.
-	p := servertest.Command(t, exec.Command("sh", "-c", fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, 2*ceiling>>10),
+	p := servertest.Command(t, exec.Command("sh", "-c", fmt.Sprintf(`ulimit -d %d && GOMEMLIMIT=128MiB exec "$0" "$@"`, 2*ceiling>>10),
 		servertest.Binary(t), "serve", "--listen", "127.0.0.1:0", "--config", path, "--upstream", up))
 
 	large, bomb := questionOf(15<<20, "x"), compress("zstd", questionOf(100<<20, "x"))
