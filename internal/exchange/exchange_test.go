@@ -164,6 +164,7 @@ func TestWhatCannotBeGuardedGoesThroughAndIsCounted(t *testing.T) {
 		"too deep":          {body: strings.Repeat("[", 1<<20), want: audit.TooDeep},
 		"two histories":     {body: `{"messages":[],"mess\u0061ges":[]}`, want: audit.DuplicateKeys},
 		"two contents":      {body: `{"messages":[{"role":"tool","content":"a","Content":"b"}]}`, want: audit.DuplicateKeys},
+		"two texts":         {body: `{"messages":[{"role":"tool","content":[{"text":"a","text":"b"}]}]}`, want: audit.DuplicateKeys},
 		"a garbled reply":   {body: fmt.Sprintf(made, false), reply: "<html>", want: audit.UnreadableReply},
 		"a long reply":      {body: fmt.Sprintf(made, false), reply: long, limit: func(e *Engine) { e.MaxHeld = 2000 }, want: audit.ReplyTooLarge},
 		"a long stream":     {body: fmt.Sprintf(made, true), reply: streamed(long), limit: func(e *Engine) { e.MaxHeld = 2000 }, want: audit.ReplyTooLarge},

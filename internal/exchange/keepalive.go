@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -18,6 +19,16 @@ import (
 type opening struct {
 	header http.Header
 	event  sse.Event
+}
+
+// noteOpening gives the keepalive a stream's first event, once it may start.
+// It may, whatever came before, if the stream is through: past any block.
+func (x *exchange) noteOpening(rep *reply, through bool) {
+	if o := x.opened.Load(); o == nil && through || o != nil && o.event.Data == "" {
+		if i := slices.IndexFunc(rep.stream.held[:min(len(rep.stream.held), 8)], func(e sse.Event) bool { return e.Data != "" }); i >= 0 {
+			x.opened.Store(&opening{rep.header, rep.stream.held[i]})
+		}
+	}
 }
 
 // respondAlive is respond for a stream that may be held for long. It commits to

@@ -45,6 +45,8 @@ func (x *exchange) attempt(purpose Purpose, edits transcript.Edits) (*reply, tra
 	until := x.hold
 	if len(edits.Offer) > 0 {
 		until = holdEnd
+	} else if purpose == Retry {
+		until = max(until, holdContent) // only content shows that a retry got through
 	}
 	rep := x.call(purpose, edits, until)
 	if rep.block.Action != block.StripThinking || !rep.whole() || x.healed || !x.policy.Enforces() && x.stored.Empty() {
@@ -57,7 +59,7 @@ func (x *exchange) attempt(purpose Purpose, edits transcript.Edits) (*reply, tra
 		return rep, edits
 	}
 	x.healed = true
-	rep = x.call(Retry, stripped, until)
+	rep, stripped = x.attempt(Retry, stripped)
 	x.emit(guardRecovery, policy.Enforce, audit.Event{Kind: audit.ThinkingStripped, Status: rep.status})
 	return rep, stripped
 }

@@ -93,9 +93,6 @@ func (r *rescue) retry(step int, edits transcript.Edits, removed []*transcript.R
 	r.emit(guardRecovery, policy.Enforce, audit.Event{Kind: audit.SetAside, Step: step, Count: r.count, Results: describe(removed)})
 	edits.Offer = r.offer
 	rep, edits := r.attempt(Retry, edits)
-	if rep.stream != nil && len(r.offer) == 0 && r.hold == holdNone {
-		r.wait(rep, holdContent) // a stream that nobody asked for
-	}
 	r.edits = edits
 	offered := r.onlyOffered(rep)
 	if rep.block.Action == block.Recover || offered == nil {

@@ -78,9 +78,7 @@ func (x *exchange) wait(rep *reply, until hold) {
 		}
 		before := s.size
 		x.advance(rep)
-		if o := x.opened.Load(); o != nil && o.event.Data == "" && len(s.held) > 0 {
-			x.opened.Store(&opening{rep.header, s.held[len(s.held)-1]})
-		}
+		x.noteOpening(rep, until == holdCall && s.spoke)
 		if !s.ended {
 			rep.lost = x.room(s.size, s.size-before)
 			s.ended = rep.lost != nil

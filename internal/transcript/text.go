@@ -20,15 +20,22 @@ type Text struct {
 func Plain(s string) Text { return Text{plain: s} }
 
 // Content returns the Text of a JSON string, a list of parts or an object.
-func Content(v rawjson.Value) Text { return Text{value: v} }
+func Content(v rawjson.Value) Text {
+	// Looking now brings a repeated key to light before any guard has read it.
+	for part := range v.Items() {
+		part.Get("text")
+	}
+	return Text{value: v}
+}
 
 // Then returns t followed by the Content of v.
 func (t Text) Then(v rawjson.Value) Text {
 	if !t.value.Exists() {
 		return Content(v)
 	}
-	earlier := t
-	return Text{value: v, earlier: &earlier}
+	earlier, next := t, Content(v)
+	next.earlier = &earlier
+	return next
 }
 
 // String decodes the text, each time it is called. Text parts are joined by
