@@ -160,7 +160,7 @@ func TestScreenshot(t *testing.T) {
 	play(t, p, "claim", "ticket-4814")
 
 	b := newBrowser(t)
-	b.do(chromedp.EmulateViewport(1360, 900, chromedp.EmulateScale(1.5)), chromedp.Navigate(p.Server.AdminURL()),
+	b.do(chromedp.EmulateViewport(1360, 960, chromedp.EmulateScale(1.5)), chromedp.Navigate(p.Server.AdminURL()),
 		chromedp.SetValue(chromedp.CSS("#window"), "15"))
 	b.search("ticket-4812")
 	b.see("#timeline", "The model delivered")

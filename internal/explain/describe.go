@@ -125,7 +125,7 @@ func finding(f *audit.Finding) string {
 	if f.Blocking {
 		kind = "Blocking finding"
 	}
-	return fmt.Sprintf("%s %s (%s, %s).", kind, f.ID, f.Category, f.Severity)
+	return fmt.Sprintf("%s of %s severity: %s (%s).", kind, f.Severity, f.Category, f.Source)
 }
 
 // runtimeSaw says what reply a request's events add up to.

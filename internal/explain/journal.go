@@ -106,7 +106,8 @@ func (j *Journal) run() {
 		case <-ticker.C:
 			j.saveTally()
 		case <-j.stopped:
-			for len(j.queue) > 0 && j.writeBatch(<-j.queue) {
+			for stored := true; stored && len(j.queue) > 0; {
+				stored = j.writeBatch(<-j.queue)
 			}
 			j.dropped.Add(uint64(len(j.queue)))
 			j.saveTally()

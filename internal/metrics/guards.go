@@ -62,6 +62,10 @@ func (m *Metrics) Event(e audit.Event) {
 	switch e.Kind {
 	case audit.GuardBlock:
 		g.blocks.WithLabelValues(e.Policy, e.Mode, e.Signature, string(e.Outcome)).Inc()
+	case audit.SetAside:
+		if e.Step == 0 { // known to be blocked, so no block and no retry follow
+			g.recoveries.WithLabelValues(e.Policy, "0").Inc()
+		}
 	case audit.Recovered:
 		g.recoveries.WithLabelValues(e.Policy, strconv.Itoa(e.Step)).Inc()
 	case audit.GaveUp:

@@ -44,6 +44,8 @@ func busy() *Metrics {
 	})
 	for _, e := range []audit.Event{
 		{Kind: audit.GuardBlock, Signature: "azure", Outcome: audit.Recoverable},
+		{Kind: audit.SetAside},
+		{Kind: audit.SetAside, Step: 1},
 		{Kind: audit.Recovered, Step: 2},
 		{Kind: audit.GaveUp, Reason: audit.Paused},
 		{Kind: audit.FinalNudge, Guard: "delivery", Files: []string{"secret"}},
@@ -68,6 +70,7 @@ func TestWhatIsCounted(t *testing.T) {
 		`extra_calls_total{policy="p"} 3`,
 		`extra_tokens_total{direction="input",policy="p"} 90`,
 		`blocks_total{mode="enforce",outcome="recover",policy="p",signature="azure"} 1`,
+		`recoveries_total{policy="p",step="0"} 1`,
 		`recoveries_total{policy="p",step="1"} 0`,
 		`recoveries_total{policy="p",step="2"} 1`,
 		`recoveries_failed_total{policy="p",reason="paused"} 1`,

@@ -30,7 +30,7 @@ type monitor struct {
 }
 
 // openMonitor needs the audit log and the store.
-func (s *Server) openMonitor(cfg *config.Config) error {
+func (s *Server) openMonitor(cfg *config.Config) {
 	m := &s.monitor
 	m.metrics = metrics.New()
 	s.store = m.metrics.Store(s.store)
@@ -47,13 +47,13 @@ func (s *Server) openMonitor(cfg *config.Config) error {
 
 	tracer, err := tracing.FromEnvironment(context.Background(), s.options.Version)
 	if err != nil {
-		return err
+		// These variables are often set for a whole cluster, and are no reason to refuse traffic.
+		s.options.Log.Error("tracing is off", "error", err)
 	}
 	if tracer != nil {
 		m.hooks = append(m.hooks, tracer.Hook)
 		s.closers = append(s.closers, tracer.Close)
 	}
-	return nil
 }
 
 // listenAdmin comes last, since /readyz says yes from then on.

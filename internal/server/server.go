@@ -96,9 +96,7 @@ func (s *Server) open(cfg *config.Config) (err error) {
 	if err := s.openStore(cfg); err != nil {
 		return err
 	}
-	if err := s.openMonitor(cfg); err != nil {
-		return err
-	}
+	s.openMonitor(cfg)
 	if err := s.openRecorder(cfg); err != nil {
 		return err
 	}

@@ -12,8 +12,7 @@ import (
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
@@ -32,13 +31,13 @@ func FromEnvironment(ctx context.Context, version string) (*Tracer, error) {
 	}
 	exporter, err := newExporter(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("tracing: %w", err)
+		return nil, err
 	}
 	service, err := resource.New(ctx,
 		resource.WithAttributes(attribute.String("service.name", "turnguard"), attribute.String("service.version", version)),
 		resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
-		return nil, fmt.Errorf("tracing: OTEL_RESOURCE_ATTRIBUTES: %w", err)
+		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { slog.Warn("tracing failed", "error", err.Error()) }))
 	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithResource(service))
@@ -48,27 +47,23 @@ func FromEnvironment(ctx context.Context, version string) (*Tracer, error) {
 // Close exports the spans that are still queued.
 func (t *Tracer) Close(ctx context.Context) error { return t.provider.Shutdown(ctx) }
 
-func setting(name string) string { return strings.ToLower(strings.TrimSpace(os.Getenv(name))) }
+func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 func wanted() bool {
-	exporter := setting("OTEL_TRACES_EXPORTER")
-	if exporter == "none" || setting("OTEL_SDK_DISABLED") == "true" {
+	exporter := env("OTEL_TRACES_EXPORTER")
+	if strings.EqualFold(exporter, "none") || strings.EqualFold(env("OTEL_SDK_DISABLED"), "true") {
 		return false
 	}
-	return cmp.Or(exporter, setting("OTEL_EXPORTER_OTLP_ENDPOINT"), setting("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")) != ""
+	return cmp.Or(exporter, option("ENDPOINT")) != ""
 }
 
-// newExporter picks the protocol. The exporters read the other variables themselves.
 func newExporter(ctx context.Context) (sdk.SpanExporter, error) {
-	if name := cmp.Or(setting("OTEL_TRACES_EXPORTER"), "otlp"); name != "otlp" {
+	if name := cmp.Or(env("OTEL_TRACES_EXPORTER"), "otlp"); !strings.EqualFold(name, "otlp") {
 		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER is %q; it must be otlp or none", name)
 	}
-	switch protocol := cmp.Or(setting("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), setting("OTEL_EXPORTER_OTLP_PROTOCOL")); protocol {
-	case "grpc":
-		return otlptracegrpc.New(ctx)
-	case "", "http/protobuf", "http/json":
-		return otlptracehttp.New(ctx)
-	default:
-		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q; it must be http/protobuf, http/json or grpc", protocol)
+	c, err := newClient()
+	if err != nil {
+		return nil, err
 	}
+	return otlptrace.New(ctx, c)
 }

@@ -1,13 +1,14 @@
 package tracing_test
 
 import (
-	"context"
 	"encoding/hex"
+	"encoding/pem"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -16,7 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 	otlp "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/turnguard/turnguard/internal/fake"
@@ -30,33 +30,29 @@ const (
 	traceparent = "00-" + traceID + "-" + callerID + "-01"
 )
 
-// collector receives OTLP over HTTP or gRPC.
+// collector receives OTLP over HTTP.
 type collector struct {
-	otlp.UnimplementedTraceServiceServer
 	mu    sync.Mutex
 	spans []*tracepb.Span
 	text  string
 }
 
-func (c *collector) Export(_ context.Context, r *otlp.ExportTraceServiceRequest) (*otlp.ExportTraceServiceResponse, error) {
+func (c *collector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var export otlp.ExportTraceServiceRequest
+	body, _ := io.ReadAll(r.Body)
+	if r.URL.Path != "/v1/traces" || r.Header.Get("Authorization") != "Basic a+b=" ||
+		r.Header.Get("Content-Type") != "application/x-protobuf" || proto.Unmarshal(body, &export) != nil {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.text += r.String()
-	for _, resource := range r.ResourceSpans {
+	c.text += export.String()
+	for _, resource := range export.ResourceSpans {
 		for _, scope := range resource.ScopeSpans {
 			c.spans = append(c.spans, scope.Spans...)
 		}
 	}
-	return &otlp.ExportTraceServiceResponse{}, nil
-}
-
-func (c *collector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var export otlp.ExportTraceServiceRequest
-	if body, _ := io.ReadAll(r.Body); r.URL.Path != "/v1/traces" || proto.Unmarshal(body, &export) != nil {
-		w.WriteHeader(http.StatusBadRequest)
-		return
-	}
-	_, _ = c.Export(r.Context(), &export)
 }
 
 func clearEnvironment(t *testing.T) {
@@ -67,22 +63,17 @@ func clearEnvironment(t *testing.T) {
 	}
 }
 
-func collect(t *testing.T, protocol string) *collector {
-	clearEnvironment(t)
-	t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)
+func collect(t *testing.T) *collector {
 	c := &collector{}
-	ln, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "http://"+ln.Addr().String())
-	if protocol == "grpc" {
-		server := grpc.NewServer()
-		otlp.RegisterTraceServiceServer(server, c)
-		go func() { _ = server.Serve(ln) }()
-		t.Cleanup(server.Stop)
-	} else {
-		go func() { _ = http.Serve(ln, c) }()
-		t.Cleanup(func() { ln.Close() })
-	}
+	server := httptest.NewTLSServer(c)
+	t.Cleanup(server.Close)
+	certificate := filepath.Join(t.TempDir(), "ca.pem")
+	require.NoError(t, os.WriteFile(certificate, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	clearEnvironment(t)
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", server.URL+"/")
+	t.Setenv("OTEL_EXPORTER_OTLP_CERTIFICATE", certificate)
+	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_HEADERS", "x-team=ops, authorization=Basic%20a+b=")
+	t.Setenv("OTEL_SERVICE_NAME", "edge-guard")
 	return c
 }
 
@@ -112,43 +103,40 @@ func (keyInQuery) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestEachRequestAndUpstreamCallContinuesTheCallersTrace(t *testing.T) {
-	for _, protocol := range []string{"http/protobuf", "grpc"} {
-		t.Run(protocol, func(t *testing.T) {
-			c := collect(t, protocol)
-			calls := play(t, fake.Research())
+	c := collect(t)
+	calls := play(t, fake.Research())
 
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			byID, names := map[string]*tracepb.Span{}, map[string]int{}
-			for _, span := range c.spans {
-				assert.Equal(t, traceID, hex.EncodeToString(span.TraceId))
-				byID[hex.EncodeToString(span.SpanId)] = span
-				names[span.Name]++
-			}
-			assert.Equal(t, map[string]int{"POST /": 3, "upstream forward": 3, "upstream probe": 3, "upstream retry": 2}, names)
-			assert.Len(t, calls, 8)
-			for _, call := range calls {
-				own := byID[strings.Split(call.Header.Get("Traceparent"), "-")[2]]
-				require.NotNil(t, own, "the provider is given the call's span")
-				assert.Equal(t, call.Probe(), own.Name == "upstream probe")
-				assert.Equal(t, callerID, hex.EncodeToString(byID[hex.EncodeToString(own.ParentSpanId)].GetParentSpanId()))
-				assert.Equal(t, "vendor=1", call.Header.Get("Tracestate"))
-			}
-			assert.Contains(t, c.text, `"recovered"`)
-			assert.Contains(t, c.text, `"service.name"`)
-			assert.NotContains(t, c.text, "secret")
-		})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	byID, names := map[string]*tracepb.Span{}, map[string]int{}
+	for _, span := range c.spans {
+		assert.Equal(t, traceID, hex.EncodeToString(span.TraceId))
+		byID[hex.EncodeToString(span.SpanId)] = span
+		names[span.Name]++
 	}
+	assert.Equal(t, map[string]int{"POST /": 3, "upstream forward": 3, "upstream probe": 3, "upstream retry": 2}, names)
+	assert.Len(t, calls, 8)
+	for _, call := range calls {
+		own := byID[strings.Split(call.Header.Get("Traceparent"), "-")[2]]
+		require.NotNil(t, own, "the provider is given the call's span")
+		assert.Equal(t, call.Probe(), own.Name == "upstream probe")
+		assert.Equal(t, callerID, hex.EncodeToString(byID[hex.EncodeToString(own.ParentSpanId)].GetParentSpanId()))
+		assert.Equal(t, "vendor=1", call.Header.Get("Tracestate"))
+	}
+	assert.Contains(t, c.text, `"recovered"`)
+	assert.Contains(t, c.text, `"edge-guard"`)
+	assert.NotContains(t, c.text, "secret")
 }
 
 func TestWithTracingOffTraceparentPassesUntouched(t *testing.T) {
 	for name, turnOff := range map[string][2]string{
-		"no endpoint": {"OTEL_EXPORTER_OTLP_ENDPOINT", ""},
-		"disabled":    {"OTEL_SDK_DISABLED", "TRUE"},
-		"no exporter": {"OTEL_TRACES_EXPORTER", "none"},
+		"no endpoint":   {"OTEL_EXPORTER_OTLP_ENDPOINT", ""},
+		"disabled":      {"OTEL_SDK_DISABLED", "TRUE"},
+		"no exporter":   {"OTEL_TRACES_EXPORTER", "none"},
+		"a bad setting": {"OTEL_EXPORTER_OTLP_PROTOCOL", "thrift"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := collect(t, "")
+			c := collect(t)
 			t.Setenv(turnOff[0], turnOff[1])
 			calls := play(t, fake.Research())
 			require.NotEmpty(t, calls)
@@ -160,8 +148,26 @@ func TestWithTracingOffTraceparentPassesUntouched(t *testing.T) {
 	}
 }
 
-func TestAnUnknownProtocolIsNamed(t *testing.T) {
-	collect(t, "thrift")
-	_, err := tracing.FromEnvironment(t.Context(), "")
-	assert.ErrorContains(t, err, `OTEL_EXPORTER_OTLP_PROTOCOL is "thrift"`)
+func TestABadSettingIsNamedAndNotQuoted(t *testing.T) {
+	for name, value := range map[string]string{
+		"OTEL_TRACES_EXPORTER":           "zipkin",
+		"OTEL_EXPORTER_OTLP_PROTOCOL":    "grpc",
+		"OTEL_EXPORTER_OTLP_ENDPOINT":    "secret:4318",
+		"OTEL_EXPORTER_OTLP_HEADERS":     "secret",
+		"OTEL_EXPORTER_OTLP_TIMEOUT":     "5s",
+		"OTEL_EXPORTER_OTLP_CERTIFICATE": "tracing.go",
+	} {
+		collect(t)
+		t.Setenv("OTEL_EXPORTER_OTLP_TRACES_HEADERS", "")
+		t.Setenv(name, value)
+		_, err := tracing.FromEnvironment(t.Context(), "")
+		require.ErrorContains(t, err, name)
+		assert.NotContains(t, err.Error(), "secret")
+	}
+}
+
+func TestTheCommandDoesNotLinkGRPC(t *testing.T) {
+	packages, err := exec.Command("go", "list", "-deps", "../../cmd/turnguard").Output()
+	require.NoError(t, err)
+	assert.NotContains(t, string(packages), "google.golang.org/grpc", "see client for what it costs")
 }
