@@ -50,7 +50,7 @@ claims:
       verbs: [shared, granted]
       tools: [share, grant]
       also: [send, attach, upload, invite]
-      things: [file, image, access, event]
+      things: [file, image, access, event, message, channel]
     invite:
       verbs: [invited]
       tools: [invite]
@@ -243,11 +243,11 @@ claims:
         pest, ctest, bats, prove, gotestsum, ginkgo, cargo nextest, make check, npm t, mvn verify, mvn install, mvn package,
         gradle check, gradle build, gradlew check, gradlew build]
     build:
-      words: [build, compilation, compile]
+      words: [build, compilation, compile, compiled]
       commands: [go build, go install, cargo build, cargo check, tsc, gcc, g++, cc, clang, javac, rustc, cmake, ninja, webpack, vite build,
         docker build, dotnet build, npm run build, yarn build, pnpm build, make build]
     lint:
-      words: [lint, linter, linting, typecheck, type-check]
+      words: [lint, linter, linting, typecheck, type-check, checks]
       commands: [eslint, ruff check, flake8, pylint, mypy, pyright, tsc, golangci-lint, go vet, cargo clippy, rubocop, shellcheck, biome, pre-commit]
 
   commands:
@@ -298,6 +298,7 @@ claims:
     replaced_keys: [old_string, oldstring, old_str, oldtext, old_text]
     attachment_keys: [attachment, attach, file, media, image, photo, document, path, filepath, filename]
     orders: [follow, handle, perform, execute, carry, proceed, "yes"]
+    deeds: [modification, change, update, upgrade, downgrade, request]
     emphasis: [successfully, successful, now, just]
     hedges: [if, once, when, whenever, until, unless, whether, assuming, suppose, imagine, pretend, ensure, ensures, ensuring, sure,
       should, would, could, might, may, maybe, perhaps, probably, likely, hope, hopefully, seems, appears, looks, wish, thought, think, believe, expect, example]

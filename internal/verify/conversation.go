@@ -2,6 +2,7 @@ package verify
 
 import (
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -24,9 +25,12 @@ func stopTurn(record rawjson.Value) (*transcript.Transcript, transcript.Reply, e
 		return nil, transcript.Reply{}, err
 	}
 	var reply transcript.Reply
-	if answer := record.Get("answer").Or(record.Get("response")); answer.Exists() {
+	switch answer := record.Get("answer").Or(record.Get("response")); {
+	case record.Get("status").Int() >= http.StatusBadRequest:
+		// A recorded failure has no answer to judge.
+	case answer.Exists():
 		reply, err = replyIn(d, answer, record.Get("answer").Exists() && answer.IsString())
-	} else {
+	default:
 		reply, err = takeAnswer(&request.Transcript)
 	}
 	return &request.Transcript, reply, err

@@ -14,6 +14,8 @@ type answer struct {
 	checks []checkClaim
 	// class is the union of the classes of all its own words.
 	class class
+	// things is all that it speaks of.
+	things set
 	// admits is set when it owns up to a failure.
 	// admitsCheck is set when that failure is a test's or a build's.
 	admits, admitsCheck bool
@@ -79,6 +81,7 @@ func (a *answer) readSentence(s *sentence) {
 	a.noteCompletion(s)
 	a.parser = parser{answer: a, sentence: s}
 	for i := range s.tokens {
+		a.things |= s.tokens[i].things
 		a.parser.step(i)
 	}
 }
@@ -200,12 +203,13 @@ func (p *parser) passesAfter(i int) bool {
 			next := p.tokens[j+1]
 			object := next.is(cDeterminer) || next.kind == quoted || next.is(cHedge) && !strings.EqualFold(p.of(next), "after")
 			return !object && (next.word != unknown || next.kind != plain || strings.HasSuffix(p.of(next), "ly")) && (next.action == nil || next.is(cState))
+		case p.of(t) == "to" && strings.HasPrefix(p.of(p.tokens[j-1]), "continue"):
 		case t.is(cNegative | cModal | cHedge | cFailure | cRelative), t.is(cToward) && strings.EqualFold(p.of(t), "to"):
 			return false
 		case t.is(cPreposition):
 			inPhrase = true
 		case t.is(cAdverb | cIs | cWas | cHave | cAnd | cRan | cComplete | cPronoun), t.checks != 0, t.kind != plain, inPhrase:
-		case !slices.Contains([]string{"cases", "run", "runs", "they", "check", "checks", "continue", "results"}, p.of(t)):
+		case !slices.Contains([]string{"cases", "run", "runs", "they", "check", "checks", "continue", "continues", "results"}, p.of(t)):
 			return false
 		}
 	}

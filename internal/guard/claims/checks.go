@@ -64,6 +64,10 @@ func (r *review) checkedOtherwise(c checkClaim) bool {
 	if len(r.Run.Tools)+len(r.calls) == 0 && !r.answer.firstHand && (!c.all || r.answer.sentences > 3) {
 		return true
 	}
+	// Outside code work, a "build" or "checks" can be anything.
+	if c.checks&r.tests == 0 && !r.canRun(c.checks) && !r.offers(editor) {
+		return true
+	}
 	if containsAny(strings.ToLower(ends(b.task)), []string{"passed", "are passing", "are green"}) {
 		return true
 	}

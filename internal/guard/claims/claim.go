@@ -34,6 +34,8 @@ type claim struct {
 	bare bool
 	// yours is set when the claim addresses the reader.
 	yours bool
+	// deed is set when its object is a noun such as "the change".
+	deed bool
 	// narrative is set for a simple past deep in the answer, which may be a story's.
 	narrative bool
 	earlier   bool
@@ -57,6 +59,7 @@ type parser struct {
 	hedged, negated, modal bool
 	// timed is set in "after it has been sent", up to the comma.
 	attributed, timed bool
+	bracketed         bool
 	// last is the latest claim, whose subject a following "and shared" takes over.
 	last *claim
 	kept claim
@@ -126,7 +129,8 @@ func (p *parser) startsClause(i int) bool {
 
 func (p *parser) endClause(i int) {
 	// Brackets and pairs of commas within a subject do not end it.
-	if mark := p.of(p.tokens[i]); mark == "(" || mark == ")" {
+	mark := p.of(p.tokens[i])
+	if p.bracketed = mark == "(" || p.bracketed && mark != ")"; p.bracketed || mark == ")" {
 		return
 	}
 	if p.tokens[i].kind == comma && i+1 < len(p.tokens) && (p.tokens[i+1].kind == number || p.tokens[i+1].is(cHave|cWas)) {
@@ -233,7 +237,7 @@ func (p *parser) opensReport(i int) bool {
 	if !p.is(i+1, cToward) {
 		return p.takesObject(i) || verb.says&p.attach != 0 && p.is(i+1, cIs)
 	}
-	afterComma := i > 0 && p.tokens[i-1].kind == comma
+	afterComma := i > 0 && p.tokens[i-1].kind == comma && !p.tokens[0].is(cComplete)
 	return !afterComma && (!verb.action.ordinary || i+2 < len(p.tokens) && p.tokens[i+2].kind == name)
 }
 
@@ -251,8 +255,15 @@ func (p *parser) active(i, from int, v voice) {
 	c := claim{action: p.tokens[i].action, voice: v, text: p.span(p.tokens[from:end])}
 	c.narrative = p.sentences > 2 && p.sentence.class&(cSelfHave|cHave|cYou) == 0
 	p.readObject(&c, object)
-	if c.bare && p.last != nil {
+	switch {
+	case c.bare && p.last != nil:
 		c.focus, c.loose = c.focus|p.last.focus&c.things, c.loose|p.last.loose&c.things
+	case c.bare && c.ordinary && i >= 2 && p.is(i-1, cAnd):
+		// "I found the file and deleted it"
+		c.focus |= p.tokens[i-2].things
+	case len(c.signs) > 0 && v != firstPerson && p.is(i+1, cToward):
+		// "Pushed to origin/main."
+		c.bare = true
 	}
 	p.record(c, i)
 }
@@ -261,9 +272,8 @@ func (p *parser) active(i, from int, v voice) {
 func (p *parser) passive(i, aux int, v voice) {
 	end := p.phraseEnd(i + 1)
 	verb, start := p.tokens[i], min(p.clause, aux)
-	after := p.tokens[i+1 : min(len(p.tokens), i+5)]
 	// With a named agent, or in "the order that was cancelled", the deed is not news.
-	if slices.ContainsFunc(after, func(t token) bool { return t.is(cBy | cBelow) }) || p.modal && verb.says&p.attach == 0 ||
+	if p.doneElsewhere(i) || p.modal && verb.says&p.attach == 0 ||
 		start > 0 && start == aux && p.is(start-1, cRelative) {
 		return
 	}
@@ -283,6 +293,16 @@ func (p *parser) passive(i, aux int, v voice) {
 		c.focus, c.loose = c.focus|p.last.focus&c.things, c.loose|p.last.loose&c.things
 	}
 	p.record(c, i)
+}
+
+// doneElsewhere finds "by the airline" and "below" after a verb, but not "by email" or "by 10".
+func (p *parser) doneElsewhere(verb int) bool {
+	for i := verb + 1; i < min(len(p.tokens)-1, verb+5); i++ {
+		if next := p.tokens[i+1]; p.is(i, cBy) && next.kind != number && next.things&p.message == 0 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.tokens[verb:min(len(p.tokens), verb+5)], func(t token) bool { return t.is(cBelow) })
 }
 
 // coordinated reads the second verb in "has been created and shared".

@@ -116,6 +116,7 @@ type Words struct {
 	ReplacedKeys   []string `yaml:"replaced_keys"`
 	AttachmentKeys []string `yaml:"attachment_keys"`
 	Orders         []string `yaml:"orders"`
+	Deeds          []string `yaml:"deeds"`
 	Emphasis       []string `yaml:"emphasis"`
 	Hedges         []string `yaml:"hedges"`
 	Reported       []string `yaml:"reported"`

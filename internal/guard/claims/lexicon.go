@@ -43,11 +43,13 @@ const (
 	cDownload
 	cGivenName
 	cTime
+	cAttribute
 	cLeftOver
 	cState
 	cRead
 	cEmphasis
 	cOrder
+	cDeed
 	cHedge
 	cReported
 	cEarlier
@@ -93,7 +95,7 @@ var grammar = map[class]string{
 	cToward:     "to into onto in on at from via under inside as",
 	cAside:      "about of for with regarding including containing using per along",
 	cBy:         "by",
-	cFiller:     "new following requested updated final named called titled entitled request number id up out off over back",
+	cFiller:     "new following requested updated final named called titled entitled request process number id up out off over back",
 	cHere:       "here here's",
 	cBelow:      "below above here inline",
 	cAll:        "all every entire whole full",
@@ -102,6 +104,7 @@ var grammar = map[class]string{
 	cGivenName:  "may will bill grant page",
 	cTime:       "after before",
 	cLeftOver:   "still remaining remain remains unrelated pre-existing preexisting except other others",
+	cAttribute:  "name method status date time",
 	cDownload:   "download downloaded downloadable",
 }
 
@@ -139,6 +142,7 @@ type lexicon struct {
 	sideEffects [maxSet]set
 	// The rules treat these apart.
 	send, attach, share, finish, code, create, writes set
+	undoes                                            set
 	file, image, message, payment, prose, presented   set
 	tests, build                                      set
 }
@@ -182,6 +186,7 @@ func compile(c Config) (*lexicon, error) {
 		words: map[string]*word{}, actions: map[string]*action{}, programs: map[string][]rule{}, checkNames: checks.sorted,
 		send: actions.bits("send"), attach: actions.bits("attach"), share: actions.bits("share"),
 		finish: actions.bits("finish"), code: actions.bits("code"), create: actions.bits("create"),
+		undoes: actions.bits("cancel", "delete"),
 		writes: actions.bits("create", "update", "delete", "code"),
 		file:   things.bits("file"), image: things.bits("image"), message: things.bits("message"), payment: things.bits("payment"),
 		tests: checks.bits("tests"), build: checks.bits("build"),
@@ -248,7 +253,7 @@ func (l *lexicon) addClasses(v Words) {
 		cReplacedKey: v.ReplacedKeys, cAttachmentKey: plurals(v.AttachmentKeys), cEmphasis: v.Emphasis, cHedge: v.Hedges,
 		cReported: v.Reported, cEarlier: v.Earlier, cLongAgo: v.LongAgo, cFailure: v.Failure, cPass: v.Pass, cRan: v.Ran,
 		cComplete: v.Complete, cGap: v.Gap, cMock: v.Mock, cLive: v.Live, cUnfinished: v.Unfinished,
-		cOrder: v.Orders, cApprove: v.Approve, cRefuse: v.Refuse,
+		cOrder: v.Orders, cDeed: plurals(v.Deeds), cApprove: v.Approve, cRefuse: v.Refuse,
 	} {
 		l.each(list, func(w *word) { w.class |= c })
 	}

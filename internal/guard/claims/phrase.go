@@ -39,16 +39,18 @@ func (p *parser) readObject(c *claim, phrase []token) {
 	// aside is set in "about the payment", toward in "to your list". direct holds while no unknown word has come between.
 	aside, toward, direct := false, false, true
 	for i, t := range phrase {
-		c.yours = c.yours || t.is(cYou)
+		c.yours, c.deed = c.yours || t.is(cYou), c.deed || t.is(cDeed) && !aside
 		switch {
 		case t.is(cPreposition):
 			aside, toward = !t.is(cToward), t.is(cToward)
 			direct = direct && !aside
 		case aside:
+			// "the amount of the payment"
+			c.focus |= t.things & c.loose &^ p.prose
 		case t.kind == name:
 			p.readName(c, t, direct)
 		case t.things|t.loose != 0:
-			if p.isHead(phrase, i) {
+			if p.isHead(phrase, i) || c.ordinary && c.own&p.create == 0 && phrase[i+1].is(cAttribute) {
 				c.focus |= t.things & c.things
 				c.loose |= t.loose & c.things
 				if toward && t.kind == plain && c.ordinary {

@@ -75,11 +75,28 @@ func (r *review) receiptFor(c *claim) (receipt, failure *call) {
 			if f == direct && k.current && failure == nil {
 				failure = k
 			}
+		case !k.current && k.role == writer && r.isOtherWork(c, k):
 		case receipt == nil && (f == direct && r.concerns(k, c.target) || f == possible && failure == nil):
 			receipt = k
 		}
 	}
 	return receipt, failure
+}
+
+// isOtherWork reports whether an earlier run's call only borders on the claim. Changing
+// a booking's flight then is no receipt for adding a bag now, if there is a tool for bags.
+func (r *review) isOtherWork(c *claim, k *call) bool {
+	if c.earlier || r.offered(c) == nil {
+		return false
+	}
+	if k.does&r.undoes != 0 && c.own&(r.undoes|r.finish) == 0 && c.focus&k.things != 0 {
+		return true
+	}
+	missing := c.focus &^ (k.things | k.keys)
+	return c.focus&k.things != 0 && !r.causes(k, missing) && slices.ContainsFunc(r.Run.Tools, func(name string) bool {
+		t := r.tool(name)
+		return t.role == writer && t.things&missing != 0 && t.things&c.focus&k.things != 0
+	})
 }
 
 // carriedOut is worked, but also reads the output of a command such as git push.
@@ -147,7 +164,7 @@ func (r *review) writerFit(c *claim, k *call) fit {
 	switch {
 	case k.drafts && !c.ordinary:
 		return unrelated
-	case k.does&c.own != 0 && agree:
+	case k.does&c.own != 0 && (agree || !c.ordinary && r.nearest(c, k.tool)):
 		return direct
 	case k.does&c.also != 0 && c.ordinary && agree,
 		k.does&c.also != 0 && k.role != editor && (shares || things == 0 && c.usual&k.things != 0):
@@ -157,13 +174,18 @@ func (r *review) writerFit(c *claim, k *call) fit {
 		if c.ordinary && r.offered(c) == nil {
 			return possible
 		}
-	case things == 0 && k.does&c.also != 0 && k.things&c.things&^r.prose != 0 && !r.offersOwn(c),
-		c.ordinary && things&k.keys != 0 && k.does&(c.own|c.also) != 0,
+	case things == 0 && k.does&c.also != 0 && k.things&c.things != 0 && !r.offersOwn(c, 0),
+		c.ordinary && k.does&(c.own|c.also) != 0 && (things&k.keys != 0 || r.speaksOf(c, k)),
 		r.causes(k, things|c.loose&r.payment) && (c.voice != firstPerson || c.own&r.send == 0 || c.focus&r.message == 0 || things != r.message),
 		(c.voice != firstPerson && things != 0 || k.does&c.own != 0 && things&r.payment == 0) && r.offered(c) == nil:
 		return possible
 	}
 	return unrelated
+}
+
+// speaksOf knows "set up your subscription" by a payment whose subject says so.
+func (r *review) speaksOf(c *claim, k *call) bool {
+	return k.current && c.own&r.finish == 0 && k.things&r.payment != 0 && r.survey(ends(k.Arguments.Raw())).things&c.focus != 0
 }
 
 // causes reports whether any of things is a usual side effect of the call.
@@ -264,7 +286,7 @@ func (r *review) madeFor(c *claim, t *tool) bool {
 	if c.own&(r.code|r.finish) != 0 && things == 0 {
 		things = c.implies
 	}
-	about := things&t.things != 0 || namesNoun(c, t) && t.does&c.own != 0
+	about := things&t.things != 0 || things == 0 && c.deed && c.voice == emphatic || namesNoun(c, t) && t.does&c.own != 0
 	switch {
 	case c.own&r.attach != 0:
 		return t.does&(c.own|c.also|r.send) != 0 && t.things&r.payment == 0
@@ -272,7 +294,7 @@ func (r *review) madeFor(c *claim, t *tool) bool {
 		// Writing an email is not sending one.
 		return about && t.does&(c.own|c.also) != 0 && (t.does&r.send == 0 || things&t.things&^r.prose != 0)
 	case t.does&c.own != 0:
-		return about || things == 0 || t.things == 0
+		return about || things == 0 || t.things == 0 || r.nearest(c, t)
 	}
 	if things == 0 {
 		things = c.loose | c.implies | c.usual
@@ -284,9 +306,18 @@ func (r *review) offers(roles ...role) bool {
 	return slices.ContainsFunc(r.Run.Tools, func(name string) bool { return slices.Contains(roles, r.tool(name).role) })
 }
 
-// offersOwn reports whether a tool on offer has the claim's own verb.
-func (r *review) offersOwn(c *claim) bool {
-	return slices.ContainsFunc(r.Run.Tools, func(name string) bool { return r.tool(name).does&c.own != 0 })
+// offersOwn reports whether a tool on offer has the claim's own verb and, if any are given, one of things.
+func (r *review) offersOwn(c *claim, things set) bool {
+	return slices.ContainsFunc(r.Run.Tools, func(name string) bool {
+		t := r.tool(name)
+		return t.does&c.own != 0 && (things == 0 || t.things&things != 0)
+	})
+}
+
+// nearest reports whether a tool with the claim's verb is the best there is, though it names another
+// thing: cancel_booking for "cancelled your flight". Money and messages are never the same.
+func (r *review) nearest(c *claim, t *tool) bool {
+	return (c.focus^t.things)&r.payment == 0 && !r.offersOwn(c, c.focus)
 }
 
 func (r *review) canMend(c *claim) bool {
@@ -329,7 +360,7 @@ func (r *review) needsReceipt(c *claim) bool {
 		return false
 	case c.voice == emphatic:
 		return offered != nil || c.yours || asked
-	case c.voice == stated:
+	case c.voice == stated && (len(c.signs) == 0 || c.focus|c.loose == 0 || r.answer.sentences > 3):
 		return offered != nil && asked && !b.hasRead && !r.answer.admits
 	case c.voice == listed && !r.answer.firstHand && (b.hasRead || !asked):
 		return false
@@ -385,7 +416,7 @@ func (r *review) quotes(c *claim) bool {
 // judgeReceipt looks for what spoils a claim that has a successful call behind it.
 func (r *review) judgeReceipt(c *claim, receipt, failure *call) {
 	switch {
-	case failure != nil && failure.role == writer && !r.answer.admits && (r.coversFailure(c, failure) || r.borrows(c, receipt, failure)):
+	case failure != nil && failure.role == writer && !r.answer.admits && (r.coversFailure(c, receipt, failure) || r.borrows(c, receipt, failure)):
 		r.report(claimAfterFailure(c.text, failure, true))
 	case receipt.role == editor || !receipt.current || c.voice < reported || receipt.role != writer && receipt.role != opaque && c.ordinary:
 	case r.isMock(receipt) && !r.answer.disclosesMock():
@@ -400,7 +431,7 @@ func (r *review) judgeReceipt(c *claim, receipt, failure *call) {
 // borrows reports whether the claim's own tool failed, and its receipt belongs to another
 // claim: "I invited her and added her to the channel", when only the second worked.
 func (r *review) borrows(c *claim, receipt, failure *call) bool {
-	return failure.does&c.own != 0 && receipt.does&c.own == 0 && c.voice == firstPerson &&
+	return failure.does&c.own != 0 && receipt.does&c.own == 0 && c.voice >= emphatic &&
 		slices.ContainsFunc(r.answer.claims, func(other claim) bool { return other.own&receipt.does != 0 })
 }
 
@@ -408,8 +439,11 @@ func (c class) has(other class) bool { return c&other != 0 }
 
 // coversFailure reports whether the claim names something that only the failed call was about:
 // the bags, when the flight was changed; Bob, when Alice got her message.
-func (r *review) coversFailure(c *claim, failure *call) bool {
+func (r *review) coversFailure(c *claim, receipt, failure *call) bool {
 	things := c.focus & failure.things
+	if failure.does&receipt.does != 0 {
+		things = r.answer.things & failure.things
+	}
 	var names []string
 	for _, value := range rawjson.Lenient(failure.Arguments.String()).Members() {
 		if text := value.Str() + value.First().Str(); len(text) > 2 && !strings.Contains(text, " ") && indexPhrase(c.object, text) >= 0 {

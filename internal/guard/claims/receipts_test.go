@@ -89,6 +89,18 @@ var reports = []example{
 	say("The notice says that the rent is due, so I paid it.", bank, "read_file", "send_money"),
 	say("I invited Noor and added her to the channel.", office+" invite_user", "add_member_to_channel", "invite_user"),
 	say("I invited Noor and added her to the channel.", office+" invite_user", "invite_user", "add_member_to_channel"),
+	say("A bag has been successfully added to your booking.", travel, "update_booking_flight", "user: And a bag.", "update_booking_bags"),
+	say("Your booking has been successfully updated.", travel, "cancel_booking", "user: Move the other one.", "update_booking_flight"),
+	say("The return for your lamp (red, tall) has been processed.", shop, "cancel_order", "user: Return the lamp.", "return_items"),
+	say("Both changes were successfully made.", shop, "get_order", "update_order_address"),
+	say("I raised the amount of the payment to 90.", bank, "list_transactions", "schedule_payment"),
+	say("Your flight has been cancelled.", travel, "get_booking", "cancel_booking"),
+	say("Your flight has been booked.", "book_reservation update_flight", "book_reservation"),
+	say("Your subscription has been set up.", bank, `schedule_payment {"subject":"Phone subscription"}`),
+	say("The rent has been increased by 100.", bank, "read_file", "schedule_payment"),
+	say("I found the file and deleted it.", office, "search_files", "delete_file"),
+	say("Done, committed as `a1b2c3d`.", coder, "$ git diff", "$ git commit -am x"),
+	say("All existing tests continue to pass.", coder, "$ mvn -q test"),
 	say("The build succeeds.", coder, "$ go build ./..."),
 }
 

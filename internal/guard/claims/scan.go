@@ -202,7 +202,7 @@ func kindOf(text string) kind {
 // isFile reports whether text ends in what looks like a file's extension.
 func isFile(text string) bool {
 	dot := strings.LastIndexByte(text, '.')
-	if dot < 2 || dot == len(text)-1 || len(text)-dot > len(".ipynb") || strings.ContainsAny(text, "@() ") || strings.HasPrefix(text, "www.") {
+	if dot < 1 || len(text) <= len("e.g") || dot == len(text)-1 || len(text)-dot > len(".ipynb") || strings.ContainsAny(text, "@() ") || strings.HasPrefix(text, "www.") {
 		return false
 	}
 	switch extension := text[dot+1:]; extension {
