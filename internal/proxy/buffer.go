@@ -21,8 +21,16 @@ const (
 
 var errBufferFull = errors.New("limits.buffered is used up")
 
-// pools holds buffers by the power of two that is their capacity.
-var pools [bits.UintSize]sync.Pool
+// pools holds buffers by sizeClass.
+var pools [4 * bits.UintSize]sync.Pool
+
+// sizeClass rounds n up to one of four sizes per doubling, since an open stream
+// may keep its request for minutes.
+func sizeClass(n int) (class, size int) {
+	shift := bits.Len(uint(n-1)) - 3
+	leading := (n - 1) >> shift // from 4 to 7
+	return 4*shift + leading - 4, (leading + 1) << shift
+}
 
 // budget bounds the bytes that all requests together hold in memory.
 type budget struct {
@@ -39,9 +47,9 @@ func (b *budget) reserve(n int) bool {
 
 // take returns an empty buffer with room for n bytes, or nil if the budget has none.
 func (b *budget) take(n int) []byte {
-	class := bits.Len(uint(n - 1))
+	var class int
 	if pooled(n) {
-		n = 1 << class
+		class, n = sizeClass(n)
 	}
 	if !b.reserve(n) {
 		return nil
@@ -58,7 +66,8 @@ func (b *budget) free(buf []byte) {
 	b.reserve(-cap(buf))
 	if pooled(cap(buf)) {
 		reusable := buf
-		pools[bits.Len(uint(cap(buf)-1))].Put(&reusable)
+		class, _ := sizeClass(cap(buf))
+		pools[class].Put(&reusable)
 	}
 }
 

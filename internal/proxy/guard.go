@@ -27,7 +27,7 @@ func (r *request) guard() {
 		r.refuse(status, problem)
 	case errors.Is(err, coding.ErrTooLarge):
 		r.refuse(http.StatusRequestEntityTooLarge,
-			fmt.Sprintf("the request's body, decompressed, is over the limit of %d bytes (limits.body)", limit))
+			fmt.Sprintf("the request's body, as sent or decompressed, is over the limit of %d bytes (limits.body)", limit))
 	case errors.Is(err, errBufferFull):
 		r.unguarded(audit.BufferFull, err.Error())
 		r.relayHeld(declared)

@@ -11,45 +11,6 @@ import (
 	"time"
 )
 
-const connectTimeout = 10 * time.Second
-
-func newTransport() *http.Transport {
-	dialer := &net.Dialer{Timeout: connectTimeout}
-	return &http.Transport{
-		Proxy: http.ProxyFromEnvironment,
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			socket, err := dialer.DialContext(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			return upstreamConn{socket}, nil
-		},
-		TLSHandshakeTimeout:    connectTimeout,
-		ForceAttemptHTTP2:      true,
-		DisableCompression:     true,
-		MaxIdleConnsPerHost:    1024,
-		IdleConnTimeout:        50 * time.Second,
-		MaxResponseHeaderBytes: 1 << 20,
-		// Many calls share an HTTP/2 connection, so a dead one must be found.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-	}
-}
-
-// upstreamConn sends a held body in one write, where net/http would copy it 32 KB at a time.
-type upstreamConn struct{ net.Conn }
-
-func (c upstreamConn) ReadFrom(r io.Reader) (int64, error) {
-	if limited, ok := r.(*io.LimitedReader); ok {
-		// The limit is the Content-Length, which is the loan's own length.
-		if body, ok := limited.R.(*loan); ok {
-			n, err := body.WriteTo(c.Conn)
-			limited.N -= n
-			return n, err
-		}
-	}
-	return io.Copy(c.Conn, r)
-}
-
 // upstreamCall is one call, which is cancelled if upstream stays silent for too
 // long. Once the headers have come, it is the response's body.
 type upstreamCall struct {
@@ -72,6 +33,10 @@ func newUpstreamCall(ctx context.Context, idle time.Duration) *upstreamCall {
 func (c *upstreamCall) roundTrip(transport *http.Transport, req *http.Request) (*http.Response, error) {
 	resp, err := transport.RoundTrip(req.WithContext(c.ctx))
 	c.silence.Stop()
+	if err == nil && resp.StatusCode < http.StatusOK && !upgraded(req, resp) {
+		resp.Body.Close()
+		err = errors.New("no final status")
+	}
 	if err != nil {
 		err = c.explain(err)
 		c.cancel(nil)
@@ -83,6 +48,11 @@ func (c *upstreamCall) roundTrip(transport *http.Transport, req *http.Request) (
 		c.body, resp.Body = resp.Body, c
 	}
 	return resp, nil
+}
+
+func upgraded(req *http.Request, resp *http.Response) bool {
+	_, twoWay := resp.Body.(io.ReadWriteCloser)
+	return twoWay && len(req.Header["Upgrade"]) > 0
 }
 
 // Read counts only the time spent waiting for upstream, not for a slow client.

@@ -24,6 +24,13 @@ import (
 
 func reset(c net.Conn) { _ = c.(*net.TCPConn).SetLinger(0) }
 
+func says(response string) func(net.Conn) {
+	return func(c net.Conn) {
+		readRequest(c)
+		fmt.Fprint(c, response)
+	}
+}
+
 func TestUpstreamFaultsBeforeTheHeaders(t *testing.T) {
 	closed := httptest.NewServer(nil)
 	closed.Close()
@@ -32,12 +39,14 @@ func TestUpstreamFaultsBeforeTheHeaders(t *testing.T) {
 		status  int
 		message string
 	}{
-		"refused": {closed.URL, 502, "connection refused"},
-		"closes":  {rawUpstream(t, readRequest), 502, "closed the connection"},
-		"resets":  {rawUpstream(t, func(c net.Conn) { readRequest(c); reset(c) }), 502, "connection reset"},
-		"echoes":  {rawUpstream(t, func(c net.Conn) { _, _ = io.Copy(c, c) }), 502, "not valid HTTP"},
-		"stalls":  {rawUpstream(t, func(c net.Conn) { _, _ = io.Copy(io.Discard, c) }), 504, "limits.upstream_idle"},
-		"no TLS":  {strings.Replace(serve(t, answers), "http", "https", 1), 502, "does not speak TLS"},
+		"refused":          {closed.URL, 502, "connection refused"},
+		"closes":           {rawUpstream(t, readRequest), 502, "closed the connection"},
+		"resets":           {rawUpstream(t, func(c net.Conn) { readRequest(c); reset(c) }), 502, "connection reset"},
+		"echoes":           {rawUpstream(t, func(c net.Conn) { _, _ = io.Copy(c, c) }), 502, "not valid HTTP"},
+		"stalls":           {rawUpstream(t, func(c net.Conn) { _, _ = io.Copy(io.Discard, c) }), 504, "limits.upstream_idle"},
+		"status 0":         {rawUpstream(t, says("HTTP/1.1 000 OK\r\n\r\n")), 502, "not valid HTTP"},
+		"upgrades unasked": {rawUpstream(t, says("HTTP/1.1 101 OK\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n")), 502, "not valid HTTP"},
+		"no TLS":           {strings.Replace(serve(t, answers), "http", "https", 1), 502, "does not speak TLS"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bothWays(t, func(t *testing.T, path string) {
@@ -110,17 +119,24 @@ func TestCutBodyNeverLooksComplete(t *testing.T) {
 
 func TestFlowingStreamOutlivesEveryIdleLimit(t *testing.T) {
 	const deltas = 50
-	bothWays(t, func(t *testing.T, path string) {
-		t.Parallel()
-		p := start(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
-			for range deltas {
-				emit(w, delta)
-				time.Sleep(50 * time.Millisecond)
-			}
-			emit(w, closing)
-		}), "limits: {upstream_idle: 2s, client_idle: 2s}")
-		assert.Equal(t, strings.Repeat(delta, deltas)+closing, post(t, p.URL+path, streamedQuestion).text(t))
+	up := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		for range deltas {
+			emit(w, delta)
+			time.Sleep(50 * time.Millisecond)
+		}
+		emit(w, closing)
 	})
+	for name, c := range map[string]struct{ path, policy string }{
+		"relayed": {relayed, ""},
+		"guarded": {guarded, ""},
+		"held":    {guarded, "policies: {default: {claims: {mode: enforce, action: block}}}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := start(t, up, "limits: {upstream_idle: 2s, client_idle: 2s}", c.policy)
+			assert.Equal(t, strings.Repeat(delta, deltas)+closing, post(t, p.URL+c.path, streamedQuestion).text(t))
+		})
+	}
 }
 
 func TestPostIsNeverSentTwice(t *testing.T) {
@@ -158,15 +174,26 @@ func TestUpstreamConnectionIsReused(t *testing.T) {
 }
 
 func TestUpstreamAnswersBeforeTheUploadEnds(t *testing.T) {
-	bothWays(t, func(t *testing.T, path string) {
-		p := start(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
-			http.Error(w, "bad key", http.StatusUnauthorized)
-		}))
-		// This client reads nothing until it has written everything.
-		resp := dial(t, p.URL).post(t, path, questionOf(20<<20, "x")).reply(t)
-		assert.Equal(t, http.StatusUnauthorized, resp.StatusCode)
-		assert.Equal(t, "bad key\n", resp.text(t))
-	})
+	body := questionOf(8<<20, "x")
+	for name, url := range map[string]string{
+		"and waits": serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "bad key", http.StatusUnauthorized) }),
+		"and resets": rawUpstream(t, func(c net.Conn) {
+			_, _ = io.CopyN(io.Discard, c, 100<<10)
+			fmt.Fprint(c, "HTTP/1.1 401 Unauthorized\r\nContent-Length: 8\r\n\r\nbad key\n")
+		}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			bothWays(t, func(t *testing.T, path string) {
+				p := start(t, url)
+				for range 5 {
+					// This client reads nothing until it has written everything.
+					resp := dial(t, p.URL).post(t, path, body).reply(t)
+					assert.Equal(t, http.StatusUnauthorized, resp.StatusCode)
+					assert.Equal(t, "bad key\n", resp.text(t))
+				}
+			})
+		})
+	}
 }
 
 // secureUpstream returns the server, and the variable that makes a process trust it.
