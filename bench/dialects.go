@@ -169,7 +169,8 @@ func geminiRequest(h history, _ bool) string {
 	}
 	contents := []string{content("user", object("text", quote(h.user)))}
 	for i, s := range h.steps {
-		call := object("functionCall", object("id", callID(i), "name", quote(s.tool), "args", s.arguments))
+		call := object("functionCall", object("id", callID(i), "name", quote(s.tool), "args", s.arguments),
+			"thoughtSignature", `"skip_thought_signature_validator"`)
 		contents = append(contents,
 			content("model", append(said(s, `{"text":%s}`), call)...),
 			content("user", object("functionResponse", object("id", callID(i), "name", quote(s.tool), "response", s.object()))))

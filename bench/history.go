@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
@@ -101,7 +102,7 @@ func sized(source string, d dialect, size int) history {
 		excess := len(d.request(h, false)) - size
 		n := len(h.steps) - len(closing) - max(excess/(4*resultSize), 1)
 		shorter := h
-		shorter.steps = append(h.steps[:n:n], closing...)
+		shorter.steps = slices.Concat(h.steps[:n], closing)
 		if len(d.request(shorter, false)) < size {
 			return h
 		}

@@ -146,22 +146,25 @@ func TestNothingIsSentToAProxyThatLeadsElsewhere(t *testing.T) {
 }
 
 func TestFaultyProxiesAreCaught(t *testing.T) {
-	rewrite := func(change func([]byte) []byte) func(*http.Response) {
-		return func(resp *http.Response) {
-			body, _ := io.ReadAll(resp.Body)
-			resp.Header.Del("Content-Length")
-			resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(change(body))), -1
-		}
-	}
-	half := rewrite(func(b []byte) []byte { return b[:len(b)/2] })
-	for want, fault := range map[string]func(*http.Response){
-		"status 503 in place of 200":                   func(r *http.Response) { r.StatusCode = http.StatusServiceUnavailable },
-		"the reply was changed, though no guard acted": rewrite(func(b []byte) []byte { return append(b, '\n') }),
-		"the reply is malformed":                       func(r *http.Response) { half(r); r.Header.Set("X-Turnguard-Action", "nudged") },
+	for want, fault := range map[string]func(*http.Response, []byte) []byte{
+		"status 503 in place of 200": func(r *http.Response, body []byte) []byte {
+			r.StatusCode = http.StatusServiceUnavailable
+			return body
+		},
+		"the reply was changed, though no guard acted": func(_ *http.Response, body []byte) []byte { return append(body, '\n') },
+		"the reply is malformed": func(r *http.Response, body []byte) []byte {
+			r.Header.Set("X-Turnguard-Action", "nudged")
+			return body[:len(body)/2]
+		},
 	} {
 		o, upstream := targetOptions(t)
 		proxy := httputil.NewSingleHostReverseProxy(upstream)
-		proxy.ModifyResponse = func(r *http.Response) error { fault(r); return nil }
+		proxy.ModifyResponse = func(r *http.Response) error {
+			body, err := io.ReadAll(r.Body)
+			r.Header.Del("Content-Length")
+			r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(fault(r, body))), -1
+			return err
+		}
 		target := httptest.NewServer(proxy)
 		o.Target = target.URL
 		exchanges := read(t, samplePath)

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnguard/turnguard/internal/replay"
+)
+
+func runReplay(args string, more ...string) (stdout string, code int, err error) {
+	var out bytes.Buffer
+	root := newRootCommand()
+	root.SetArgs(append(strings.Fields("replay ../../examples/sample.jsonl "+args), more...))
+	root.SetOut(&out)
+	root.SetErr(io.Discard)
+	if err = root.Execute(); err != nil {
+		code = exitUsage
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		code = exit.code
+	}
+	return out.String(), code, err
+}
+
+func TestReplayReports(t *testing.T) {
+	page := filepath.Join(t.TempDir(), "report.html")
+	stdout, _, err := runReplay("--full-speed --copies 2 --json --html", page)
+	require.NoError(t, err)
+	var report replay.Report
+	require.NoError(t, json.Unmarshal([]byte(stdout), &report))
+	assert.Equal(t, 2*report.Exchanges, report.Proxy.Requests)
+	assert.Equal(t, 2, report.Actions["recovered"])
+	html, err := os.ReadFile(page)
+	require.NoError(t, err)
+	assert.Contains(t, string(html), "2 × recovered")
+}
+
+func TestReplayExitCodes(t *testing.T) {
+	const candidate = "--candidate ../../examples/candidate.yaml"
+	for _, c := range []struct {
+		args string
+		code int
+		says string
+	}{
+		{"", 0, "Latency p99.9"},
+		{"--full-speed --min-throughput 1e12", exitFailed, "FAILED --min-throughput"},
+		{candidate, 0, "treats differently: 3"},
+		{candidate + " --fail-on-diff", exitFailed, "the candidate differs"},
+		{candidate + " --rate 5", exitUsage, "--rate is for a load test"},
+		{"--concurrency 0", exitUsage, "must be a positive number"},
+		{"--target localhost:8787", exitUsage, "--target must be a URL"},
+		{"missing.jsonl", exitUsage, "missing.jsonl"},
+	} {
+		said, code, err := runReplay(c.args)
+		if err != nil {
+			said += err.Error()
+		}
+		assert.Equal(t, c.code, code, c.args)
+		assert.Contains(t, said, c.says)
+	}
+}
