@@ -34,7 +34,7 @@ func defaults() Config {
 		Session: Session{TTL: 72 * time.Hour, Timeout: 250 * time.Millisecond, MaxMemory: 256 << 20},
 		Audit:   Audit{Text: true},
 		Limits: Limits{
-			Body: 64 << 20, Header: 64 << 10, Event: 16 << 20, HeldReply: 32 << 20, Buffered: 1 << 30,
+			Body: 64 << 20, Header: 32 << 10, Event: 16 << 20, HeldReply: 32 << 20, Buffered: 1 << 30,
 			Facts: 4096, UpstreamIdle: 15 * time.Minute, ClientIdle: time.Minute,
 		},
 	}

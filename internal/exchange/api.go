@@ -46,6 +46,8 @@ type Request struct {
 	Send func(context.Context, Call) (*http.Response, error)
 	// Release, if not nil, is called once Body and Send are no longer needed by a stream that is still open.
 	Release func()
+	// Identify asks for Summary.Conversation even where no guard needs it.
+	Identify bool
 }
 
 // Purpose says why an upstream call is made.

@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -93,6 +94,9 @@ func (x *exchange) finish() Summary {
 	}
 	if x.Reserve != nil {
 		x.Reserve(-x.ledger.reserved)
+	}
+	if x.in.Identify && x.key.Conversation == "" {
+		x.adopt(cmp.Or(x.answer, &reply{}).Reply)
 	}
 	summary := x.ledger.Summary
 	summary.Dialect, summary.Conversation = x.dialect.Name(), x.key.Conversation

@@ -42,8 +42,8 @@ func (x *exchange) relay(w io.Writer, rep *reply, pulse dialect.Pulse) error {
 	s := rep.stream
 	var out []byte
 	// Once a call has opened, the reply is no stop turn. Its events then matter
-	// only if the provider keeps it, or the pulse renumbers them.
-	for !s.ended && (!s.called || x.req.Kept || pulse.Announced() != "") {
+	// only if the provider keeps it, its calls name the conversation, or the pulse renumbers them.
+	for !s.ended && (!s.called || x.req.Kept || x.in.Identify || pulse.Announced() != "") {
 		if !s.reader.Ready() {
 			if out = s.pending(out[:0], x.mayAnnotate(rep), pulse); len(out) > 0 {
 				if _, err := w.Write(out); err != nil {

@@ -49,6 +49,7 @@ func (r *Recorder) Watch(route *config.Route, req *exchange.Request) func(*excha
 		Version: Version, Time: start.UTC(), RequestID: strings.Clone(req.ID), Route: route.Prefix,
 		Request: Request{Path: safePath(req.Path, req.Query), Header: keep(req.Header, routeHeaders(route))},
 	}
+	req.Identify = true // the sample is by conversation, first request included
 	send, body := req.Send, req.Body
 	// The body is copied at the end, and only if it is in the sample, so its buffer must not be reused before.
 	req.Release = nil
