@@ -66,7 +66,7 @@ func lookupCommand(cmd *cobra.Command, ask func(context.Context, records, explai
 	flags := cmd.Flags()
 	flags.StringVar(&l.admin, "admin", "", "the admin listener's `ADDR` or URL (default: the config's, else "+defaultAdmin+")")
 	flags.StringVar(&l.token, "token", "", "the admin `TOKEN` (default: $"+tokenVariable+", else the config's)")
-	flags.StringVar(&l.config, "config", "", "take Redis or the admin listener from this config `FILE`")
+	flags.StringVarP(&l.config, "config", "c", "", "take Redis or the admin listener from this config `FILE`")
 	flags.StringVar(&l.redis, "redis", "", "go straight to the Redis at this `URL`")
 	flags.StringVar(&l.tenant, "tenant", "", "only the `TENANT` that an audit event or explain names")
 	flags.BoolVar(&l.json, "json", false, "print JSON")

@@ -45,7 +45,7 @@ Exit codes: 0 healthy, 1 not healthy, 2 bad usage.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&addr, "admin", "", "the admin listener's `ADDR` or URL (default: the config's, else "+defaultAdmin+")")
-	flags.StringVar(&file, "config", "", "take the admin listener from this config `FILE`")
+	flags.StringVarP(&file, "config", "c", "", "take the admin listener from this config `FILE`")
 	flags.BoolVar(&ready, "ready", false, "ask /readyz, which also fails while the proxy drains")
 	flags.DurationVar(&timeout, "timeout", 3*time.Second, "how long to wait for the answer")
 	return cmd

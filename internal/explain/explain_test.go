@@ -141,6 +141,22 @@ func TestForgetTakesOneTenantsConversationAndAllItsText(t *testing.T) {
 	})
 }
 
+func TestFactsOfAnotherVersionCanBeForgotten(t *testing.T) {
+	server := redistest.Start(t)
+	store, err := session.NewRedis(server.URL, session.Options{Timeout: 10 * time.Second})
+	require.NoError(t, err)
+	defer store.Close()
+	require.NoError(t, store.Add(t.Context(), acme, []fact.Fact{{Kind: fact.SetAside}}))
+	require.NoError(t, server.Client.HSet(t.Context(), server.Client.RandomKey(t.Context()).Val(), "v", 99).Err())
+
+	r := Reader{store, store}
+	_, err = r.Explain(t.Context(), Query{ID: "c1"})
+	require.ErrorIs(t, err, session.ErrUnknownVersion)
+	_, err = r.Forget(t.Context(), Query{ID: "c1"})
+	require.NoError(t, err)
+	assert.Zero(t, server.Client.DBSize(t.Context()).Val())
+}
+
 func TestTextCannotSteerTheTerminal(t *testing.T) {
 	r := inMemory()
 	const hostile = "\x1b[2J\u009b31m\r\u202e\nRequest forged"

@@ -32,6 +32,8 @@ type record struct {
 	key    session.Key
 	events []audit.Event
 	facts  []fact.Fact
+	// unreadable is set if the facts are damaged, or in another format. They can still be forgotten.
+	unreadable error
 }
 
 // Recent returns the newest events of all replicas, newest first, without model text.
@@ -50,6 +52,11 @@ func (r Reader) Explain(ctx context.Context, q Query) (*Report, error) {
 	records, err := r.find(ctx, q)
 	if err != nil {
 		return nil, err
+	}
+	for _, rec := range records {
+		if rec.unreadable != nil {
+			return nil, rec.unreadable
+		}
 	}
 	return newReport(q, records), nil
 }
@@ -75,7 +82,7 @@ func (r Reader) Forget(ctx context.Context, q Query) (*Forgotten, error) {
 		for _, rec := range records {
 			tenants = append(tenants, rec.key.Tenant)
 		}
-		return nil, fmt.Errorf("%w; choose one of %s", ErrAmbiguous, strings.Join(tenants, ", "))
+		return nil, fmt.Errorf("%w; choose with --tenant: %s", ErrAmbiguous, strings.Join(tenants, ", "))
 	}
 	rec := records[0]
 	if err := r.Facts.Forget(ctx, rec.key); err != nil {
@@ -116,7 +123,7 @@ func (r Reader) find(ctx context.Context, q Query) ([]record, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(rec.events)+len(rec.facts) > 0 {
+		if len(rec.events)+len(rec.facts) > 0 || rec.unreadable != nil {
 			records = append(records, rec)
 		}
 	}
@@ -159,6 +166,8 @@ func (r Reader) load(ctx context.Context, key session.Key) (rec record, err erro
 	if rec.events, err = read[audit.Event](ctx, r.Journals, conversationJournal(key)); err != nil {
 		return rec, err
 	}
-	rec.facts, err = r.Facts.Peek(ctx, key)
+	if rec.facts, err = r.Facts.Peek(ctx, key); errors.Is(err, session.ErrUnknownVersion) || errors.Is(err, session.ErrDamaged) {
+		rec.unreadable, err = err, nil
+	}
 	return rec, err
 }
