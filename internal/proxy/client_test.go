@@ -106,6 +106,7 @@ func TestMalformedRequests(t *testing.T) {
 	p := start(t, up.URL)
 	for _, request := range []string{
 		"SECRET\r\n\r\n",
+		"GET / HTTP/1.1\r\nHost: x\r\nConnection: close\r\nBearer SECRET: x\r\n\r\n",
 		"GET /?key=SECRET HTTP/1.1\r\nHost: x\r\nAuthorization Bearer SECRET\r\n\r\n",
 		"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: SECRET\r\n\r\n",
 		"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab",

@@ -40,6 +40,8 @@ func endToEnd(name string, connection []string) bool {
 type requestHeader struct {
 	// forward goes upstream, and local does not.
 	forward, local http.Header
+	// invalid is set for a name that fasthttp accepts and HTTP does not.
+	invalid bool
 }
 
 func readHeader(from *fasthttp.RequestHeader) requestHeader {
@@ -58,6 +60,7 @@ func readHeader(from *fasthttp.RequestHeader) requestHeader {
 	}
 	for rawName, rawValue := range from.AllInOrder() {
 		name, value := keep(rawName), keep(rawValue)
+		h.invalid = h.invalid || !httpguts.ValidHeaderFieldName(name)
 		into := h.forward
 		if strings.HasPrefix(name, ownPrefix) || !endToEnd(name, connection) {
 			into = h.local

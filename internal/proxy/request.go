@@ -75,6 +75,8 @@ func (p *Proxy) handle(fast *fasthttp.RequestCtx) {
 	switch {
 	case r.method == http.MethodConnect:
 		r.refuse(http.StatusMethodNotAllowed, "this is not a forward proxy: set it as the client's base URL")
+	case r.header.invalid:
+		r.refuse(http.StatusBadRequest, "a header's name is not valid")
 	case problem != "":
 		r.refuse(http.StatusBadRequest, problem)
 	case r.route == nil:
