@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync/atomic"
 	"syscall"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/turnguard/turnguard/internal/fake"
 	"github.com/turnguard/turnguard/internal/redistest"
@@ -91,6 +93,10 @@ func TestSoak(t *testing.T) {
 	f := startFleet(t, startUpstream(t, loadRecorded(t)), redis.URL, "")
 	var watched []*usage
 	for _, r := range f.all() {
+		// Some lasting goroutines start after the log says "listening", and all before a reply.
+		require.NoError(t, replay(t.Context(), &http.Client{Transport: r}, f.upstream.recorded[0], 0))
+		r.transport.CloseIdleConnections()
+		f.upstream.CloseClientConnections()
 		watched = append(watched, &usage{replica: r, goroutines: r.metric(t, "go_goroutines ")})
 	}
 	// The first two replicas live through the whole run. The third is there to be killed.

@@ -53,14 +53,6 @@ func twins(r *fake.Request, reply *fake.Reply) {
 	}
 }
 
-// distinct gives each run's calls ids of their own.
-func distinct(r *fake.Request, reply *fake.Reply) {
-	twins(r, reply)
-	for i := range reply.Calls {
-		reply.Calls[i].ID += r.Header.Get(runHeader)
-	}
-}
-
 // The runs send the same bytes and the same conversation id, and differ only in their keys.
 func TestLookAlikeTenantsKeepTheirOwnAnswers(t *testing.T) {
 	onEachStore(t, func(t *testing.T, start func(string) http.RoundTripper) {
@@ -156,7 +148,7 @@ func TestOneConversationsRequestsAtOnce(t *testing.T) {
 					_, err := r.Step(t.Context())
 					require.NoError(t, err)
 				}
-				u.hooks.Store(r.name, hook(distinct))
+				u.hooks.Delete(r.name)
 				runs = append(runs, r)
 			}
 			var wg sync.WaitGroup
