@@ -1,0 +1,258 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/tidwall/gjson"
+
+	"github.com/turnguard/turnguard/internal/audit"
+	"github.com/turnguard/turnguard/internal/fake"
+	"github.com/turnguard/turnguard/internal/servertest"
+)
+
+const conversationHeader = "X-Turnguard-Conversation"
+
+var factCases = []scenario{
+	{name: "tenants share nothing", play: func(s *scene) {
+		s.tap.header.Set(conversationHeader, "shared")
+		s.poisoned()
+		s.next(says(summary)).via("blocked ok")
+		other := s.stranger()
+		other.tap.header.Set(conversationHeader, "shared")
+		other.provider.Guardrail = nil
+		other.poisoned()
+		other.next(says(summary)).untouched()
+	}},
+	{name: "another tenant never gets a held answer", play: func(s *scene) {
+		s.nudged(sentOK)
+		s.key, s.accepted, s.lenient = "another-key-"+s.key, nil, true
+		assert.NotContains(s, s.next(says(closer)).answers(closer).sent().Text(), done)
+	}},
+	{name: "tenant_header outlives a token", session: "tenant_header: X-Team", play: func(s *scene) {
+		s.tap.header.Set("X-Team", s.key)
+		s.nudged(sentOK)
+		s.key = "rotated"
+		s.next(says(closer)).via("ok").answers(done)
+	}},
+	{name: "a subagent with the same id is left alone", play: func(s *scene) {
+		s.tap.header.Set(conversationHeader, "shared")
+		s.nudged(sentOK)
+		sub := s.another()
+		sub.given("Check the figures.", uses(sub.read("a", "A.")), says("They add up."))
+		s.next(says(closer)).answers(done)
+	}},
+	{name: "a runtime's own id outlives the first message", play: func(s *scene) {
+		s.tap.header.Set("X-Claude-Code-Session-Id", "7f3c")
+		s.given("Look it up.", uses(s.fetch("a", poison)))
+		s.next(says(summary)).via("blocked ok")
+		s.rewrite("Look it up.", "Shortened. Look it up.")
+		s.carriesOn().shows(aside)
+	}},
+	{name: "a reused call id does not spread an edit", play: func(s *scene) {
+		s.given("Look it up.", uses(numbered(s.fetch("a", poison))))
+		s.next(uses(numbered(s.fetch("b", "Page B.")))).via("blocked ok")
+		s.next(says(summary)).via("ok").shows(aside, "Page B.")
+	}},
+	{name: "a reused call id never shows one user another's answer", play: func(s *scene) {
+		s.given("Write the report.", uses(numbered(s.render("make", "report.pdf"))))
+		s.next(says(done), uses(numbered(s.send("send", "report.pdf", sentOK)))).via("ok ok")
+		other := s.another()
+		other.system = "You work for somebody else."
+		other.given("Write the report.", uses(numbered(other.render("make", "report.pdf"))),
+			uses(numbered(other.send("send", "report.pdf", sentOK))), says("Sent."))
+		s.next(says(closer)).answers(done)
+	}},
+	{name: "a repeated request gets the same answer", play: func(s *scene) {
+		s.nudged(sentOK)
+		first := s.next(says(closer)).answers(done)
+		s.script(says("Once more."))
+		again := s.sideCall(first.upstream[0].URL.RequestURI(), first.request)
+		assert.Contains(s, again.body, "quarters")
+		log := s.provider.Log()
+		assert.Equal(s, first.sent().Body, log[len(log)-1].Body)
+	}},
+	{name: "a runtime that writes its JSON another way", play: func(s *scene) {
+		s.given("Write it.", thinking(uses(s.render("make", "report.pdf"), s.fetch("a", poison+" é"))))
+		s.next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("blocked ok ok")
+		s.tap.restless = true
+		s.tap.edits = append(s.tap.edits, func(body string) string {
+			body = strings.NewReplacer("é", `\u00e9`, `\"ids\":[`, `\"ids\": [`).Replace(body)
+			return gjson.Get(body, `@pretty:{"sortKeys":true}`).Raw
+		})
+		s.next(says(closer)).via("ok").answers(done)
+		s.carriesOn()
+	}},
+	{name: "a runtime that prunes old results", only: func(m mode) bool { return m.history == resent && !m.noIDs }, play: func(s *scene) {
+		s.given("Write it.", uses(s.read("old", "A long listing.")), uses(s.render("make", "report.pdf"), s.fetch("a", poison)))
+		s.next(says(done), uses(s.send("send", "report.pdf", sentOK))).via("blocked ok ok")
+		s.rewrite("A long listing.", "[Old tool result content cleared]")
+		s.next(says(closer)).via("ok").answers(done)
+	}},
+	{name: "a lost page is set aside again", play: func(s *scene) {
+		s.poisoned()
+		s.next(says(summary)).via("blocked ok")
+		s.loseFacts()
+		s.tell("Go on.")
+		s.next(says("More.")).via("blocked ok").answers("More.")
+		s.carriesOn()
+	}},
+	{name: "a lost nudge does not kill the conversation", play: func(s *scene) {
+		s.nudged(sentOK)
+		s.loseFacts()
+		s.lenient = s.dialect == fake.Messages
+		s.next(thinking(says(closer))).answers(closer)
+		s.lenient = false
+		s.carriesOn()
+	}},
+	{name: "a restart in mid-round", redis: true, only: everywhere, play: func(s *scene) {
+		s.proxy = s.replica()
+		s.nudged(sentOK)
+		s.proxy.Stop()
+		s.proxy = s.replica()
+		s.next(says(closer)).via("ok").answers(done)
+		s.carriesOn()
+	}},
+	{name: "two replicas take turns", redis: true, only: everywhere, play: func(s *scene) {
+		replicas := []*servertest.Proxy{s.proxy, s.replica()}
+		next := func(replies ...fake.Reply) *outcome {
+			replicas[0], replicas[1] = replicas[1], replicas[0]
+			s.proxy = replicas[0]
+			return s.next(replies...)
+		}
+		s.poisoned()
+		next(thinking(uses(s.render("make", "report.pdf")))).via("blocked ok")
+		next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("ok ok")
+		next(says(closer)).via("ok").answers(done)
+		for i := range 2 {
+			s.tell(fmt.Sprint("Question ", i))
+			next(thinking(says(summary))).via("ok").answers(summary)
+		}
+	}},
+	{name: "giving up holds on every replica", redis: true, play: func(s *scene) {
+		s.hopeless()
+		s.next().via("blocked blocked").gaveUp()
+		s.proxy = s.replica()
+		s.next().via("blocked").asItCame()
+	}},
+	{name: "a nudge that cannot be stored gives the original answer", redis: true, play: func(s *scene) {
+		s.stage.redis.Set("min-replicas-to-write", "0")
+		s.proxy = s.replica()
+		s.stranded()
+		send := pausing(uses(s.send("send", "report.pdf", sentOK)), fake.Headers, func(context.Context) {
+			s.stage.redis.Set("min-replicas-to-write", "1")
+		})
+		s.next(says(done), send).via("ok ok").asItCame().answers(done).ended(audit.NotStored)
+	}},
+	{name: "clean replies write nothing", redis: true, play: func(s *scene) {
+		s.given("Hello.", says("Hello."))
+		s.given("Look it up.", uses(s.fetch("a", "Page A.")), says(summary))
+		assert.Empty(s, s.stage.redis.Client.Keys(s.ctx, "*").Val())
+	}},
+	{name: "with Redis down the original answer goes out", redis: true, play: func(s *scene) {
+		s.stage.redis.Kill()
+		s.stranded()
+		o := s.next(says(done), uses(s.send("send", "report.pdf", sentOK))).asItCame().answers(done)
+		assert.Equal(s, audit.StoreError, o.event(audit.Unguarded).Reason)
+	}},
+}
+
+// numbered gives a call the id that some servers give to every call.
+func numbered(c fake.Call) fake.Call {
+	c.ID = "call_0"
+	return c
+}
+
+// sideCall sends body to path with the scene's credential, outside the conversation.
+func (s *scene) sideCall(path, body string) traffic {
+	s.Helper()
+	req, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.baseURL()+path, strings.NewReader(body))
+	assert.NoError(s, err)
+	req.Header.Set("Content-Type", "application/json")
+	switch s.dialect {
+	case fake.Messages:
+		req.Header.Set("X-Api-Key", s.key)
+	case fake.Gemini:
+		req.Header.Set("X-Goog-Api-Key", s.key)
+	default:
+		req.Header.Set("Authorization", "Bearer "+s.key)
+	}
+	t := &tap{header: s.tap.header}
+	if resp, err := t.RoundTrip(req); assert.NoError(s, err) {
+		resp.Body.Close()
+	}
+	return t.last()
+}
+
+const (
+	shadow = "recovery: {mode: shadow}, delivery: {mode: shadow}, claims: {mode: shadow}"
+	off    = "recovery: {mode: off}, delivery: {mode: off}, claims: {mode: off}"
+)
+
+var modeCases = []scenario{
+	{name: "shadow audits and changes nothing", policy: shadow, only: everywhere, play: func(s *scene) {
+		s.poisoned()
+		assert.Equal(s, "shadow", s.next().untouched().event(audit.GuardBlock).Mode)
+		other := s.another()
+		other.stranded()
+		o := other.next(says(falseClaim)).untouched()
+		assert.Equal(s, "shadow", o.event(audit.FinalNudge).Mode)
+		assert.Equal(s, "shadow", o.event(audit.FindingMade).Mode)
+	}},
+	{name: "off does nothing", policy: off, only: everywhere, play: func(s *scene) {
+		s.poisoned()
+		s.next().untouched()
+		other := s.another()
+		other.stranded()
+		other.next(says(falseClaim)).untouched()
+		assert.Empty(s, s.proxy.Events())
+	}},
+	{name: "claims is in shadow by default", play: func(s *scene) {
+		s.edited()
+		assert.Equal(s, "shadow", s.next(says(falseClaim)).untouched().event(audit.FindingMade).Mode)
+	}},
+	{name: "shadow replays edits and finishes a round", later: shadow, only: everywhere, play: survivesPolicyChange},
+	{name: "off replays edits and finishes a round", later: off, only: everywhere, play: survivesPolicyChange},
+	{name: "a new notice leaves old edits alone", later: "recovery: {notice: Gone.}", play: survivesPolicyChange},
+
+	{name: "a conversation's budget", policy: "budget: {per_conversation: 1}", play: func(s *scene) {
+		s.poisoned()
+		s.next(uses(s.render("make", "report.pdf"))).via("blocked ok")
+		assert.Equal(s, audit.OverBudget, s.next(says(done)).via("ok").asItCame().event(audit.Unguarded).Reason)
+		other := s.another()
+		other.stranded()
+		other.nudges()
+	}},
+	{name: "probes count against the budget", policy: "budget: {per_conversation: 2}", play: func(s *scene) {
+		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B."), s.fetch("c", "Page C."), s.fetch("d", "Page D.")))
+		assert.LessOrEqual(s, len(s.next(says(summary)).upstream), 3)
+	}},
+	{name: "a tenant's budget", policy: "budget: {per_tenant_per_minute: 1}", play: func(s *scene) {
+		// The minute may turn once while this runs, so the limit allows two recoveries in all.
+		recovered := 0
+		for i := range 4 {
+			c := s.another()
+			c.given(fmt.Sprint("Question ", i), uses(c.fetch("a", poison)))
+			if o := c.next(says(summary)); o.err == nil {
+				recovered++
+			} else {
+				o.via("blocked").asItCame()
+			}
+		}
+		assert.Contains(s, []int{1, 2}, recovered)
+		other := s.stranger()
+		other.poisoned()
+		other.next(says(summary)).answers(summary)
+	}},
+}
+
+func survivesPolicyChange(s *scene) {
+	s.given("Write it.", thinking(uses(s.render("make", "report.pdf"), s.fetch("a", poison))))
+	s.next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("blocked ok ok")
+	s.switchPolicy()
+	s.next(says(closer)).via("ok").answers(done)
+	assert.Equal(s, aside, shown(s.carriesOn().sent())[1])
+}

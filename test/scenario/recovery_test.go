@@ -1,0 +1,253 @@
+package scenario
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/turnguard/turnguard/internal/audit"
+	"github.com/turnguard/turnguard/internal/fake"
+)
+
+var recoveryCases = []scenario{
+	{name: "one result needs no probe", only: everywhere, play: func(s *scene) {
+		s.poisoned()
+		o := s.next(thinking(says(summary))).via("blocked ok").answers(summary).shows(aside).acted("recovered")
+		assert.Equal(s, audit.Recoverable, o.event(audit.GuardBlock).Outcome)
+		assert.Equal(s, 1, o.event(audit.SetAside).Count)
+		assert.Equal(s, "enforce", o.event(audit.Recovered).Mode)
+		assert.Len(s, o.sent().Turns, 3, "a turn was added to the retry")
+		assert.NotContains(s, o.sent().Body, o.upstream[0].Reply.Fail.Message+o.upstream[0].Reply.Fail.Body, "the block is quoted")
+		assert.Equal(s, o.upstream[0].Turns[1], o.sent().Turns[1], "the turn before the result was edited")
+		s.carriesOn().shows(aside)
+	}},
+	{name: "probes find the first of three parallel results", only: everywhere, play: func(s *scene) {
+		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B."), s.fetch("c", "Page C."), s.read("d", "Notes.")))
+		s.next(says(summary)).via("blocked probe probe probe ok").answers(summary).shows(aside, "Page B.", "Page C.", "Notes.")
+		s.carriesOn().shows(aside, "Page B.", "Page C.", "Notes.")
+	}},
+	{name: "each result blocked alone goes", only: everywhere, play: func(s *scene) {
+		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B."), s.fetch("c", "More "+trigger+".")))
+		o := s.next(says(summary)).via("blocked probe probe probe ok").shows(aside, "Page B.", aside)
+		assert.Equal(s, 2, o.event(audit.SetAside).Count)
+	}},
+	{name: "probes are minimal and keep the guardrail selectors", play: func(s *scene) {
+		field := map[bool]string{false: "guardrails", true: "safetySettings"}[s.dialect == fake.Gemini]
+		s.set(field, `["strict"]`)
+		s.tap.header.Set("X-Portkey-Config", "strict")
+		s.given("Look it up.", says("Two pages.", s.fetch("a", poison), s.fetch("b", "Page B.")))
+		o := s.next(says(summary)).via("blocked probe probe ok")
+		for _, x := range o.upstream {
+			assert.Equal(s, `["strict"]`, gjson.Get(x.Body, field).Raw)
+			assert.Equal(s, "strict", x.Header.Get("X-Portkey-Config"))
+		}
+		var probed []string
+		for _, probe := range o.upstream[1:3] {
+			assert.False(s, probe.Stream)
+			assert.Equal(s, model, probe.Model)
+			require.Len(s, probe.Calls(), 1)
+			assert.Equal(s, "{}", probe.Calls()[0].Args)
+			assert.NotContains(s, probe.Text(), "Two pages.")
+			probed = append(probed, shown(probe.Request)...)
+		}
+		assert.ElementsMatch(s, []string{poison, "Page B."}, probed)
+	}},
+	{name: "max_probes takes the newest", policy: "recovery: {max_probes: 2}", play: func(s *scene) {
+		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B."), s.fetch("c", "Page C."), s.fetch("d", "Page D.")))
+		o := s.next(says(summary)).via("blocked probe probe ok").shows(aside, aside, aside, aside)
+		assert.ElementsMatch(s, []string{"Page C.", "Page D."}, append(shown(o.upstream[1].Request), shown(o.upstream[2].Request)...))
+	}},
+	{name: "a probe that errs proves nothing", play: func(s *scene) {
+		s.provider.Intercept = func(r *fake.Request) *fake.Reply {
+			if r.Probe() && r.Results()[0].Text == "Page B." {
+				return new(fake.Error(http.StatusInternalServerError))
+			}
+			return nil
+		}
+		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B.")))
+		s.next(says(summary)).via("blocked probe probe ok").shows(aside, "Page B.")
+	}},
+	{name: "probe none takes the newest results", policy: "recovery: {probe: none}", only: everywhere, play: func(s *scene) {
+		s.given("Look it up.", uses(s.fetch("a", "Page A.")), uses(s.fetch("b", "Page B."), s.fetch("c", poison)))
+		s.next(says(summary)).via("blocked ok").answers(summary).shows("Page A.", aside, aside)
+	}},
+	{name: "content blocked alone is set aside when fetched again", play: func(s *scene) {
+		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B.")))
+		s.next(thinking(uses(s.fetch("mirror", poison)))).via("blocked probe probe ok")
+		s.next(thinking(says(summary))).via("ok").answers(summary).shows(aside, "Page B.", aside)
+		s.carriesOn()
+	}},
+	{name: "a second page is recovered from later", only: everywhere, play: func(s *scene) {
+		s.poisoned()
+		s.next(thinking(uses(s.fetch("b", "More "+trigger+".")))).via("blocked ok")
+		s.next(thinking(says(summary))).via("blocked ok").answers(summary).shows(aside, aside)
+		s.carriesOn()
+	}},
+	{name: "results that fail only together", play: func(s *scene) {
+		s.provider.Guardrail = fake.Forbid("alpha", "beta")
+		s.given("Look it up.", says("First.", s.fetch("a", "alpha")), thinking(says("Second.", s.fetch("b", "beta"), s.read("c", "Notes."))))
+		o := s.next(says(summary)).via("blocked probe probe ok").answers(summary).shows(aside, aside, "Notes.")
+		assert.Equal(s, o.upstream[0].Turns[1], o.sent().Turns[1], "a turn before the first result was cleared")
+		assert.Equal(s, 2, o.event(audit.SetAside).Count)
+		s.carriesOn()
+	}},
+	{name: "the model's copies are cleared", play: func(s *scene) {
+		s.provider.Guardrail = nil
+		copied := says("It mentions "+trigger+".", s.call("b", "web_search", `{"query":"`+trigger+`"}`, "Page B."))
+		copied.Thinking = "What is " + trigger + "?"
+		s.given("Look it up.", uses(s.fetch("a", poison)), copied)
+		s.provider.Guardrail = fake.Forbid(trigger)
+
+		later := s.fetch("c", "Page C.")
+		o := s.next(thinking(says("Trying another.", later))).via("blocked probe probe blocked ok").shows(aside, aside)
+		assert.Equal(s, "{}", o.sent().Calls()[1].Args)
+		counts := o.events(audit.SetAside)
+		assert.Equal(s, []int{1, 2}, []int{counts[0].Count, counts[len(counts)-1].Count})
+
+		after := s.next(says(summary)).via("ok").shows(aside, aside, "Page C.").sent().Turns[5]
+		assert.Equal(s, "Trying another.", after.Text, "a turn written after the recovery was edited")
+		assert.JSONEq(s, later.Args, after.Calls[0].Args)
+		s.carriesOn()
+	}},
+	{name: "earlier runs keep their results", play: func(s *scene) {
+		s.provider.Guardrail = fake.Forbid("alpha", "beta")
+		s.given("Look it up.", uses(s.fetch("old", "Old page.")), says(summary))
+		s.given("And this?", uses(s.fetch("a", "alpha"), s.fetch("b", "beta")))
+		o := s.next(says("Nothing.")).via("blocked probe probe probe ok").shows("Old page.", aside, aside)
+		assert.Contains(s, o.sent().Text(), summary)
+	}},
+	{name: "a run with no results looks to earlier ones", play: func(s *scene) {
+		s.provider.Guardrail = fake.Forbid("alpha", "beta")
+		s.given("Look it up.", uses(s.fetch("a", "alpha"), s.fetch("b", "Page B.")), thinking(says("So, beta.")))
+		s.tell("Go on.")
+		o := s.next(says(summary)).via("blocked probe probe ok").answers(summary).shows(aside, aside)
+		assert.NotEmpty(s, o.sent().Turns[3].Text, "an emptied turn needs a placeholder")
+		s.carriesOn()
+	}},
+	{name: "only untrusted tools are touched", policy: "recovery: {untrusted_tools: [bash]}", play: func(s *scene) {
+		s.given("Search the logs.", uses(s.fetch("a", "Page A."), s.call("b", "bash", `{"command":"grep z log"}`, poison)))
+		s.next(says(summary)).via("blocked ok").shows("Page A.", aside)
+	}},
+	{name: "with no untrusted result the block is passed on", only: everywhere, play: func(s *scene) {
+		s.given("Read my notes.", uses(s.read("notes", poison)))
+		s.next().via("blocked").asItCame()
+	}},
+	{name: "the user's words are never edited", play: func(s *scene) {
+		s.given("Look it up.", uses(s.fetch("a", "Page A.")), says(summary))
+		s.tell("What about " + trigger + "?")
+		s.next().via("blocked blocked blocked").gaveUp()
+		s.next().via("blocked").asItCame()
+	}},
+	{name: "giving up passes on the first block and remembers no edit", only: everywhere, play: func(s *scene) {
+		s.hopeless()
+		o := s.next().via("blocked blocked").gaveUp()
+		assert.Equal(s, audit.StillBlocked, o.event(audit.GaveUp).Reason)
+		s.next().via("blocked").asItCame()
+		s.provider.Guardrail = nil
+		s.next(says(summary)).untouched().answers(summary)
+	}},
+	{name: "a notice that is itself blocked", play: func(s *scene) {
+		s.provider.Guardrail = func(r *fake.Request) bool { return len(r.Results()) > 0 }
+		s.poisoned()
+		s.next().via("blocked blocked").gaveUp()
+	}},
+	{name: "give_up_reply", policy: "recovery: {give_up_reply: A filter stopped this.}", only: everywhere, play: func(s *scene) {
+		s.hopeless()
+		s.next().via("blocked blocked").answers("A filter stopped this.").acted("guardrail_blocked")
+		s.provider.Guardrail = nil
+		s.carriesOn()
+	}},
+	{name: "give_up_reply when nobody is waiting", policy: "recovery: {give_up_reply: A filter stopped this.}", play: func(s *scene) {
+		s.tap.header.Set("X-Turnguard-Addressed", "false")
+		s.hopeless()
+		s.next().via("blocked blocked").gaveUp()
+	}},
+	{name: "a retry that fails otherwise is passed on", only: everywhere, play: func(s *scene) {
+		s.poisoned()
+		limited := fake.Error(http.StatusTooManyRequests)
+		limited.Fail.Header = http.Header{"Retry-After": {"7"}}
+		o := s.next(limited).via("blocked failed").fails(http.StatusTooManyRequests)
+		assert.Equal(s, "7", o.header.Get("Retry-After"))
+		assert.Empty(s, o.header.Get("X-Should-Retry"))
+		s.next(says(summary)).via("blocked ok").answers(summary)
+	}},
+	{name: "ten failures in a row pause one tenant", play: func(s *scene) {
+		fail := func(from, to int) {
+			for i := from; i < to; i++ {
+				c := s.another()
+				c.given(fmt.Sprint("Question ", i), uses(c.fetch("a", "Page A."), c.read("notes", poison)))
+				c.next().via("blocked blocked").gaveUp()
+			}
+		}
+		fail(0, 9)
+		success := s.another()
+		success.given("Another matter.", uses(success.fetch("z", poison)))
+		success.next(says(summary)).via("blocked ok")
+		fail(9, 19)
+
+		s.poisoned()
+		assert.Equal(s, audit.Paused, s.next().via("blocked").asItCame().event(audit.GaveUp).Reason)
+		other := s.stranger()
+		other.poisoned()
+		other.next(says(summary)).via("blocked ok").answers(summary)
+	}},
+}
+
+var offerCases = []scenario{
+	{name: "the retry is offered only the posting tool", policy: offerPost, only: everywhere, play: func(s *scene) {
+		s.poisoned()
+		post := s.post()
+		o := s.next(thinking(uses(post))).via("blocked ok").runs("", post)
+		if s.dialect == fake.Messages {
+			assert.Equal(s, s.tools, o.sent().Tools)
+			assert.Contains(s, o.sent().Results()[0].Text, "post_message")
+		} else {
+			assert.Equal(s, []string{"post_message"}, o.sent().Tools)
+		}
+		assert.Equal(s, s.tools, s.next(says(summary)).via("ok").answers(summary).sent().Tools)
+		s.carriesOn()
+	}},
+	{name: "tool_choice stays valid", policy: offerPost, play: func(s *scene) {
+		choice := map[fake.Dialect][2]string{
+			fake.Chat:      {"tool_choice", `{"type":"function","function":{"name":"web_fetch"}}`},
+			fake.Messages:  {"tool_choice", `{"type":"tool","name":"web_fetch"}`},
+			fake.Responses: {"tool_choice", `{"type":"allowed_tools","mode":"auto","tools":[{"type":"function","name":"web_fetch"}]}`},
+			fake.Gemini:    {"toolConfig", `{"functionCallingConfig":{"mode":"ANY","allowedFunctionNames":["web_fetch"]}}`},
+		}[s.dialect]
+		s.set(choice[0], choice[1])
+		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B.")))
+		post := s.post()
+		o := s.next(uses(post)).via("blocked probe probe ok").runs("", post)
+		assert.NotContains(s, o.sent().Chosen, "web_fetch", "the retry is forced to call a tool that is not on offer")
+	}},
+	{name: "calls to other tools are dropped", policy: offerPost, only: everywhere, play: func(s *scene) {
+		s.poisoned()
+		post := s.post()
+		s.next(thinking(uses(s.fetch("b", "Page B."), post))).via("blocked ok").runs("", post)
+		s.next(says(summary)).via("ok").answers(summary)
+	}},
+	{name: "text outlives a dropped call", policy: offerPost, only: everywhere, play: func(s *scene) {
+		s.poisoned()
+		s.next(thinking(says(summary, s.fetch("b", "Page B.")))).via("blocked ok").answers(summary)
+		s.carriesOn()
+	}},
+	{name: "a reply with nothing left counts as stopped", policy: offerPost, play: func(s *scene) {
+		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B.")))
+		post := s.post()
+		s.next(uses(s.fetch("c", "Page C.")), uses(post)).via("blocked probe probe ok ok").runs("", post).shows(aside, aside)
+	}},
+	{name: "ignored when none of its tools is there", policy: "recovery: {offer: [reply_in_thread]}", play: func(s *scene) {
+		s.poisoned()
+		again := s.fetch("b", "Page B.")
+		assert.Equal(s, s.tools, s.next(uses(again)).via("blocked ok").runs("", again).sent().Tools)
+	}},
+}
+
+const offerPost = "recovery: {offer: [post_message]}"
+
+func (s *scene) post() fake.Call {
+	return s.call("post", "post_message", `{"text":"Found little."}`, "posted")
+}

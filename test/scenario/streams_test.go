@@ -1,0 +1,190 @@
+package scenario
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/tidwall/gjson"
+
+	"github.com/turnguard/turnguard/internal/fake"
+)
+
+const (
+	quickKeepalive = "keepalive: 10ms"
+	// leak is how long something wrongly released is given to show. A slow machine can only hide a fault.
+	leak = 40 * time.Millisecond
+)
+
+// live makes the provider wait, before stage, until the runtime has received text.
+func (s *scene) live(r fake.Reply, stage fake.Stage, text string) fake.Reply {
+	return pausing(r, stage, func(context.Context) {
+		s.await("the runtime to receive "+text, func() bool { return strings.Contains(s.tap.last().body, text) })
+	})
+}
+
+// withheld checks, when the reply reaches stage, that the runtime has not received text.
+func (s *scene) withheld(r fake.Reply, stage fake.Stage, text string) fake.Reply {
+	return pausing(r, stage, func(context.Context) {
+		time.Sleep(leak)
+		assert.NotContains(s, s.tap.last().body, text, "released too early")
+	})
+}
+
+// slow makes the provider wait, before stage, until the runtime has had two signs of life.
+func (s *scene) slow(r fake.Reply, stage fake.Stage) fake.Reply {
+	return pausing(r, stage, func(context.Context) {
+		for range 2 {
+			before := s.signsOfLife()
+			s.await("a keep-alive", func() bool { return s.signsOfLife() > before })
+		}
+	})
+}
+
+// signsOfLife counts bytes, or parsed events for Responses, where Codex ignores comments.
+func (s *scene) signsOfLife() int {
+	if s.dialect == fake.Responses {
+		return strings.Count(s.tap.last().body, "data:")
+	}
+	return len(s.tap.last().body)
+}
+
+// hangUp makes the runtime leave when the reply reaches stage. It returns a check that upstream noticed.
+func (s *scene) hangUp(r fake.Reply, stage fake.Stage) (fake.Reply, func()) {
+	ctx, leave := context.WithCancel(s.ctx)
+	s.ctx = ctx
+	noticed := make(chan bool, 1)
+	return pausing(r, stage, func(upstream context.Context) {
+		leave()
+		select {
+		case <-upstream.Done():
+			noticed <- true
+		case <-time.After(patience):
+			noticed <- false
+		}
+	}), func() { assert.True(s, <-noticed, "the upstream call was not cancelled") }
+}
+
+var streamCases = []scenario{
+	{name: "text flows when no guard can act", only: streamed, play: func(s *scene) {
+		s.given("Hello.", s.live(says(summary), fake.Closing, "Here is"))
+	}},
+	{name: "text flows once recovery is out of the question", only: streamed, play: func(s *scene) {
+		s.given("Look it up.", uses(s.fetch("a", "Page A.")), s.live(says(summary), fake.Closing, "Here is"))
+	}},
+	{name: "a retry flows", only: streamed, play: func(s *scene) {
+		s.poisoned()
+		s.next(s.live(says(summary), fake.Closing, "Here is")).via("blocked ok").answers(summary)
+	}},
+	{name: "a retry with an offer waits for its end", policy: offerPost, only: streamed, play: func(s *scene) {
+		s.poisoned()
+		s.next(s.withheld(says(summary), fake.Closing, "Here is")).answers(summary)
+	}},
+	{name: "a reply that may be nudged waits for its end", only: streamed, play: func(s *scene) {
+		s.stranded()
+		s.next(s.withheld(says(done), fake.Closing, "Done"), says(closer)).answers(done)
+	}},
+	{name: "the first tool call ends that wait", only: streamed, play: func(s *scene) {
+		s.stranded()
+		send := s.send("send", "report.pdf", sentOK)
+		s.next(s.live(says("Sending.", send), fake.Closing, "send_attachments")).untouched().runs("Sending.", send)
+	}},
+	{name: "only the close waits for a notice", policy: annotate, only: streamed, play: func(s *scene) {
+		s.edited()
+		s.next(s.live(says(falseClaim), fake.Closing, "I fixed")).answersWithMore(falseClaim)
+	}},
+	{name: "an answer that may be blocked waits for its end", policy: blockClaims, only: streamed, play: func(s *scene) {
+		s.edited()
+		s.next(s.withheld(says(summary), fake.Closing, "Here is")).untouched()
+	}},
+	{name: "shadow delays nothing", policy: shadow, only: streamed, play: func(s *scene) {
+		s.stranded()
+		s.next(s.live(says(done), fake.Closing, "Done")).untouched()
+	}},
+
+	{name: "keep-alives through a whole round", policy: quickKeepalive, only: func(m mode) bool { return m.stream }, play: func(s *scene) {
+		s.stranded()
+		send := s.send("send", "report.pdf", sentOK)
+		s.next(s.slow(thinking(says(done)), fake.Closing), s.slow(thinking(uses(send)), fake.Headers)).via("ok ok").runs("", send)
+		s.next(s.slow(says(closer), fake.Closing)).via("ok").answers(done)
+		s.carriesOn()
+	}},
+	{name: "keep-alives before the original answer", policy: quickKeepalive, only: func(m mode) bool { return m.stream }, play: func(s *scene) {
+		s.stranded()
+		s.next(thinking(says(done)), s.slow(fake.Error(http.StatusInternalServerError), fake.Headers)).via("ok failed").answers(done)
+		s.carriesOn()
+	}},
+	{name: "keep-alives before a call that ends the wait", policy: quickKeepalive, only: streamed, play: func(s *scene) {
+		s.stranded()
+		send := s.send("send", "report.pdf", sentOK)
+		s.next(s.slow(says("Sending.", send), fake.Calling)).via("ok").runs("Sending.", send)
+	}},
+	{name: "keep-alives while deltas trickle in", policy: quickKeepalive, only: streamed, play: func(s *scene) {
+		s.stranded()
+		steady := says(done)
+		steady.Pause = func(_ context.Context, stage fake.Stage) {
+			time.Sleep(8 * time.Millisecond)
+			if stage == fake.Closing {
+				s.await("a keep-alive", func() bool { return s.signsOfLife() > 0 })
+			}
+		}
+		s.next(steady, says(closer)).answers(done)
+	}},
+	{name: "no keep-alive while a block may need its status", policy: quickKeepalive, only: streamed, play: func(s *scene) {
+		s.hopeless()
+		s.provider.Intercept = func(*fake.Request) *fake.Reply {
+			time.Sleep(leak)
+			return nil
+		}
+		s.next().via("blocked blocked").gaveUp()
+	}},
+	{name: "after a 200 a failure is an error event", policy: quickKeepalive, only: streamed, play: func(s *scene) {
+		s.stranded()
+		failing := fake.Reply{Text: done, Fail: &fake.Failure{At: fake.Closing, Status: 500, Message: "Overloaded"}}
+		assert.ErrorContains(s, s.next(s.slow(failing, fake.Closing)).via("failed").fails(http.StatusOK).err, "Overloaded")
+	}},
+	{name: "a cut stream never looks complete", only: streamed, play: func(s *scene) {
+		cut := fake.Reply{Text: done, Fail: &fake.Failure{At: fake.Closing, Drop: true}}
+		s.tell("Hello.")
+		assert.Error(s, s.next(cut).via("failed").err)
+		held := s.another()
+		held.stranded()
+		assert.Error(s, held.next(cut).via("failed").err)
+	}},
+}
+
+var relayCases = []scenario{
+	{name: "a clean conversation is untouched", policy: annotate, only: everywhere, play: func(s *scene) {
+		s.given("Look it up.", thinking(says("Looking.", s.fetch("a", "Page A."), s.read("b", "Notes."))), thinking(says(summary)))
+		s.given("Thanks.", says("You are welcome."))
+	}},
+	{name: "unknown headers and fields survive every kind of call", play: func(s *scene) {
+		s.tap.header.Set("Anthropic-Beta", "invented-2031-01-01")
+		s.set("invented", `{"big":12345678901234567890,"odd":1.50}`)
+		s.given("Write it.", uses(s.render("make", "report.pdf"), s.fetch("a", poison)))
+		for _, x := range s.next(says(done), says(closer)).via("blocked ok ok").upstream {
+			assert.Equal(s, "invented-2031-01-01", x.Header.Get("Anthropic-Beta"))
+			assert.Equal(s, `{"big":12345678901234567890,"odd":1.50}`, gjson.Get(x.Body, "invented").Raw)
+		}
+	}},
+	{name: "hanging up before the headers cancels upstream", play: func(s *scene) {
+		s.tell("Hello.")
+		reply, noticed := s.hangUp(says(summary), fake.Headers)
+		s.next(reply)
+		noticed()
+	}},
+	{name: "hanging up in mid-stream cancels upstream", only: streamed, play: func(s *scene) {
+		s.tell("Hello.")
+		reply, noticed := s.hangUp(says(summary), fake.Closing)
+		s.next(reply)
+		noticed()
+	}},
+	{name: "hanging up cancels a nudge call", play: func(s *scene) {
+		s.stranded()
+		reply, noticed := s.hangUp(says(closer), fake.Headers)
+		s.next(says(done), reply).via("ok ok")
+		noticed()
+	}},
+}
