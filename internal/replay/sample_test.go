@@ -121,6 +121,7 @@ func TestProxyRecordsHiddenRoundsAndTiming(t *testing.T) {
 	}
 
 	exchanges := read(t, path)
+	assert.Len(t, group(exchanges), 7)
 	calls := map[exchange.Purpose]int{}
 	for _, e := range exchanges {
 		for _, call := range e.Calls {
