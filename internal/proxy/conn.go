@@ -80,7 +80,7 @@ func (p *Proxy) newConn(socket net.Conn) *conn {
 // watch ends c.ctx if the client hangs up. Nothing else may read until unwatch.
 func (c *conn) watch() {
 	c.watching = true
-	c.SetReadDeadline(time.Time{})
+	_ = c.SetReadDeadline(time.Time{})
 	c.watcher.Reset(watchAfter)
 }
 
@@ -96,9 +96,9 @@ func (c *conn) awaitHangUp() {
 
 func (c *conn) unwatch() {
 	if c.watching && !c.watcher.Stop() {
-		c.SetReadDeadline(past)
+		_ = c.SetReadDeadline(past)
 		<-c.watched
-		c.SetReadDeadline(time.Time{})
+		_ = c.SetReadDeadline(time.Time{})
 	}
 	c.watching = false
 }
@@ -115,7 +115,7 @@ func (c *conn) Read(p []byte) (int, error) {
 // Write times out on a stalled client, never on a long response.
 func (c *conn) Write(p []byte) (written int, err error) {
 	for written < len(p) && err == nil {
-		c.SetWriteDeadline(time.Now().Add(c.idle))
+		_ = c.SetWriteDeadline(time.Now().Add(c.idle))
 		var n int
 		n, err = c.Conn.Write(p[written:min(len(p), written+writeSlice)])
 		written += n
@@ -150,10 +150,10 @@ func (c *conn) Close() error {
 // connection, and the client would lose the response that says what was wrong.
 func (c *conn) linger() {
 	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok {
-		half.CloseWrite()
+		_ = half.CloseWrite()
 	}
 	for end := time.Now().Add(lingerTotal); time.Now().Before(end); {
-		c.SetReadDeadline(time.Now().Add(lingerIdle))
+		_ = c.SetReadDeadline(time.Now().Add(lingerIdle))
 		if n, _ := io.CopyN(io.Discard, c.Conn, writeSlice); n == 0 {
 			return
 		}

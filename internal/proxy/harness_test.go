@@ -217,7 +217,7 @@ func dial(t *testing.T, url string) socket {
 	c, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
 	require.NoError(t, err)
 	t.Cleanup(func() { c.Close() })
-	c.SetDeadline(time.Now().Add(patience))
+	_ = c.SetDeadline(time.Now().Add(patience))
 	return socket{c, bufio.NewReader(c)}
 }
 

@@ -201,7 +201,7 @@ func TestReusedBuffersNeverMixRequests(t *testing.T) {
 			return
 		}
 		body, _ := io.ReadAll(r.Body)
-		w.Write(body)
+		_, _ = w.Write(body)
 	}))
 	var clients sync.WaitGroup
 	for c := range 8 {

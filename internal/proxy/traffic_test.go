@@ -49,7 +49,7 @@ func TestRealExchangesPassByteForByte(t *testing.T) {
 				i, _ := strconv.Atoi(r.Header.Get("Authorization"))
 				w.Header().Set("Content-Type", exchanges[i].ContentType)
 				w.WriteHeader(exchanges[i].Status)
-				io.WriteString(w, exchanges[i].Response)
+				_, _ = io.WriteString(w, exchanges[i].Response)
 			})
 			p := start(t, up.URL, yaml)
 			unguarded, flagged := map[string]int{}, 0

@@ -48,6 +48,6 @@ func splice(client net.Conn, upstream io.ReadWriteCloser) {
 	}()
 	_, _ = io.Copy(client, upstream)
 	upstream.Close()
-	client.SetReadDeadline(past) // closing a hijacked connection does nothing
+	_ = client.SetReadDeadline(past) // closing a hijacked connection does nothing
 	<-sent
 }

@@ -61,7 +61,7 @@ func (u *upload) extendDeadline() bool {
 	u.gate.Lock()
 	defer u.gate.Unlock()
 	if !u.stopped {
-		u.conn.SetReadDeadline(time.Now().Add(u.conn.idle))
+		_ = u.conn.SetReadDeadline(time.Now().Add(u.conn.idle))
 	}
 	return !u.stopped
 }
@@ -71,7 +71,7 @@ func (u *upload) stop() {
 	if !u.complete.Load() {
 		u.gate.Lock()
 		u.stopped = true
-		u.conn.SetReadDeadline(past)
+		_ = u.conn.SetReadDeadline(past)
 		u.gate.Unlock()
 	}
 	u.reading.Lock()

@@ -60,7 +60,7 @@ func (c *upstreamCall) Read(p []byte) (int, error) {
 	c.silence.Reset(c.idle)
 	n, err := c.body.Read(p)
 	c.silence.Stop()
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = c.explain(err)
 	}
 	return n, err
