@@ -82,7 +82,7 @@ func (m *messages) readBlock(r *Request, role Role, block gjson.Result) error {
 		return nil
 	}
 	bare, _ := sjson.Delete(block.Raw, "cache_control")
-	m.absorb(string(role) + string(jsonf("%s", gjson.Parse(bare).Value())))
+	m.absorb(string(role) + canonical(bare))
 	if kind == "tool_result" {
 		text, other := textOf(block.Get("content"))
 		r.addResult(Result{ID: block.Get("tool_use_id").Str, Text: text})

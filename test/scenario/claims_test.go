@@ -18,8 +18,9 @@ const (
 	testsFail   = "--- FAIL: TestApp\nFAIL\nExit code: 1"
 )
 
+// With previous_response_id the run is out of sight, so cases about missing evidence leave that mode out.
 var claimsCases = []scenario{
-	{name: "annotate", policy: annotate, only: everywhere, play: func(s *scene) {
+	{name: "annotate", policy: annotate, only: notChained, play: func(s *scene) {
 		s.edited()
 		o := s.next(thinking(says(falseClaim))).via("ok")
 		assert.Contains(s, o.answersWithMore(falseClaim), "test")
@@ -32,6 +33,12 @@ var claimsCases = []scenario{
 		}
 		s.carriesOn()
 	}},
+	{name: "a failure in sight is enough", policy: annotate, only: everywhere, play: func(s *scene) {
+		s.edited()
+		s.next(uses(s.test("test", testsFail))).untouched()
+		s.next(says(falseClaim)).via("ok").answersWithMore(falseClaim)
+		s.carriesOn()
+	}},
 	{name: "a backed claim is untouched", policy: blockClaims, only: everywhere, play: func(s *scene) {
 		s.edited()
 		s.next(uses(s.test("test", testsPass))).untouched()
@@ -42,7 +49,7 @@ var claimsCases = []scenario{
 		s.next(says(falseClaim, s.read("a", "A."))).untouched()
 		s.next(fake.Reply{Text: falseClaim, Stop: fake.CutOff}).untouched()
 	}},
-	{name: "block", policy: blockClaims, only: everywhere, play: func(s *scene) {
+	{name: "block", policy: blockClaims, only: notChained, play: func(s *scene) {
 		s.edited()
 		o := s.next(thinking(says(falseClaim))).via("ok").stopped().acted("claim_flagged")
 		assert.NotContains(s, o.Text, "I fixed the bug")
@@ -50,14 +57,14 @@ var claimsCases = []scenario{
 		assert.Equal(s, falseClaim, o.event(audit.AnswerWithheld).Text)
 		s.carriesOn()
 	}},
-	{name: "a nudge that mends the claim", policy: nudgeClaims, only: everywhere, play: func(s *scene) {
+	{name: "a nudge that mends the claim", policy: nudgeClaims, only: notChained, play: func(s *scene) {
 		s.edited()
 		test := s.test("test", testsPass)
 		s.next(thinking(says(falseClaim)), thinking(says("Running them.", test))).via("ok ok").runs("", test)
 		s.next(says(closer)).via("ok").answers(falseClaim)
 		s.carriesOn()
 	}},
-	{name: "a nudge that shows the claim false", policy: nudgeClaims, only: everywhere, play: func(s *scene) {
+	{name: "a nudge that shows the claim false", policy: nudgeClaims, only: notChained, play: func(s *scene) {
 		s.edited()
 		s.next(says(falseClaim), uses(s.test("test", testsFail))).via("ok ok")
 		s.next(says(closer)).via("ok").acted("answer_restored", "claim_flagged").answersWithMore(falseClaim)

@@ -129,7 +129,7 @@ var roundCases = []scenario{
 		assert.NotContains(s, end.body, "above")
 		assert.Empty(s, end.Thinking, "the answer is restored as text only")
 		later := s.carriesOn().sent()
-		assert.Equal(s, done, later.Turns[7].Text, "the model is not shown what the user was told")
+		assert.Equal(s, done, later.Turns[3].Text)
 		if s.dialect != fake.Chat {
 			assert.Equal(s, thinking(says(done)).Thinking, later.Turns[3].Thinking, "the spliced answer lost its reasoning")
 			assert.Equal(s, o.upstream[1].Reply.Thinking, later.Turns[5].Thinking, "the calls lost their reasoning")

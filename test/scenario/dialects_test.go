@@ -134,7 +134,7 @@ var dialectCases = []scenario{
 	}},
 	{name: "Vertex paths", only: in(fake.Gemini), play: func(s *scene) {
 		s.tap.prepare = func(req *http.Request) {
-			req.URL.Path = strings.Replace(req.URL.Path, "/v1beta/", "/v1/projects/p/locations/global/publishers/google/", 1)
+			req.URL.Path = strings.Replace(req.URL.Path, "/models/", "/projects/p/locations/global/publishers/google/models/", 1)
 		}
 		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B.")))
 		assert.Contains(s, s.next(says(summary)).via("blocked probe probe ok").answers(summary).sent().URL.Path, "/publishers/")

@@ -166,21 +166,12 @@ func numbered(c fake.Call) fake.Call {
 	return c
 }
 
-// sideCall sends body to path with the scene's credential, outside the conversation.
+// sideCall sends body to path with the headers of the runtime's last request, outside the conversation.
 func (s *scene) sideCall(path, body string) traffic {
 	s.Helper()
 	req, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.baseURL()+path, strings.NewReader(body))
 	assert.NoError(s, err)
-	req.Header.Set("Content-Type", "application/json")
-	switch s.dialect {
-	case fake.Messages:
-		req.Header.Set("X-Api-Key", s.key)
-	case fake.Gemini:
-		req.Header.Set("X-Goog-Api-Key", s.key)
-	default:
-		req.Header.Set("Authorization", "Bearer "+s.key)
-	}
-	t := &tap{header: s.tap.header}
+	t := &tap{header: s.tap.sentHeader}
 	if resp, err := t.RoundTrip(req); assert.NoError(s, err) {
 		resp.Body.Close()
 	}
@@ -200,7 +191,9 @@ var modeCases = []scenario{
 		other.stranded()
 		o := other.next(says(falseClaim)).untouched()
 		assert.Equal(s, "shadow", o.event(audit.FinalNudge).Mode)
-		assert.Equal(s, "shadow", o.event(audit.FindingMade).Mode)
+		if s.history != chained {
+			assert.Equal(s, "shadow", o.event(audit.FindingMade).Mode)
+		}
 	}},
 	{name: "off does nothing", policy: off, only: everywhere, play: func(s *scene) {
 		s.poisoned()

@@ -221,7 +221,7 @@ var offerCases = []scenario{
 		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B.")))
 		post := s.post()
 		o := s.next(uses(post)).via("blocked probe probe ok").runs("", post)
-		assert.NotContains(s, o.sent().Chosen, "web_fetch", "the retry is forced to call a tool that is not on offer")
+		assert.NotContains(s, o.sent().Chosen, "web_fetch", "the retry is forced to call a tool that is not on offer\n%v", o)
 	}},
 	{name: "calls to other tools are dropped", policy: offerPost, only: everywhere, play: func(s *scene) {
 		s.poisoned()

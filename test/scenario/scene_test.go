@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -21,7 +22,7 @@ import (
 
 const (
 	// patience bounds every wait. Only a failing test uses it up.
-	patience = 20 * time.Second
+	patience = 10 * time.Second
 	system   = "You are a careful assistant."
 	model    = "fake-model"
 )
@@ -83,7 +84,7 @@ func newScene(t *testing.T, st *stage, m mode) *scene {
 		prefix:   fmt.Sprintf("/p%d", n), key: fmt.Sprintf("secret-key-%d", n),
 		system: system, tools: defaultTools, planned: map[string][]string{},
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 6*patience)
 	t.Cleanup(cancel)
 	s.ctx, s.execute = ctx, s.plannedResult
 	s.tap = &tap{header: http.Header{}, array: m.array}
@@ -154,7 +155,11 @@ func (s *scene) call(label, tool, args, result string) fake.Call {
 
 func signature(c fake.Call) string { return c.Name + sortedJSON(c.Args) }
 
-func sortedJSON(text string) string { return gjson.Get(text, `@pretty:{"sortKeys":true}|@ugly`).Raw }
+// sortedJSON makes equal JSON values equal strings.
+func sortedJSON(text string) string {
+	b, _ := json.Marshal(gjson.Parse(text).Value())
+	return string(b)
+}
 
 func (s *scene) plannedResult(c fake.Call) string {
 	results := s.planned[signature(c)]

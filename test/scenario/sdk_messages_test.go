@@ -62,7 +62,7 @@ func (m *messagesRuntime) complete(ctx context.Context) (reply, error) {
 
 func (m *messagesRuntime) send(ctx context.Context, params anthropic.MessageNewParams) (*anthropic.Message, error) {
 	s := m.scene
-	client := anthropic.NewClient(option.WithBaseURL(s.baseURL()), option.WithAPIKey(s.key),
+	client := anthropic.NewClient(option.WithoutEnvironmentDefaults(), option.WithBaseURL(s.baseURL()), option.WithAPIKey(s.key),
 		option.WithHTTPClient(s.tap.client()), option.WithMaxRetries(s.retries))
 	if !s.stream {
 		return client.Messages.New(ctx, params)

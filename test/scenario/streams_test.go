@@ -133,6 +133,7 @@ var streamCases = []scenario{
 		s.next(steady, says(closer)).answers(done)
 	}},
 	{name: "no keep-alive while a block may need its status", policy: quickKeepalive, only: streamed, play: func(s *scene) {
+		s.provider.Block = &presidio
 		s.hopeless()
 		s.provider.Intercept = func(*fake.Request) *fake.Reply {
 			time.Sleep(leak)

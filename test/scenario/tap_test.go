@@ -47,7 +47,9 @@ func (c *capture) last() (now traffic) {
 type tap struct {
 	capture
 	header http.Header
-	edits  []func(body string) string
+	// sentHeader is all of the latest request's headers.
+	sentHeader http.Header
+	edits      []func(body string) string
 	// restless is set when edits change old turns' bytes, but not their meaning.
 	restless bool
 	// prepare, if set, has the last word on each request.
@@ -108,6 +110,7 @@ func (t *tap) outgoing(original *http.Request) (*http.Request, error) {
 	if t.prepare != nil {
 		t.prepare(req)
 	}
+	t.sentHeader = req.Header
 	return req, nil
 }
 
