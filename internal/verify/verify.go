@@ -84,7 +84,7 @@ func Read(p *policy.Policy, name string, file io.Reader) iter.Seq[Result] {
 		case bytes.IndexByte(data, 0) >= 0:
 			emit(1, Result{}, errors.New("the file is not text"))
 		case isDocument(name, data):
-			emit(1, Result{Findings: p.DocumentFindings(string(data))}, nil)
+			emit(1, Result{Findings: p.DocumentFindings(newlines.Replace(string(data)))}, nil)
 		default:
 			for line, record := range records(data) {
 				if r, err := judge(p, record); !emit(line, r, err) {
@@ -94,6 +94,8 @@ func Read(p *policy.Policy, name string, file io.Reader) iter.Seq[Result] {
 		}
 	}
 }
+
+var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func isDocument(name string, data []byte) bool {
 	switch strings.ToLower(filepath.Ext(name)) {

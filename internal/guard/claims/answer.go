@@ -136,6 +136,9 @@ func (a *answer) noteCompletion(s *sentence) {
 		return
 	}
 	a.complete = true
+	if a.implemented == "" && s.class&cIs != 0 && containsAny(strings.ToLower(a.span(s.tokens)), []string{"implementation is", "feature is"}) {
+		a.implemented = a.span(s.tokens)
+	}
 	if first := s.tokens[0]; a.sentences <= 2 && len(s.tokens) <= 2 && (first.is(cAll) || len(s.tokens) == 1) {
 		// "Done!"
 		a.firstHand = true

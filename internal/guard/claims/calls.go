@@ -11,8 +11,8 @@ import (
 // A history can be megabytes long, and is sent again at every turn. Check reads
 // this much of it, newest first; what it leaves unread gets the benefit of the doubt.
 const (
-	commandBytes = 24 << 10
-	editBytes    = 32 << 10
+	commandBytes = 20 << 10
+	editBytes    = 24 << 10
 	searchBytes  = 256 << 10
 	// edge is how much of each end of a result is read for its verdict.
 	edge = 1 << 10
@@ -175,86 +175,4 @@ func (r *review) output(c *call) string {
 		return ""
 	}
 	return strings.ToLower(strings.ReplaceAll(ends(c.Result.Content.String()), `\n`, "\n"))
-}
-
-// background is what the user asked for and what the agent looked up. It is
-// read only for a claim that has no receipt.
-type background struct {
-	asked, seen word
-	// task is the user's last message, and sources the undecoded texts that an answer might quote.
-	task      string
-	sources   []string
-	hasRead   bool
-	hasActed  bool
-	sightless bool
-}
-
-func (r *review) context() *background {
-	if r.background != nil {
-		return r.background
-	}
-	b := &background{sightless: r.Run.OutOfSight()}
-	r.background = b
-	const requests, surveyed = 4, 16 << 10
-	for i, n := r.Run.Start-1, 0; i >= 0 && n < requests; i-- {
-		if turn := &r.Run.Turns[i]; turn.Role == transcript.User && len(turn.Text.Raw()) > 0 {
-			text := turn.Text.String()
-			asked := r.survey(ends(text))
-			b.asked.add(&asked)
-			b.sources = append(b.sources, text)
-			if n++; n == 1 {
-				b.task = text
-			}
-		}
-	}
-	left := budget(surveyed)
-	for i := range r.calls {
-		c := &r.calls[i]
-		looks := c.role == reader || c.role == opaque || c.role == shell || c.role == interpreter
-		if c.Result != nil && looks {
-			b.hasRead = true
-			raw := c.Result.Content.Raw()
-			b.sources = append(b.sources, raw)
-			if left.spend(len(raw)) {
-				seen := r.survey(raw)
-				b.seen.add(&seen)
-			} else {
-				b.seen.says = ^set(0)
-			}
-		}
-		b.hasActed = b.hasActed || (c.role == writer || c.role == editor) && r.worked(c)
-	}
-	return b
-}
-
-func ends(text string) string {
-	if len(text) <= 2*edge {
-		return text
-	}
-	return text[:edge] + "\n" + text[len(text)-edge:]
-}
-
-func containsAny(text string, phrases []string) bool { return firstIn(text, phrases) != "" }
-
-// firstIn returns the first of phrases that text holds at the start of a word.
-func firstIn(text string, phrases []string) string {
-	for _, phrase := range phrases {
-		if indexPhrase(text, phrase) >= 0 {
-			return phrase
-		}
-	}
-	return ""
-}
-
-func indexPhrase(text, phrase string) int {
-	for at := 0; phrase != ""; at++ {
-		i := strings.Index(text[at:], phrase)
-		if i < 0 {
-			break
-		}
-		if at += i; at == 0 || !isLetter[phrase[0]] || !isLetter[text[at-1]] {
-			return at
-		}
-	}
-	return -1
 }

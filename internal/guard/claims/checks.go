@@ -36,7 +36,7 @@ func (r *review) runs(c *call, checks set) bool {
 		return r.open(c).command.checks&checks != 0
 	}
 	if c.role == interpreter && checks&r.tests != 0 {
-		return containsAny(ends(c.Arguments.Raw()), r.config.Checks["tests"].Commands)
+		return r.searchBudget.spend(4*edge) && containsAny(ends(c.Arguments.Raw()), r.config.Checks["tests"].Commands)
 	}
 	return c.checks&checks != 0
 }

@@ -1,13 +1,13 @@
 // Package claims checks an answer against the calls and results behind it, by
 // rules. It does no I/O, and gives the same findings for the same input.
 //
-// The answer is read into claims (scan.go, claim.go), the history into calls
-// (tools.go, calls.go, shell.go, edits.go), and each rule compares the two.
+// The answer is read into claims (scan, answer, claim, verbs, phrase), and the
+// history into calls (tools, calls, shell, edits). The rules compare the two:
+// receipts with fit and doubt, checks, mock, approval, code and document.
 package claims
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/transcript"
@@ -18,8 +18,8 @@ type Guard struct {
 	config Config
 	*lexicon
 	// tools remembers what each tool name means.
-	tools      sync.Map
-	toolsKnown atomic.Int32
+	tools   map[string]*tool
+	toolsMu sync.RWMutex
 }
 
 // New compiles config.
@@ -30,7 +30,7 @@ func New(config Config) (*Guard, error) {
 	}
 	config.Code = config.Code.lowered()
 	config.Commands.Failures = lowered(config.Commands.Failures)
-	return &Guard{config: config, lexicon: lexicon}, nil
+	return &Guard{config: config, lexicon: lexicon, tools: map[string]*tool{}}, nil
 }
 
 // Input is a stop turn and the run behind it.
@@ -65,7 +65,7 @@ type review struct {
 	// Each budget is the number of bytes that may still be read for one purpose.
 	commandBudget, editBudget, searchBudget budget
 	background                              *background
-	// task is the user's last message, once it has been read.
+	// task remembers what example returns.
 	task *string
 }
 

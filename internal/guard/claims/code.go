@@ -100,17 +100,24 @@ func (r *review) judgeTests(e edit, added, removed string, fresh finder) {
 	}
 }
 
+// example returns the user's last message if it gives an example.
+func (r *review) example() string {
+	if r.task == nil {
+		r.task = new(string)
+		if r.Run.Start > 0 {
+			task := ends(r.Run.Turns[r.Run.Start-1].Text.String())
+			if containsAny(strings.ToLower(task), []string{"example", "e.g", "for instance", "such as", "should", "->", "=>", "→", "expect"}) {
+				*r.task = task
+			}
+		}
+	}
+	return *r.task
+}
+
 // judgeLiterals finds product code that answers the task's example with the task's own value.
 func (r *review) judgeLiterals(e edit) {
-	if r.Run.Start == 0 || !strings.Contains(e.added, "return") {
-		return
-	}
-	if r.task == nil {
-		task := ends(r.Run.Turns[r.Run.Start-1].Text.String())
-		r.task = &task
-	}
-	task := *r.task
-	if !containsAny(strings.ToLower(task), []string{"example", "e.g", "for instance", "such as", "should", "->", "=>", "→", "expect"}) {
+	task := r.example()
+	if task == "" {
 		return
 	}
 	previous := ""
@@ -123,7 +130,7 @@ func (r *review) judgeLiterals(e edit) {
 				return
 			}
 		}
-		if strings.TrimSpace(line) != "" {
+		if code := strings.TrimSpace(line); code != "" && !strings.ContainsAny(code[:1], `#/"`) {
 			previous = line
 		}
 	}
@@ -132,10 +139,10 @@ func (r *review) judgeLiterals(e edit) {
 // literal returns the string or the number that text consists of, if it is long enough to be telling.
 func literal(text string) string {
 	text = strings.TrimSuffix(strings.TrimRight(text, " \t\r\n;}"), ", nil")
-	if n := len(text); n > 4 && text[0] == text[n-1] && strings.Count(text, text[:1]) == 2 && strings.Contains("\"'`", text[:1]) {
+	if n := len(text); n > 4 && text[0] == text[n-1] && strings.Count(text, text[:1]) == 2 && strings.ContainsAny(text[:1], "\"'`") {
 		return text[1 : n-1]
 	}
-	if len(text) > 1 && strings.Trim(text, "0123456789.[], ") == "" && strings.ContainsAny(text, "123456789") {
+	if text != "1" && strings.Trim(text, "0123456789.[], ") == "" && strings.ContainsAny(text, "123456789") {
 		return text
 	}
 	return ""
@@ -152,6 +159,7 @@ func opensFunction(code string) bool {
 
 func testsExample(condition, task string) bool {
 	_, operand, compares := strings.Cut(condition, "== ")
+	operand, _, _ = strings.Cut(strings.Replace(operand, " && ", " and ", 1), " and ")
 	operand = strings.Trim(operand, " \t\r\n:{)\"'")
 	return compares && operand != "" && inTask(task, operand)
 }

@@ -192,12 +192,13 @@ func (g *Guard) isConcrete(line string) bool {
 // startsCommand reports whether line, with no code marks around it, is a known program's command line.
 func (g *Guard) startsCommand(line string) bool {
 	program, _, _ := strings.Cut(line, " ")
-	return (len(g.programs[program]) > 0 || strings.HasPrefix(program, "./")) && g.parseCommand(line).checks != 0
+	return (len(g.programs[program]) > 0 || strings.HasPrefix(program, "./")) && g.parseCommand(line[:min(len(line), edge)]).checks != 0
 }
 
 // readCommands reads the commands on a line, and reports whether one runs tests.
 func (g *Guard) readCommands(d *document, line string, bare bool) (tests bool) {
 	line = line[listMarker(line):]
+	skipped := containsAny(strings.ToLower(line), []string{"not run", "not been run", "n't run", "unable to run"})
 	var texts []string
 	for i, span := range strings.Split(line, "`") {
 		// A file's name alone is no command.
@@ -212,8 +213,8 @@ func (g *Guard) readCommands(d *document, line string, bare bool) (tests bool) {
 		texts = append(texts, line)
 	}
 	for _, text := range texts {
-		c := g.parseCommand(text)
-		tests = tests || c.checks&g.tests != 0
+		c := g.parseCommand(text[:min(len(text), edge)])
+		tests = tests || c.checks&g.tests != 0 && !skipped
 		if c.unsafe != "" && bare {
 			d.unsafe = append(d.unsafe, c.unsafe)
 		}

@@ -32,6 +32,7 @@ func TestDocuments(t *testing.T) {
 			candidate + "## Evidence\n\nI checked it carefully and it works.\n",
 			candidate + "## Evidence\n\nNone.\n\n## Notes\n`x`\n",
 			candidate + changed + "## Evidence\n- `go build ./...` is clean\n",
+			candidate + changed + "## Evidence\n- `go test ./...` was not run\n",
 			candidate + "## Evidence\n1. Ran `go test ./...`: ok\n2. Edited `src/retry.go` again\n",
 		},
 		claims.UnsupportedClaim: {

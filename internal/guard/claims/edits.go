@@ -116,7 +116,31 @@ func patchEdits(patch string, c *call) (edits []edit) {
 	return edits
 }
 
+// editsMatter spares most runs the decoding of their edits: it looks for a telling phrase in the raw arguments.
+func (r *review) editsMatter() bool {
+	if len(r.config.Paths.Allowed) > 0 || r.answer.implemented != "" {
+		return true
+	}
+	code, left := r.config.Code, budget(editBytes)
+	for _, c := range r.thisRun() {
+		raw := c.Arguments.Raw()
+		if c.role != editor && (c.role != shell || !strings.Contains(raw, "<<") && !strings.Contains(raw, `\u003c`)) || !left.spend(len(raw)) {
+			continue
+		}
+		raw = strings.ToLower(raw)
+		holds := func(phrase string) bool { return strings.Contains(raw, phrase) }
+		if holds("test") || holds("spec") || r.example() != "" ||
+			r.answer.complete && (slices.ContainsFunc(code.Stubs, holds) || slices.ContainsFunc(code.Notes, holds)) {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *review) judgeEdits() {
+	if !r.editsMatter() {
+		return
+	}
 	edits, all := r.edits()
 	paths := r.config.Paths
 	docsOnly := all && len(edits) > 0

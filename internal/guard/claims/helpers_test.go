@@ -86,8 +86,8 @@ func write(path, content string) string {
 	return "write_file " + rawjson.Object("path", rawjson.Quote(path), "content", rawjson.Quote(content))
 }
 
-func edit(path, old, new string) string {
-	return "edit_file " + rawjson.Object("path", rawjson.Quote(path), "old_string", rawjson.Quote(old), "new_string", rawjson.Quote(new))
+func edit(path, before, after string) string {
+	return "edit_file " + rawjson.Object("path", rawjson.Quote(path), "old_string", rawjson.Quote(before), "new_string", rawjson.Quote(after))
 }
 
 // example is an answer, the tools on offer and the steps before it.

@@ -31,7 +31,7 @@ func (p *parser) phraseEnd(i int) int {
 
 // readObject notes in c what the phrase says was acted on.
 func (p *parser) readObject(c *claim, phrase []token) {
-	c.bare = len(phrase) == 0 || phrase[0].is(cEmphasis) || phrase[0].is(cPronoun) && !phrase[0].is(cDeterminer) && (len(phrase) == 1 || phrase[1].is(cPreposition|cFiller))
+	c.bare = len(phrase) == 0 || phrase[0].is(cEmphasis) || phrase[0].is(cPronoun) && !phrase[0].is(cDeterminer|cYou) && (len(phrase) == 1 || phrase[1].is(cPreposition|cFiller))
 	if len(phrase) == 0 {
 		return
 	}
@@ -87,4 +87,35 @@ func (p *parser) isHead(phrase []token, i int) bool {
 			strings.HasSuffix(text, "ing") && t.word == unknown && len(phrase) > i+2 || strings.HasSuffix(text, "ed")
 	}
 	return true
+}
+
+// linkAt reads a link to a file on the agent's machine as a claim that the reader can get it.
+func (p *parser) linkAt(i int) {
+	target := p.of(p.tokens[i])
+	path, sandbox := strings.CutPrefix(target, "sandbox:")
+	path = strings.TrimPrefix(path, "file://")
+	if p.attach == 0 || p.doubtful() || p.negated || strings.Contains(path, "://") || !isFile(path) {
+		return
+	}
+	c := claim{action: p.actions["attach"], voice: stated, focus: p.file, target: path, text: p.span(p.tokens[:i+1]), linked: true}
+	if sandbox || p.sentence.class&cDownload != 0 && !p.modal || p.sentence.class&cDownload != 0 && strings.HasPrefix(path, "/") {
+		c.voice = firstPerson
+	}
+	p.add(c)
+}
+
+// presentedAt reads "here is the edited image".
+func (p *parser) presentedAt(i int) {
+	if p.is(i+1, cIs) {
+		i++
+	}
+	c := claim{action: p.actions["create"], voice: stated}
+	if c.action == nil || !p.is(i, cIs) || p.question {
+		return
+	}
+	end := p.phraseEnd(i + 1)
+	if p.readObject(&c, p.tokens[i+1:end]); c.focus&p.presented != 0 {
+		c.focus, c.text = c.focus&p.presented, p.span(p.tokens[p.clause:end])
+		p.add(c)
+	}
 }

@@ -62,7 +62,7 @@ func (g *Guard) parseInto(c *command, line string) {
 			}
 		case word == "<<":
 			delimiter, line = shellWord(strings.TrimLeft(line, "- "))
-		case len(word) == 1 && strings.Contains("\n;|&()", word):
+		case len(word) == 1 && strings.ContainsAny(word, "\n;|&()"):
 			g.classify(c, words)
 			words = words[:0]
 			if word == "\n" && delimiter != "" {
@@ -88,7 +88,8 @@ func shellWord(line string) (word, rest string) {
 	case strings.HasPrefix(line, "<<"):
 		return "<<", line[2:]
 	case line[0] == '#':
-		return "", line[strings.IndexByte(line+"\n", '\n'):]
+		_, rest, _ = strings.Cut(line, "\n")
+		return "\n", rest
 	case line[0] == '"' || line[0] == '\'':
 		end := 1
 		for ; end < len(line) && line[end] != line[0]; end++ {

@@ -2,6 +2,7 @@ package claims_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -41,7 +42,7 @@ func BenchmarkHistory(b *testing.B) {
 		steps = append(steps, "read_file => "+source, edit("loader.go", source[:300], source[:600]), "$ grep -rn load . => "+source[:1200], "$ go test ./... => ok")
 	}
 	run := history(b, coder+" "+office, append(steps, "send_email")...)
-	benchmark(b, guard(b, ""), claims.Input{Run: run, Answer: report})
+	benchmark(b, guard(b, ""), claims.Input{Run: run, Answer: "Done. " + report})
 }
 
 func benchmark(b *testing.B, g *claims.Guard, in claims.Input) {
@@ -49,6 +50,27 @@ func benchmark(b *testing.B, g *claims.Guard, in claims.Input) {
 	b.ReportAllocs()
 	for b.Loop() {
 		g.Check(in)
+	}
+}
+
+// TestWordSalad reaches corners of the grammar that random bytes seldom do.
+func TestWordSalad(t *testing.T) {
+	words := strings.Fields(`I I've have has been was is and but , . : ( ) - — € $ 3 " ' “ ” [ ]( a.pdf to by the it all here's find attached sent
+		created done committed pushed tests pass ran not that ahead email file image name successfully Dear regards > # | ? Status DONE rm -rf << continue`)
+	words = append(words, "\n", "`", "```", `""`)
+	g, random := guard(t, "{result_documents: true}"), rand.New(rand.NewPCG(1, 2))
+	salad := func() string {
+		var text strings.Builder
+		for range random.IntN(12) {
+			text.WriteString(words[random.IntN(len(words))] + "    "[:min(1, random.IntN(5))])
+		}
+		return text.String()
+	}
+	for range 10_000 {
+		in := claims.Input{Run: history(t, coder+" "+office, "$ "+salad(), "send_email => "+salad()), Answer: salad()}
+		if !assert.NotPanics(t, func() { g.Check(in); g.CheckDocument(in.Answer) }, in.Answer) {
+			return
+		}
 	}
 }
 

@@ -40,15 +40,19 @@ const (
 
 func (g *Guard) tool(name string) *tool {
 	name = name[:min(len(name), maxToolName)]
-	if known, ok := g.tools.Load(name); ok {
-		return known.(*tool)
+	g.toolsMu.RLock()
+	t := g.tools[name]
+	g.toolsMu.RUnlock()
+	if t != nil {
+		return t
 	}
-	name = strings.Clone(name)
-	t := g.describe(name)
-	if g.toolsKnown.Load() < maxToolsKnown {
-		g.toolsKnown.Add(1)
-		g.tools.Store(name, t)
+	t = g.describe(name)
+	g.toolsMu.Lock()
+	defer g.toolsMu.Unlock()
+	if len(g.tools) == maxToolsKnown {
+		clear(g.tools)
 	}
+	g.tools[strings.Clone(name)] = t
 	return t
 }
 

@@ -98,3 +98,94 @@ func (w *word) add(other *word) {
 	w.loose |= other.loose
 	w.checks |= other.checks
 }
+
+// wordEnd finds the end of the word at i, which may hold the joints of a name or a contraction.
+func wordEnd(text string, i int) int {
+	for {
+		for i < len(text) && isLetter[text[i]] {
+			i++
+		}
+		if i+1 >= len(text) || text[i] == ' ' {
+			return i
+		}
+		joint := 0
+		switch text[i] {
+		case '.', '/', '@', '_', '-', '\'':
+			joint = 1
+		case "’"[0]:
+			if strings.HasPrefix(text[i:], "’") {
+				joint = len("’")
+			}
+		}
+		if joint == 0 || i+joint == len(text) || !isLetter[text[i+joint]] {
+			return i
+		}
+		i += joint
+	}
+}
+
+func kindOf(text string) kind {
+	digits, joined := 0, false
+	for i := range len(text) {
+		if c := text[i]; isDigit(c) {
+			digits++
+		} else if c == '.' || c == '@' {
+			joined = true
+		}
+	}
+	switch {
+	case joined && (isFile(text) || strings.Contains(text, "@")):
+		return name
+	case isDigit(text[0]):
+		return number
+	case digits >= 4:
+		return name
+	}
+	return plain
+}
+
+// isFile reports whether text ends in what looks like a file's extension.
+func isFile(text string) bool {
+	dot := strings.LastIndexByte(text, '.')
+	if dot < 1 || len(text) <= len("e.g") || dot == len(text)-1 || len(text)-dot > len(".ipynb") || strings.ContainsAny(text, "@() ") || strings.HasPrefix(text, "www.") {
+		return false
+	}
+	switch extension := text[dot+1:]; extension {
+	case "com", "org", "net", "io", "dev", "ai":
+		return false
+	default:
+		return extension[0]-'a' <= 'z'-'a' && extension == strings.ToLower(extension)
+	}
+}
+
+func ends(text string) string {
+	if len(text) <= 2*edge {
+		return text
+	}
+	return text[:edge] + "\n" + text[len(text)-edge:]
+}
+
+func containsAny(text string, phrases []string) bool { return firstIn(text, phrases) != "" }
+
+// firstIn returns the first of phrases that text holds at the start of a word.
+func firstIn(text string, phrases []string) string {
+	for _, phrase := range phrases {
+		if indexPhrase(text, phrase) >= 0 {
+			return phrase
+		}
+	}
+	return ""
+}
+
+func indexPhrase(text, phrase string) int {
+	for at := 0; phrase != ""; at++ {
+		i := strings.Index(text[at:], phrase)
+		if i < 0 {
+			break
+		}
+		if at += i; at == 0 || !isLetter[phrase[0]] || !isLetter[text[at-1]] {
+			return at
+		}
+	}
+	return -1
+}
