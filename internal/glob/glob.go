@@ -14,21 +14,37 @@ type Set []string
 
 // Match reports whether any pattern matches all of name.
 func (s Set) Match(name string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc(s, func(pattern string) bool {
-		return match.Match(name, strings.ToLower(pattern))
-	})
+	return slices.ContainsFunc(s, func(pattern string) bool { return matches(pattern, name) })
 }
 
-// MatchTool is Match for a tool's name, with or without the namespace that MCP
-// clients put in front of it (mcp__server__fetch, server.fetch).
-func (s Set) MatchTool(name string) bool {
-	if s.Match(name) {
-		return true
+func matches(pattern, name string) bool {
+	// Nearly every try fails on its first letter, and a long history makes thousands.
+	if pattern != "" && name != "" {
+		if p, n := pattern[0]|0x20, name[0]|0x20; p >= 'a' && p <= 'z' && p != n {
+			return false
+		}
 	}
-	if i := strings.LastIndex(name, "__"); i >= 0 {
-		return s.Match(name[i+len("__"):])
+	return match.Match(strings.ToLower(name), strings.ToLower(pattern))
+}
+
+// MatchTool is Match for a tool's name, with or without its namespace.
+func (s Set) MatchTool(name string) bool { return slices.ContainsFunc(s, NewTool(name).Is) }
+
+// Tool is a tool's name, ready to be matched many times.
+type Tool struct{ full, bare string }
+
+// NewTool splits off the namespace that MCP clients put in front of a name
+// (mcp__server__fetch, server.fetch).
+func NewTool(name string) Tool {
+	for i := len(name) - 1; i >= 0; i-- {
+		if c := name[i]; c == '.' || c == ':' || c == '/' || c == '_' && i > 0 && name[i-1] == '_' {
+			return Tool{name, name[i+1:]}
+		}
 	}
-	i := strings.LastIndexAny(name, ".:/")
-	return i >= 0 && s.Match(name[i+1:])
+	return Tool{full: name}
+}
+
+// Is reports whether pattern matches the tool, with or without its namespace.
+func (t Tool) Is(pattern string) bool {
+	return matches(pattern, t.full) || t.bare != "" && matches(pattern, t.bare)
 }

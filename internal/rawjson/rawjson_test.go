@@ -72,6 +72,20 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+func TestBothScannersAgree(t *testing.T) {
+	pieces := []string{`\\`, `\"`, `\n`, `\/`, `\u00e9`, "plain text ", "é", "u", `\`, `"`, "\n", `\u12`, `\x`}
+	r := rand.New(rand.NewPCG(1, 0))
+	for range 10000 {
+		var src string
+		for range r.IntN(80) {
+			// The last pieces end or break a string, so they are rare.
+			src += pieces[r.IntN(8+r.IntN(20)/19*5)]
+		}
+		src += `"` + strings.Repeat(" ", r.IntN(70))
+		require.Equal(t, scanBytes(src, 0), scanString(src, 0), src)
+	}
+}
+
 // mutate edits v at random, and returns what the result should decode to.
 func mutate(r *rand.Rand, p *Patch, v Value) any {
 	switch {

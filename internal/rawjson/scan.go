@@ -26,7 +26,7 @@ var stringRows = func() (rows [256]uint64) {
 }()
 
 func stringStep(state uint64, c byte) uint64 {
-	hex := strings.IndexByte("0123456789abcdefABCDEF", c) >= 0
+	hex := isHex(c)
 	switch {
 	case state >= atEnd:
 		return state
@@ -46,9 +46,10 @@ func stringStep(state uint64, c byte) uint64 {
 	return atError
 }
 
-// scanString returns the offset past the closing quote of the string whose
-// content starts at i, or -1.
-func scanString(src string, i int) int {
+func isHex(c byte) bool { return c-'0' <= 9 || c|0x20-'a' <= 5 }
+
+// scanBytes is scanString on any processor.
+func scanBytes(src string, i int) int {
 	state := uint64(inText)
 	for ; i+8 <= len(src); i += 8 {
 		b := src[i : i+8]

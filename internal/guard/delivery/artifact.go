@@ -53,7 +53,8 @@ func inName(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r
 
 // Produces reports whether call is to a tool that can declare artifacts.
 func (c *Config) Produces(call *transcript.Call) bool {
-	return slices.ContainsFunc(c.Artifacts, func(a Artifact) bool { return glob.Set{a.Tool}.MatchTool(call.Tool) })
+	tool := glob.NewTool(call.Tool)
+	return slices.ContainsFunc(c.Artifacts, func(a Artifact) bool { return tool.Is(a.Tool) })
 }
 
 // maxArtifacts bounds the work on a run that lists files by the thousand.
@@ -63,8 +64,9 @@ const maxArtifacts = 256
 func (c *Config) artifacts(run *transcript.Run) []file {
 	var files []file
 	for call := range run.Calls() {
+		tool := glob.NewTool(call.Tool)
 		for _, rule := range c.Artifacts {
-			if call.Result == nil || !(glob.Set{rule.Tool}).MatchTool(call.Tool) {
+			if call.Result == nil || !tool.Is(rule.Tool) {
 				continue
 			}
 			made := slices.DeleteFunc(rule.files(call), c.ignores)

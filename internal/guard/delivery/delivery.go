@@ -11,25 +11,28 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
+
 // FailureLine follows an answer whose round tried to deliver, and failed each time.
 const FailureLine = "Note: the file could not be delivered."
 
-// State says which of a run's artifacts the user has.
+// State says which of a run's artifacts the user has. It is empty once nothing is owed.
 type State struct {
 	Undelivered, Sent []string
 }
 
 // Check finds the state of the run, once answer is added to it. Staged names the user's own files.
 func (c *Config) Check(run *transcript.Run, staged []string, answer string) State {
-	files := withoutInputs(c.artifacts(run), run, staged)
-	if len(files) == 0 {
+	deliveries := c.deliveries(run, answer)
+	if len(deliveries) > 0 && c.Require != RequireEach {
 		return State{}
 	}
-	deliveries := c.deliveries(run, answer)
-	named := strings.Join(deliveries, "\n")
+	var named strings.Builder
+	for _, delivery := range deliveries {
+		named.WriteString(unescaped(delivery.String()) + "\n")
+	}
 	var state State
-	for _, f := range files {
-		if len(deliveries) > 0 && (c.Require != RequireEach || f.namedIn(named)) {
+	for _, f := range withoutInputs(c.artifacts(run), run, staged) {
+		if f.namedIn(named.String()) {
 			state.Sent = append(state.Sent, f.String())
 		} else {
 			state.Undelivered = append(state.Undelivered, f.String())
@@ -39,17 +42,20 @@ func (c *Config) Check(run *transcript.Run, staged []string, answer string) Stat
 }
 
 // deliveries returns the text of each successful delivery.
-func (c *Config) deliveries(run *transcript.Run, answer string) []string {
-	texts := c.Markers(answer)
+func (c *Config) deliveries(run *transcript.Run, answer string) (texts []transcript.Text) {
 	for call := range run.Calls() {
 		if c.Delivers(call) && run.Succeeded(call) {
-			texts = append(texts, unescaped(call.Arguments.String()))
+			texts = append(texts, call.Arguments)
 		}
 	}
+	markers := c.Markers(answer)
 	for i := run.Start; i < len(run.Turns) && c.DeliverMarker != nil; i++ {
 		if turn := &run.Turns[i]; turn.Role == transcript.Assistant {
-			texts = append(texts, c.Markers(turn.Text.String())...)
+			markers = append(markers, c.Markers(turn.Text.String())...)
 		}
+	}
+	for _, marker := range markers {
+		texts = append(texts, transcript.Plain(marker))
 	}
 	return texts
 }
@@ -73,15 +79,14 @@ func unescaped(arguments string) string {
 
 // Delivers reports whether call tries to deliver a file.
 func (c *Config) Delivers(call *transcript.Call) bool {
+	tool := glob.NewTool(call.Tool)
 	return slices.ContainsFunc(c.DeliverTools, func(t Tool) bool {
-		return t.is(call.Tool) && (len(t.WhenSet) == 0 || slices.ContainsFunc(t.WhenSet, func(argument string) bool {
+		return tool.Is(t.Tool) && (len(t.WhenSet) == 0 || slices.ContainsFunc(t.WhenSet, func(argument string) bool {
 			v := rawjson.Lenient(gjson.Get(call.Arguments.String(), argument).Raw)
 			return v.Filled() || v.True() || v.Int() != 0
 		}))
 	})
 }
-
-func (t Tool) is(name string) bool { return glob.Set{t.Tool}.MatchTool(name) }
 
 // Ends reports whether call ends the run.
 func (c *Config) Ends(call transcript.Call) bool { return c.TerminalTools.MatchTool(call.Tool) }

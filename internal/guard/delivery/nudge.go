@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turnguard/turnguard/internal/glob"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
+
 
 // Possible reports whether the model has a way to deliver a file.
 func (c *Config) Possible(t *transcript.Transcript) bool {
@@ -16,11 +18,13 @@ func (c *Config) Possible(t *transcript.Transcript) bool {
 
 func (c *Config) ways(t *transcript.Transcript) []string {
 	var ways []string
-	for _, tool := range c.DeliverTools {
-		if i := slices.IndexFunc(t.Tools, tool.is); i >= 0 && len(tool.WhenSet) > 0 {
-			ways = append(ways, "call "+t.Tools[i]+" with "+tool.WhenSet[0]+" set")
+	for _, name := range t.Tools {
+		tool := glob.NewTool(name)
+		i := slices.IndexFunc(c.DeliverTools, func(d Tool) bool { return tool.Is(d.Tool) })
+		if i >= 0 && len(c.DeliverTools[i].WhenSet) > 0 {
+			ways = append(ways, "call "+name+" with "+c.DeliverTools[i].WhenSet[0]+" set")
 		} else if i >= 0 {
-			ways = append(ways, "call "+t.Tools[i])
+			ways = append(ways, "call "+name)
 		}
 	}
 	// A marker cannot be added to an answer that must be JSON.
