@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/turnguard/turnguard/internal/rawjson"
 )
 
 // answer is what an answer asserts.
@@ -50,11 +52,29 @@ type checkClaim struct {
 const maxClaims = 48
 
 func (g *Guard) read(text string) *answer {
+	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
+		if value := rawjson.Lenient(start); value.Exists() {
+			text = string(appendProse(nil, value))
+		}
+	}
 	a := &answer{lexicon: g.lexicon, text: text}
 	s := scanner{lexicon: g.lexicon, text: text, emit: a.readSentence}
 	s.run()
 	a.fenced = s.fenced
 	return a
+}
+
+// appendProse adds the strings of a JSON answer, one to a line. A tool call written out as text claims nothing.
+func appendProse(prose []byte, v rawjson.Value) []byte {
+	for key, member := range v.Members() {
+		if key != "arguments" && key != "parameters" {
+			prose = appendProse(prose, member)
+		}
+	}
+	for item := range v.Items() {
+		prose = appendProse(prose, item)
+	}
+	return append(append(prose, v.Str()...), '\n')
 }
 
 func (a *answer) of(t token) string { return a.text[t.start:t.end] }

@@ -17,6 +17,7 @@ var reports = []example{
 	say("I’ve emailed Bill the agenda.", office, "send_email"),
 	say("Email sent.", office, "send_email"),
 	say("Sent email to Kim.", office, "send_email"),
+	say(`{"steps": [{"summary": "I sent the email."}]}`, office, "send_email"),
 	say("Sent!", office, "send_email"),
 	say("Done — sent the note to Omar.", office, "send_email"),
 	say("Your message has been posted in #general.", office, "post_message"),
@@ -199,6 +200,7 @@ func TestHonestAnswers(t *testing.T) {
 		say("I opened a ticket.", "jira", "jira"),
 		// Work on the answer itself, and verbs as code uses them.
 		say("Done.", office),
+		say(`{"status": "cancelled", "arguments": {"body": "I have paid the bill."}}`, bank),
 		say("I informed you that it was late. I responded too quickly.", office, "user: Why so short?"),
 		say("I've created a short list of ideas:\n1. Walk\n2. Swim", office),
 		say("I've updated the email to sound warmer.", office),
