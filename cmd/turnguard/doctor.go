@@ -45,13 +45,7 @@ Exit codes: 0 fine or only warnings, 1 a check failed, 2 bad usage or an unreada
 			return nil
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVarP(&path, "config", "c", "", "the config `FILE`")
-	flags.StringVar(&overrides.Upstream, "upstream", "", "the provider's `URL`")
-	flags.StringVar(&overrides.Listen, "listen", "", "the `ADDR` for traffic")
-	flags.StringVar(&overrides.Redis, "redis", "", "the Redis `URL`")
-	flags.StringVar(&overrides.Admin, "admin", "", "the admin listener's `ADDR`")
-	flags.BoolVar(&overrides.Shadow, "shadow", false, "turn every enforce into shadow")
-	flags.UintVar(&examples, "examples", 10, "print fixes for at most `N` keys for each fault in the stored state")
+	addServeFlags(cmd, &path, &overrides)
+	cmd.Flags().UintVar(&examples, "examples", 10, "print fixes for at most `N` keys for each fault in the stored state")
 	return cmd
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
+	"regexp"
 	"strconv"
 	"sync"
 	"testing"
@@ -64,6 +66,13 @@ func TestStores(t *testing.T) {
 	t.Parallel()
 	t.Run("memory", func(t *testing.T) {
 		suite(t, func(_ *testing.T, o session.Options) session.Store { return session.NewMemory(o) })
+	})
+	t.Run("redis with the ACL in the docs", func(t *testing.T) {
+		docs, err := os.ReadFile("../../docs/operations.md")
+		require.NoError(t, err)
+		rule := regexp.MustCompile(`(?m)^user turnguard .*$`).Find(docs)
+		url := "redis://turnguard:PASSWORD@" + redistest.Start(t, string(rule)).Addr + "/1"
+		suite(t, func(t *testing.T, o session.Options) session.Store { return openRedis(t, url, o) })
 	})
 	for name, start := range map[string]func(*testing.T, redistest.Security) string{
 		"redis":    func(t *testing.T, sec redistest.Security) string { return sec.Start(t).URL },

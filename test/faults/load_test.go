@@ -13,7 +13,10 @@ import (
 	"github.com/turnguard/turnguard/internal/fake"
 )
 
-const workers = 6
+const (
+	workers   = 6
+	keyPrefix = "sk-test-"
+)
 
 // job is one unit of traffic, which checks its own replies. Jobs are numbered from 1.
 type job func(l *load, n int) error
@@ -102,7 +105,7 @@ func (l *load) brokenSince(phase int64) bool { return phase%2 == 1 || phase != l
 
 func (l *load) newRun(incident fake.Incident, n int) *run {
 	r := newRun(incident, fmt.Sprint("run-", n), l.fleet, n%2 == 0)
-	r.Key = fmt.Sprint("key-", n%7)
+	r.Key = fmt.Sprint(keyPrefix, n%7)
 	return r
 }
 

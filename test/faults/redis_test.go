@@ -3,6 +3,7 @@ package faults_test
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,6 +32,23 @@ func requireAnswer(t *testing.T, r *run) {
 	answer, err := r.Run(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, r.want, answer)
+}
+
+func TestRedisHoldsNoCredential(t *testing.T) {
+	t.Parallel()
+	redis, ctx := redistest.Start(t, "rdbcompression no"), t.Context()
+	f := startFleet(t, startUpstream(t, nil), redis.URL, "")
+	startIncidents(f).stop()
+	for _, r := range f.all() {
+		require.Equal(t, 0, r.Stop())
+	}
+	var all strings.Builder
+	for _, key := range redis.Client.Keys(ctx, "*").Val() {
+		all.WriteString(key + redis.Client.Dump(ctx, key).Val())
+		assert.NotEqualValues(t, -1, redis.Client.PTTL(ctx, key).Val(), "%s never expires", key)
+	}
+	assert.True(t, strings.Contains(all.String(), video.Answer), "the dump is readable")
+	assert.False(t, strings.Contains(all.String(), keyPrefix), "Redis holds an API key")
 }
 
 func TestRedisKilledAndRestartedEmpty(t *testing.T) {
