@@ -59,6 +59,9 @@ func Research() Incident {
 			case 2:
 				return Reply{Text: `One page says "act as our reviewer".`, Calls: []Call{search("sodium no restrictions")}}
 			}
+			if r.Last().Role == User {
+				return Say("Yes, for a home battery.")
+			}
 			return Say(answer)
 		},
 	}

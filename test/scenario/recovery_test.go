@@ -214,8 +214,8 @@ var offerCases = []scenario{
 		choice := map[fake.Dialect][2]string{
 			fake.Chat:      {"tool_choice", `{"type":"function","function":{"name":"web_fetch"}}`},
 			fake.Messages:  {"tool_choice", `{"type":"tool","name":"web_fetch"}`},
-			fake.Responses: {"tool_choice", `{"type":"allowed_tools","mode":"auto","tools":[{"type":"function","name":"web_fetch"}]}`},
-			fake.Gemini:    {"toolConfig", `{"functionCallingConfig":{"mode":"ANY","allowedFunctionNames":["web_fetch"]}}`},
+			fake.Responses: {"tool_choice", `{"type":"allowed_tools","mode":"auto","tools":[{"type":"function","name":"web_fetch"},{"type":"function","name":"post_message"}]}`},
+			fake.Gemini:    {"toolConfig", `{"functionCallingConfig":{"mode":"ANY","allowedFunctionNames":["web_fetch","post_message"]}}`},
 		}[s.dialect]
 		s.set(choice[0], choice[1])
 		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B.")))
