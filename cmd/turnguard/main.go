@@ -43,6 +43,7 @@ Exit codes: 0 fine, 1 the check or the run failed, 2 bad usage or unreadable inp
 	}
 	root.AddCommand(
 		newServeCommand(),
+		newDemoCommand(),
 		newCheckCommand(),
 		newReplayCommand(),
 		newDoctorCommand(),
