@@ -98,13 +98,22 @@ func (s *responses) checkID(i int) error {
 	if slices.ContainsFunc(s.history[:i], func(item gjson.Result) bool { return item.Get("id").Str == id }) {
 		return fmt.Errorf("duplicate item found with id %q", id)
 	}
-	if follower, ok := s.stored.follower.get(id); ok && idAt(i+1) != follower {
+	if follower, ok := s.stored.follower.get(id); ok && !s.holds(i+1, follower) {
 		return fmt.Errorf("item %q of type reasoning was provided without its required following item", id)
 	}
 	if reasoning, ok := s.stored.reasoning.get(id); ok && idAt(i-1) != reasoning {
 		return fmt.Errorf("item %q was provided without its required reasoning item %q", id, reasoning)
 	}
 	return nil
+}
+
+// holds reports whether item i can be the one with this id. The real API takes a call without its id, but not a message.
+func (s *responses) holds(i int, id string) bool {
+	if i >= len(s.history) {
+		return false
+	}
+	item := s.history[i]
+	return item.Get("id").Str == id || !item.Get("id").Exists() && item.Get("type").Str == "function_call" && strings.HasPrefix(id, "fc")
 }
 
 func (*responses) readItem(r *Request, item gjson.Result) error {
