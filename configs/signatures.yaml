@@ -41,6 +41,11 @@
   path: *message
   pattern: bound to a different conversation
 
+- name: reasoning-orphaned
+  action: strip_thinking
+  path: *message
+  pattern: provided without its required following item
+
 # Look-alikes.
 
 - name: not-about-content

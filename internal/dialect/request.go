@@ -67,8 +67,8 @@ func (r *Request) Rewrite(edits transcript.Edits) []byte {
 		}
 	}
 	for i, items := range edits.Rejoined {
-		// Clearing a turn takes the reasoning that needed them.
-		if call := r.Turns[i].FirstCall(); call != nil && edits.Turns[i] != transcript.Clear {
+		// Any change to a turn takes the reasoning that needed them.
+		if call := r.Turns[i].FirstCall(); call != nil && edits.Turns[i] == transcript.Keep {
 			p.Insert(call.Source, Raws(rawjson.Lenient(items))...)
 		}
 	}

@@ -19,12 +19,9 @@ func (x *exchange) replyKey(id string) session.Key {
 
 // recallPrior reads what is known of the reply that the request continues.
 func (x *exchange) recallPrior() {
-	if !x.hasCalls() && !dialect.Own(x.req.Previous) {
-		return // a new run, for which nothing earlier counts
-	}
 	x.prior = fact.Remember(x.load(x.replyKey(x.req.Previous))).Find(fact.Chain, "")
 	switch {
-	case x.prior == nil && !x.storeDown:
+	case x.prior == nil && !x.storeDown && x.hasCalls() && x.policy.Watches():
 		x.unguarded(audit.ProviderState, "the reply that this request continues is not known")
 	case x.prior != nil && x.prior.Prior.Guarded:
 		x.memory = fact.Remember(x.load(x.conversation()))
@@ -60,7 +57,7 @@ const priorStart = 1
 // ids. It reports whether it could.
 func (x *exchange) keep(rep *reply) bool {
 	keeper, ok := x.dialect.(dialect.Keeper)
-	if !ok || !x.guarding || !x.req.Kept || rep.kept || !rep.own && len(rep.Calls) == 0 {
+	if !ok || !x.guarding || !x.req.Kept || rep.kept || !rep.own && !dialect.Own(rep.ID) && len(rep.Calls) == 0 {
 		return true
 	}
 	rep.kept = true
@@ -79,6 +76,9 @@ func (x *exchange) keep(rep *reply) bool {
 func (x *exchange) shortItem(item string) string {
 	v := rawjson.Lenient(item)
 	arguments := v.Get("arguments").Or(v.Get("input"))
+	if dialect.Own(v.Get("id").Str()) {
+		return item // this is the only copy
+	}
 	short := fact.Shorten(arguments.Str(), x.matters(&transcript.Call{Tool: v.Get("name").Str(), Arguments: transcript.Content(arguments)}))
 	return dialect.Edited(v, func(p *rawjson.Patch) {
 		if short != arguments.Str() {

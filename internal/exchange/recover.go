@@ -54,7 +54,7 @@ func (x *exchange) attempt(purpose Purpose, edits transcript.Edits) (*reply, tra
 	}
 	x.answer = cmp.Or(x.answer, rep)
 	stripped := edits.Clone()
-	stripped.ChangeFrom(&x.req.Transcript, 0, transcript.Unsign)
+	stripped.StripThinking(&x.req.Transcript)
 	if x.same(edits, stripped) || x.spend(1) == 0 {
 		return rep, edits
 	}

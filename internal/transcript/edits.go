@@ -76,3 +76,13 @@ func (e Edits) ChangeFrom(t *Transcript, first int, change Change) {
 		}
 	}
 }
+
+// StripThinking drops all reasoning that a provider could find bound to another history.
+func (e Edits) StripThinking(t *Transcript) {
+	e.ChangeFrom(t, 0, Unsign)
+	for i := range t.Turns {
+		if t.Turns[i].Linked {
+			e.Turns[i] = max(e.Turns[i], Unsign)
+		}
+	}
+}

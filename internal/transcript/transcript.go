@@ -42,6 +42,8 @@ type Turn struct {
 	Attachments []string
 	// Signed is set when the turn holds thinking that is bound to the history before it.
 	Signed bool
+	// Linked is set when it holds reasoning that is bound only to the rest of the turn.
+	Linked bool
 	// Source is the dialect's own. It is empty for a turn that the provider keeps.
 	Source []rawjson.Value
 }

@@ -34,14 +34,17 @@ func (Dialect) SetAside(p *rawjson.Patch, _ *dialect.Request, result *transcript
 	}
 }
 
-// Change leaves reasoning alone unless it clears: it is not bound to the history.
 func (Dialect) Change(p *rawjson.Patch, turn *transcript.Turn, change transcript.Change) {
+	// An id cannot stand without its reasoning, nor a hosted call without its id.
+	for _, item := range turn.Source {
+		if change == transcript.Unsign && (isMessage(item) || item.Get("call_id").Exists()) {
+			p.Drop(item, "id")
+		} else {
+			p.Remove(item)
+		}
+	}
 	if change < transcript.Clear {
 		return
-	}
-	// A hosted call cannot stand without its id, nor an id without its reasoning.
-	for _, item := range turn.Source {
-		p.Remove(item)
 	}
 	for _, call := range turn.Calls {
 		if !call.Hosted {

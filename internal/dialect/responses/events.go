@@ -6,11 +6,13 @@ import (
 	"strconv"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/sse"
 )
+
 
 // writer makes events with dense sequence numbers.
 type writer struct {
@@ -157,7 +159,13 @@ func (p *pulse) Beat() string {
 }
 
 func (p *pulse) Resume(e sse.Event) string {
-	if gjson.Get(e.Data, "type").Str != "response.created" {
+	switch data := rawjson.Lenient(e.Data); {
+	case kind(data) == "response.created":
+	case data.Get("response").IsObject():
+		// Clients refuse a second id on one stream.
+		response, _ := sjson.Set(data.Get("response").Raw(), "id", p.Announced())
+		p.pass(e, "response", response)
+	default:
 		p.pass(e, "", "")
 	}
 	return p.take()

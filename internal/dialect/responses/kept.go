@@ -1,10 +1,12 @@
 package responses
 
 import (
+	"github.com/tidwall/sjson"
+
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/rawjson"
-	"github.com/turnguard/turnguard/internal/transcript"
 )
+
 
 func (Dialect) Items(body rawjson.Value) map[string]string {
 	items := map[string]string{}
@@ -25,7 +27,8 @@ func (Dialect) Inline(p *rawjson.Patch, r *dialect.Request, known map[string]str
 		case known[id] == "":
 			p.Remove(item)
 		default:
-			p.Replace(item, assistantTurn(transcript.Content(rawjson.Lenient(known[id]).Get("content")).String()))
+			whole, _ := sjson.Delete(known[id], "id")
+			p.Replace(item, whole)
 		}
 	}
 }

@@ -140,6 +140,8 @@ func (h history) add(turn *transcript.Turn, source rawjson.Value) {
 			IsError: item.Get("status").Str() == "failed",
 			Source:  item,
 		}}
+	case k == "reasoning":
+		turn.Linked = item == source
 	case k == "compaction":
 		r.Partial = true
 	}

@@ -44,7 +44,7 @@ func (Dialect) Reply(body rawjson.Value) transcript.Reply {
 
 func (d Dialect) History(body rawjson.Value) string {
 	output := body.Get("output")
-	if transcript.Blank(d.Reply(body).Text) {
+	if reply := d.Reply(body); transcript.Blank(reply.Text) && len(reply.Calls) == 0 {
 		return rawjson.Array(assistantTurn(transcript.Placeholder))
 	}
 	// Where nothing is kept, the provider knows reasoning only by its encrypted content.
@@ -86,10 +86,13 @@ func (Dialect) Amend(p *rawjson.Patch, body rawjson.Value, a dialect.Amendment) 
 		}
 		return true
 	})
-	if a.Text == "" {
+	if len(a.DropCalls) > 0 {
+		// The provider's copy has calls that will never be answered, so it cannot be continued.
+		p.Set(body, "id", rawjson.Quote(dialect.FreshID("resp_")))
+	}
+	if p.Drop(body, "output_text"); a.Text == "" {
 		return
 	}
-	p.Drop(body, "output_text")
 	// Some runtimes show only the last message.
 	if parts := dialect.List(last.Get("content")); isMessage(last) && len(parts) > 0 {
 		part := parts[len(parts)-1]
