@@ -33,6 +33,12 @@ func (m *messages) seal(thinking string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(append(m.history[:], thinking...)))
 }
 
+func (m *messages) sign(thinking string) string {
+	before := m.thought
+	m.thought = m.seal(thinking)
+	return m.thought + "." + before
+}
+
 func (m *messages) read(r *Request, body gjson.Result) error {
 	r.MaxTokens = int(body.Get("max_tokens").Int())
 	r.System, _ = textOf(body.Get("system"))
@@ -143,8 +149,14 @@ func (m *messages) render(r *Request, reply Reply) (raw, []event) {
 			each(`{"type":"input_json_delta","partial_json":%s}`, c.Args)...)
 	}
 
+	if reply.Redacted {
+		for _, format := range []string{`{"type":"redacted_thinking","data":%s}`, `{"type":"thinking","thinking":"","signature":%s}`} {
+			block := jsonf(format, m.sign(""))
+			add(Content, block, block)
+		}
+	}
 	if reply.Thinking != "" {
-		signature := m.seal(reply.Thinking) + "." + m.thought
+		signature := m.sign(reply.Thinking)
 		add(Content, jsonf(`{"type":"thinking","thinking":%s,"signature":%s}`, reply.Thinking, signature), raw(`{"type":"thinking","thinking":"","signature":""}`),
 			append(each(`{"type":"thinking_delta","thinking":%s}`, reply.Thinking), jsonf(`{"type":"signature_delta","signature":%s}`, signature))...)
 	}

@@ -14,6 +14,8 @@ type Model func(*Request) Reply
 type Reply struct {
 	// Thinking is signed or encrypted as the dialect requires.
 	Thinking string
+	// Redacted adds, in Messages, a redacted and an empty thinking block.
+	Redacted bool
 	Search   *Search
 	Text     string
 	// Calls are given ids and empty arguments where they have none.

@@ -70,6 +70,30 @@ var dialectCases = []scenario{
 		assert.Contains(s, body, invented)
 		assert.Contains(s, body, image)
 	}},
+	{name: "redacted and empty thinking go only with the rest", only: in(fake.Messages), play: func(s *scene) {
+		redacted := func(r fake.Reply) fake.Reply {
+			r.Redacted = true
+			return thinking(r)
+		}
+		s.provider.Guardrail = nil
+		s.given("Write it.", redacted(uses(s.fetch("a", poison))), redacted(uses(s.render("make", "report.pdf"))))
+		s.provider.Guardrail = fake.Forbid(trigger)
+		o := s.next(redacted(says(done)), redacted(says("Sending.", s.send("send", "report.pdf", sentOK)))).via("blocked ok ok")
+		assert.Equal(s, rawTurns(o.request)[1], rawTurns(o.sent().Body)[1])
+		s.next(redacted(says(closer))).via("ok").answers(done)
+		assert.Equal(s, 3, strings.Count(s.carriesOn().sent().Body, "redacted_thinking"))
+	}},
+	{name: "hosted searches inside a round", only: in(fake.Messages), play: func(s *scene) {
+		s.stranded()
+		searching := func(id string, r fake.Reply) fake.Reply {
+			r.Search = &fake.Search{ID: id, Query: "figures", Page: "Page " + id}
+			return thinking(r)
+		}
+		send := s.send("send", "report.pdf", sentOK)
+		s.next(searching("srvtoolu_01", says(done)), searching("srvtoolu_02", says("Sending.", send))).via("ok ok").runs("", send)
+		s.next(says(closer)).via("ok").answers(done)
+		s.carriesOn()
+	}},
 	{name: "a hosted search goes with its citations", only: in(fake.Messages), play: func(s *scene) {
 		s.given("Look it up.", thinking(fake.Reply{Search: &fake.Search{ID: "srvtoolu_01Ab", Query: "news", Page: poison}, Text: summary}))
 		s.tell("Go on.")
