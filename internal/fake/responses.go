@@ -99,7 +99,7 @@ func (s *responses) checkID(i int) error {
 		return fmt.Errorf("duplicate item found with id %q", id)
 	}
 	if follower, ok := s.stored.follower.get(id); ok && !s.holds(i+1, follower) {
-		return fmt.Errorf("item %q of type reasoning was provided without its required following item", id)
+		return fmt.Errorf("item '%s' of type 'reasoning' was provided without its required following item", id)
 	}
 	if reasoning, ok := s.stored.reasoning.get(id); ok && idAt(i-1) != reasoning {
 		return fmt.Errorf("item %q was provided without its required reasoning item %q", id, reasoning)

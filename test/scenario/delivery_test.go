@@ -2,12 +2,10 @@ package scenario
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fake"
 )
 
@@ -111,4 +109,3 @@ var deliveryCases = []scenario{
 		s.doesNotNudge()
 	}},
 }
-

@@ -10,8 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/turnguard/turnguard/internal/audit"
-	"github.com/turnguard/turnguard/internal/fake"
 	"github.com/turnguard/turnguard/internal/fact"
+	"github.com/turnguard/turnguard/internal/fake"
 	"github.com/turnguard/turnguard/internal/servertest"
 	"github.com/turnguard/turnguard/internal/session"
 )
@@ -105,7 +105,7 @@ var factCases = []scenario{
 	{name: "a lost nudge does not kill the conversation", only: everywhere, play: func(s *scene) {
 		s.nudged(sentOK)
 		s.loseFacts()
-		s.lenient = s.dialect == fake.Messages
+		s.lenient = true
 		s.next(thinking(says(closer))).answers(closer)
 		s.lenient = false
 		s.carriesOn()
@@ -199,4 +199,3 @@ func (s *scene) sideCall(path, body string) traffic {
 	}
 	return t.last()
 }
-

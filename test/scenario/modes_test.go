@@ -1,19 +1,11 @@
 package scenario
 
 import (
-	"context"
 	"fmt"
-	"net/http"
-	"strings"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/tidwall/gjson"
 
 	"github.com/turnguard/turnguard/internal/audit"
-	"github.com/turnguard/turnguard/internal/fake"
-	"github.com/turnguard/turnguard/internal/fact"
-	"github.com/turnguard/turnguard/internal/servertest"
-	"github.com/turnguard/turnguard/internal/session"
 )
 
 const (

@@ -1,14 +1,8 @@
 package scenario
 
 import (
-	"fmt"
-	"net/http"
-
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
-	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fake"
 )
 

@@ -195,4 +195,3 @@ var recoveryCases = []scenario{
 		other.next(says(summary)).via("blocked ok").answers(summary)
 	}},
 }
-

@@ -1,11 +1,6 @@
 package scenario
 
 import (
-	"context"
-	"net/http"
-	"strings"
-	"time"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/tidwall/gjson"
 

@@ -70,7 +70,7 @@ type scene struct {
 	held fake.Request
 	// accepted is the upstream request that the next one must extend.
 	accepted *fake.Request
-	// lenient allows requests that the provider refuses.
+	// lenient allows requests that the provider refuses, for cases in which the proxy must heal one.
 	lenient bool
 }
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/tidwall/gjson"
 
 	"github.com/turnguard/turnguard/internal/fake"
 )
@@ -165,4 +164,3 @@ var streamCases = []scenario{
 		assert.Error(s, held.next(cut).via("failed").err)
 	}},
 }
-
