@@ -19,9 +19,8 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// client posts spans as OTLP over HTTP. The SDK's own clients link gRPC, whose
-// use of templates stops the linker from dropping unused methods: a third more
-// resident memory for every proxy, tracing or not.
+// client posts spans as OTLP over HTTP. The SDK's own clients link gRPC, which
+// adds to the resident memory of every proxy, tracing or not.
 type client struct {
 	url    string
 	header http.Header
