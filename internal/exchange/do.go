@@ -65,7 +65,7 @@ type exchange struct {
 	storeDown bool
 	// edits are what goes upstream. They grow as recovery adds to the stored ones.
 	edits, stored transcript.Edits
-	healed        bool
+	heals         int
 	// wrote is set once a guard has stored a fact.
 	wrote bool
 

@@ -18,7 +18,7 @@ import (
 func (x *exchange) ask() *reply {
 	rep, edits := x.attempt(Forward, x.edits)
 	x.answer = rep
-	if rep.passed() && (x.healed || len(edits.Notices) > len(x.stored.Notices)) {
+	if rep.passed() && (x.heals > 0 || len(edits.Notices) > len(x.stored.Notices)) {
 		x.commit(edits)
 	}
 	if rep.block.Action != block.Recover || !rep.whole() || x.policy.Recovery.Mode != policy.Enforce ||
@@ -39,6 +39,9 @@ func (x *exchange) ask() *reply {
 	return r.run()
 }
 
+// maxHeals is reached only where each complaint names another item: stripping all thinking is one heal.
+const maxHeals = 8
+
 // attempt is call, with one more try if the provider finds thinking that is
 // bound to another history. It returns the edits that the reply answers.
 func (x *exchange) attempt(purpose Purpose, edits transcript.Edits) (*reply, transcript.Edits) {
@@ -49,16 +52,16 @@ func (x *exchange) attempt(purpose Purpose, edits transcript.Edits) (*reply, tra
 		until = max(until, holdContent) // only content shows that a retry got through
 	}
 	rep := x.call(purpose, edits, until)
-	if rep.block.Action != block.StripThinking || !rep.whole() || x.healed || !x.policy.Enforces() && x.stored.Empty() {
+	if rep.block.Action != block.StripThinking || !rep.whole() || x.heals == maxHeals || !x.policy.Enforces() && x.stored.Empty() {
 		return rep, edits
 	}
 	x.answer = cmp.Or(x.answer, rep)
 	stripped := edits.Clone()
-	stripped.StripThinking(&x.req.Transcript)
+	stripped.StripThinking(&x.req.Transcript, rep.root.Raw())
 	if x.same(edits, stripped) || x.spend(1) == 0 {
 		return rep, edits
 	}
-	x.healed = true
+	x.heals++
 	rep, stripped = x.attempt(Retry, stripped)
 	x.emit(guardRecovery, policy.Enforce, audit.Event{Kind: audit.ThinkingStripped, Status: rep.status})
 	return rep, stripped

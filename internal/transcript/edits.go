@@ -3,6 +3,7 @@ package transcript
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Placeholder stands in a turn that an edit leaves empty. Stored edits replay
@@ -78,10 +79,12 @@ func (e Edits) ChangeFrom(t *Transcript, first int, change Change) {
 }
 
 // StripThinking drops all reasoning that a provider could find bound to another history.
-func (e Edits) StripThinking(t *Transcript) {
+// Reasoning that is only referred to goes only if the provider's complaint names
+// it, since the items that need it cannot be rewritten.
+func (e Edits) StripThinking(t *Transcript, complaint string) {
 	e.ChangeFrom(t, 0, Unsign)
 	for i := range t.Turns {
-		if t.Turns[i].Linked {
+		if turn := &t.Turns[i]; turn.Linked || turn.Cited != "" && strings.Contains(complaint, turn.Cited) {
 			e.Turns[i] = max(e.Turns[i], Unsign)
 		}
 	}

@@ -44,6 +44,8 @@ type Turn struct {
 	Signed bool
 	// Linked is set when it holds reasoning that is bound only to the rest of the turn.
 	Linked bool
+	// Cited is the id of such reasoning, where the turn only refers to it.
+	Cited string
 	// Source is the dialect's own. It is empty for a turn that the provider keeps.
 	Source []rawjson.Value
 }

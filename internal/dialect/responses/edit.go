@@ -37,9 +37,12 @@ func (Dialect) SetAside(p *rawjson.Patch, _ *dialect.Request, result *transcript
 func (Dialect) Change(p *rawjson.Patch, turn *transcript.Turn, change transcript.Change) {
 	// An id cannot stand without its reasoning, nor a hosted call without its id.
 	for _, item := range turn.Source {
-		if change == transcript.Unsign && (isMessage(item) || item.Get("call_id").Exists()) {
+		switch {
+		case change == transcript.Clear:
+			p.Remove(item)
+		case isMessage(item) || item.Get("call_id").Exists():
 			p.Drop(item, "id")
-		} else {
+		case !isReference(item) || item.Get("id").Str() == turn.Cited:
 			p.Remove(item)
 		}
 	}

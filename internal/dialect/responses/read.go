@@ -84,6 +84,8 @@ func (Dialect) Turns(items rawjson.Value) []transcript.Turn {
 	return h.request.Turns
 }
 
+const reasoningPrefix = "rs_"
+
 // history reads items into a request's turns.
 type history struct {
 	request *dialect.Request
@@ -122,8 +124,11 @@ func (h history) add(turn *transcript.Turn, source rawjson.Value) {
 	r.RefersToOwn = r.RefersToOwn || dialect.Own(id)
 	if isReference(source) {
 		item, r.Refers = rawjson.Lenient(h.known[id]), true
+		if strings.HasPrefix(id, reasoningPrefix) {
+			turn.Cited = id
+		}
 		// What text and reasoning said does not bear on a guard; an unknown call does.
-		r.Partial = r.Partial || !item.Exists() && !strings.HasPrefix(id, "msg") && !strings.HasPrefix(id, "rs")
+		r.Partial = r.Partial || !item.Exists() && !strings.HasPrefix(id, "msg") && !strings.HasPrefix(id, reasoningPrefix)
 	}
 	switch k := kind(item); {
 	case isMessage(item):
@@ -141,7 +146,7 @@ func (h history) add(turn *transcript.Turn, source rawjson.Value) {
 			Source:  item,
 		}}
 	case k == "reasoning":
-		turn.Linked = item == source
+		turn.Linked = true
 	case k == "compaction":
 		r.Partial = true
 	}
