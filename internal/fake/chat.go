@@ -38,8 +38,7 @@ func (*chat) readMessage(r *Request, message gjson.Result) error {
 	case "system", "developer":
 		r.System += text
 	case Tool:
-		r.addResult(Result{ID: message.Get("tool_call_id").Str, Text: text})
-		r.turn(Tool).Other = append(r.Last().Other, other...)
+		r.addResult(Result{ID: message.Get("tool_call_id").Str, Text: text}, other...)
 	case User, Assistant:
 		t := Turn{Role: role, Text: text, Other: other, Thinking: message.Get("reasoning_content").Str}
 		for _, call := range message.Get("tool_calls").Array() {

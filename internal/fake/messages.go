@@ -91,8 +91,7 @@ func (m *messages) readBlock(r *Request, role Role, block gjson.Result) error {
 	m.absorb(string(role) + canonical(bare))
 	if kind == "tool_result" {
 		text, other := textOf(block.Get("content"))
-		r.addResult(Result{ID: block.Get("tool_use_id").Str, Text: text})
-		r.turn(Tool).Other = append(r.Last().Other, other...)
+		r.addResult(Result{ID: block.Get("tool_use_id").Str, Text: text}, other...)
 		return nil
 	}
 	t := r.turn(role)

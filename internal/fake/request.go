@@ -120,14 +120,14 @@ func (r *Request) turn(role Role) *Turn {
 	return &r.Turns[len(r.Turns)-1]
 }
 
-func (r *Request) addResult(result Result) {
+func (r *Request) addResult(result Result, other ...string) {
 	for _, c := range r.Calls() {
 		if c.ID != "" && c.ID == result.ID {
 			result.Name = c.Name
 		}
 	}
 	t := r.turn(Tool)
-	t.Results = append(t.Results, result)
+	t.Results, t.Other = append(t.Results, result), append(t.Other, other...)
 }
 
 // check applies the rules that all providers share.

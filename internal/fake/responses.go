@@ -142,8 +142,7 @@ func (*responses) readItem(r *Request, item gjson.Result) error {
 		t.Calls = append(t.Calls, Call{item.Get("call_id").Str, item.Get("name").Str, canonical(args)})
 	case "function_call_output":
 		text, other := textOf(item.Get("output"))
-		r.addResult(Result{ID: item.Get("call_id").Str, Text: text})
-		r.turn(Tool).Other = append(r.Last().Other, other...)
+		r.addResult(Result{ID: item.Get("call_id").Str, Text: text}, other...)
 	default:
 		t := r.turn(User)
 		t.Other = append(t.Other, kind)

@@ -44,12 +44,12 @@ func (p *Provider) send(ctx context.Context, w http.ResponseWriter, wire wire, x
 		body, _ := failure(wire, fail, 0)
 		maps.Copy(w.Header(), fail.Header)
 		w.WriteHeader(fail.Status)
-		out.Write(body)
+		fmt.Fprintf(out, "%s", body)
 	case x.Stream:
 		out.stream(wire, x, pause)
 	default:
 		body, _ := wire.render(x.Request, x.Reply)
-		out.Write(body)
+		fmt.Fprintf(out, "%s", body)
 	}
 	if zip, ok := out.Writer.(*gzip.Writer); ok {
 		zip.Close()

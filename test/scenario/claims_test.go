@@ -35,13 +35,13 @@ var claimsCases = []scenario{
 	}},
 	{name: "a failure in sight is enough", policy: annotate, only: everywhere, play: func(s *scene) {
 		s.edited()
-		s.next(uses(s.test("test", testsFail))).untouched()
+		s.next(uses(s.test(testsFail))).untouched()
 		s.next(says(falseClaim)).via("ok").answersWithMore(falseClaim)
 		s.carriesOn()
 	}},
 	{name: "a backed claim is untouched", policy: blockClaims, only: everywhere, play: func(s *scene) {
 		s.edited()
-		s.next(uses(s.test("test", testsPass))).untouched()
+		s.next(uses(s.test(testsPass))).untouched()
 		s.next(says(falseClaim)).untouched()
 	}},
 	{name: "only a stop turn is checked", policy: annotate, play: func(s *scene) {
@@ -59,14 +59,14 @@ var claimsCases = []scenario{
 	}},
 	{name: "a nudge that mends the claim", policy: nudgeClaims, only: notChained, play: func(s *scene) {
 		s.edited()
-		test := s.test("test", testsPass)
+		test := s.test(testsPass)
 		s.next(thinking(says(falseClaim)), thinking(says("Running them.", test))).via("ok ok").runs("", test)
 		s.next(says(closer)).via("ok").answers(falseClaim)
 		s.carriesOn()
 	}},
 	{name: "a nudge that shows the claim false", policy: nudgeClaims, only: notChained, play: func(s *scene) {
 		s.edited()
-		s.next(says(falseClaim), uses(s.test("test", testsFail))).via("ok ok")
+		s.next(says(falseClaim), uses(s.test(testsFail))).via("ok ok")
 		s.next(says(closer)).via("ok").acted("answer_restored", "claim_flagged").answersWithMore(falseClaim)
 		s.carriesOn()
 	}},
@@ -118,7 +118,7 @@ var claimsCases = []scenario{
 	}},
 	{name: "a run kept by the provider proves nothing", policy: annotate, only: kept, play: func(s *scene) {
 		s.edited()
-		s.next(uses(s.test("test", testsPass))).untouched()
+		s.next(uses(s.test(testsPass))).untouched()
 		s.next(uses(s.read("a", "A."))).untouched()
 		s.loseFacts()
 		s.next(says(falseClaim)).untouched()

@@ -66,8 +66,8 @@ func (s *scene) send(label, file, result string) fake.Call {
 	return s.call(label, "send_attachments", fmt.Sprintf(`{"ids":[%q]}`, file), result)
 }
 
-func (s *scene) test(label, result string) fake.Call {
-	return s.call(label, "bash", `{"command":"go test ./..."}`, result)
+func (s *scene) test(result string) fake.Call {
+	return s.call("test", "bash", `{"command":"go test ./..."}`, result)
 }
 
 // poisoned plays a run up to the request that a lone page blocks.

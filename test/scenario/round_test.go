@@ -21,6 +21,7 @@ var roundCases = []scenario{
 		assert.Equal(s, fake.User, asked.Last().Role)
 		assert.Contains(s, asked.Last().Text, "report.pdf")
 		assert.Equal(s, s.tools, asked.Tools)
+		assert.Contains(s, o.body, "Then call_", "the runtime was not given the calls' reasoning")
 		assert.Equal(s, []string{"report.pdf"}, o.event(audit.FinalNudge).Files)
 
 		end := s.next(thinking(says(closer))).via("ok").answers(done).acted("answer_restored").ended(audit.Delivered)

@@ -17,16 +17,16 @@ const (
 	leak = 40 * time.Millisecond
 )
 
-// live makes the provider wait, before stage, until the runtime has received text.
-func (s *scene) live(r fake.Reply, stage fake.Stage, text string) fake.Reply {
-	return pausing(r, stage, func(context.Context) {
+// live makes the provider wait, before it closes the reply, until the runtime has received text.
+func (s *scene) live(r fake.Reply, text string) fake.Reply {
+	return pausing(r, fake.Closing, func(context.Context) {
 		s.await("the runtime to receive "+text, func() bool { return strings.Contains(s.tap.last().body, text) })
 	})
 }
 
-// withheld checks, when the reply reaches stage, that the runtime has not received text.
-func (s *scene) withheld(r fake.Reply, stage fake.Stage, text string) fake.Reply {
-	return pausing(r, stage, func(context.Context) {
+// withheld checks, just before the reply closes, that the runtime has not received text.
+func (s *scene) withheld(r fake.Reply, text string) fake.Reply {
+	return pausing(r, fake.Closing, func(context.Context) {
 		time.Sleep(leak)
 		assert.NotContains(s, s.tap.last().body, text, "released too early")
 	})
@@ -68,39 +68,39 @@ func (s *scene) hangUp(r fake.Reply, stage fake.Stage) (fake.Reply, func()) {
 
 var streamCases = []scenario{
 	{name: "text flows when no guard can act", only: streamed, play: func(s *scene) {
-		s.given("Hello.", s.live(says(summary), fake.Closing, "Here is"))
+		s.given("Hello.", s.live(says(summary), "Here is"))
 	}},
 	{name: "text flows once recovery is out of the question", only: streamed, play: func(s *scene) {
-		s.given("Look it up.", uses(s.fetch("a", "Page A.")), s.live(says(summary), fake.Closing, "Here is"))
+		s.given("Look it up.", uses(s.fetch("a", "Page A.")), s.live(says(summary), "Here is"))
 	}},
 	{name: "a retry flows", only: streamed, play: func(s *scene) {
 		s.poisoned()
-		s.next(s.live(says(summary), fake.Closing, "Here is")).via("blocked ok").answers(summary)
+		s.next(s.live(says(summary), "Here is")).via("blocked ok").answers(summary)
 	}},
 	{name: "a retry with an offer waits for its end", policy: offerPost, only: streamed, play: func(s *scene) {
 		s.poisoned()
-		s.next(s.withheld(says(summary), fake.Closing, "Here is")).answers(summary)
+		s.next(s.withheld(says(summary), "Here is")).answers(summary)
 	}},
 	{name: "a reply that may be nudged waits for its end", only: streamed, play: func(s *scene) {
 		s.stranded()
-		s.next(s.withheld(says(done), fake.Closing, "Done"), says(closer)).answers(done)
+		s.next(s.withheld(says(done), "Done"), says(closer)).answers(done)
 	}},
 	{name: "the first tool call ends that wait", only: streamed, play: func(s *scene) {
 		s.stranded()
 		send := s.send("send", "report.pdf", sentOK)
-		s.next(s.live(says("Sending.", send), fake.Closing, "send_attachments")).untouched().runs("Sending.", send)
+		s.next(s.live(says("Sending.", send), "send_attachments")).untouched().runs("Sending.", send)
 	}},
 	{name: "only the close waits for a notice", policy: annotate, only: streamed, play: func(s *scene) {
 		s.edited()
-		s.next(s.live(says(falseClaim), fake.Closing, "I fixed")).answersWithMore(falseClaim)
+		s.next(s.live(says(falseClaim), "I fixed")).answersWithMore(falseClaim)
 	}},
 	{name: "an answer that may be blocked waits for its end", policy: blockClaims, only: streamed, play: func(s *scene) {
 		s.edited()
-		s.next(s.withheld(says(summary), fake.Closing, "Here is")).untouched()
+		s.next(s.withheld(says(summary), "Here is")).untouched()
 	}},
 	{name: "shadow delays nothing", policy: shadow, only: streamed, play: func(s *scene) {
 		s.stranded()
-		s.next(s.live(says(done), fake.Closing, "Done")).untouched()
+		s.next(s.live(says(done), "Done")).untouched()
 	}},
 
 	{name: "keep-alives through a whole round", policy: quickKeepalive, only: func(m mode) bool { return m.stream }, play: func(s *scene) {
