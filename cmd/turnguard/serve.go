@@ -79,6 +79,7 @@ func serve(path string, overrides config.Overrides) error {
 	if err != nil {
 		return err
 	}
+	go keepHeadroom(ctx)
 	for {
 		select {
 		case <-reload:

@@ -12,10 +12,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 )
 
 var seeds = []string{
-	`{"a":[1,-0.5e+3,true,false,null],"b":{"c":"d\n\u00e9\"\\"},"":[]}`, ` [ {} , [ ] , "x" ] `, `"\ud800"`, "\"\xff\"",
+	`{"a":[1,-0.5e+3,true,false,null],"b":{"c":"d\n\u00e9\"\\"},"":[]}`, ` [ {} , [ ] , "x" ] `, `"\ud800"`, `"\ud83d\ude00\ud83d\u0041\b\f\/"`, "\"\xff\"",
 	`{"a":1,"a":2}`, `{"mod\u0065l":1,"model":2}`, `{"a":1,}`, `[1,]`, `[,1]`, `{"a"}`, `{"a":1]`, `[1}`, `01`, `-`, `1.`, `1e`,
 	`"\x"`, `"\u12g4"`, "\"\n\"", `"open`, `nul`, `{} x`, "\ufeff{}", "{}\x00", ``, `"12345678\\"`, `"1234567\"8"`,
 	`"` + strings.Repeat(`ab\"c\\\n\u00e9`, 20) + `"`,
@@ -51,11 +52,6 @@ func standard(src string) (v any) {
 	return v
 }
 
-// decodesExactly is false where encoding/json replaces what it cannot decode.
-func decodesExactly(src string) bool {
-	return utf8.ValidString(src) && !strings.Contains(strings.ToLower(src), `\ud`)
-}
-
 func FuzzParse(f *testing.F) {
 	for _, seed := range seeds {
 		f.Add(seed)
@@ -66,7 +62,8 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		require.Equal(t, json.Valid([]byte(src)), err == nil, "error: %v", err)
-		if err == nil && decodesExactly(src) {
+		// encoding/json replaces bytes that are not UTF-8.
+		if err == nil && utf8.ValidString(src) {
 			require.Equal(t, standard(src), decode(v))
 		}
 	})
@@ -136,7 +133,7 @@ func FuzzPatch(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, src string, seed uint64) {
 		v, err := Parse(src)
-		if err != nil || !decodesExactly(src) {
+		if err != nil || !utf8.ValidString(src) {
 			return
 		}
 		p := NewPatch(v)
@@ -172,6 +169,22 @@ func TestLimits(t *testing.T) {
 	require.ErrorIs(t, err, ErrTooDeep)
 	_, err = Parse("[" + strings.Repeat("0,", maxNodes) + "0]")
 	require.ErrorIs(t, err, ErrTooLarge)
+}
+
+func BenchmarkStr(b *testing.B) {
+	source, err := os.ReadFile("index.go")
+	require.NoError(b, err)
+	v := Lenient(Quote(string(source)))
+	b.Run("rawjson", func(b *testing.B) {
+		for b.Loop() {
+			v.Str()
+		}
+	})
+	b.Run("gjson", func(b *testing.B) {
+		for b.Loop() {
+			gjson.Parse(v.Raw())
+		}
+	})
 }
 
 func BenchmarkParse(b *testing.B) {

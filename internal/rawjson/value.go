@@ -4,8 +4,6 @@ import (
 	"iter"
 	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 // Value is one place in an indexed document. The zero Value is absent, and
@@ -63,10 +61,7 @@ func (v Value) Str() string {
 		return ""
 	}
 	raw := v.Raw()
-	if strings.IndexByte(raw, '\\') < 0 {
-		return raw[1 : len(raw)-1]
-	}
-	return gjson.Parse(raw).Str
+	return unescape(raw[1 : len(raw)-1])
 }
 
 // Int returns the integer, or 0 if v is not one.
