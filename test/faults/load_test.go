@@ -114,7 +114,7 @@ func playResearch(l *load, n int) error {
 	r := l.newRun(research, n)
 	answer, err := r.Run(context.Background())
 	if err == nil && answer == r.want {
-		answer, err = r.Ask(context.Background(), "Say that again.")
+		answer, err = r.Ask(context.Background(), again)
 	}
 	if err != nil || answer != r.want {
 		return errors.Join(fmt.Errorf("research %s got %q", r.name, answer), err)

@@ -70,7 +70,7 @@ func TestRedisKilledAndRestartedEmpty(t *testing.T) {
 	for _, r := range f.all() {
 		assert.Positive(t, r.metric(t, unguardedByStore))
 	}
-	recovered.Tell("Say that again.")
+	recovered.Tell(again)
 	requireAnswer(t, recovered)
 	l.stop()
 }

@@ -101,7 +101,7 @@ func TestLookAlikeTenantsKeepTheirOwnPages(t *testing.T) {
 			Model: func(r *fake.Request) fake.Reply {
 				reply := research.Model(r)
 				twins(r, &reply)
-				if reply.Text == research.Answer {
+				if len(reply.Calls) == 0 {
 					reply.Text = fmt.Sprint(r.Header.Get("Authorization"), ", pages hidden: ", !research.Guardrail(r))
 				}
 				return reply
@@ -120,7 +120,7 @@ func TestLookAlikeTenantsKeepTheirOwnPages(t *testing.T) {
 					answer, err := r.Run(t.Context())
 					assert.NoError(t, err)
 					assert.Equal(t, fmt.Sprint("Bearer ", r.Key, ", pages hidden: ", guarded), answer)
-					r.Tell("Say that again.")
+					r.Tell(again)
 				}
 			})
 		}

@@ -25,6 +25,9 @@ const (
 // closer is what the video's model says at the end of a nudge round.
 const closer = "As I said above."
 
+// again is a follow-up to which the model repeats its answer.
+const again = "Say that again."
+
 var (
 	video, research = fake.Video(), fake.Research()
 	signatures      = regexp.MustCompile(`\(for [^)]*\)`)
@@ -68,8 +71,8 @@ func (u *upstream) model(r *fake.Request) fake.Reply {
 		incident = research
 	}
 	reply := incident.Model(r)
-	if reply.Text == incident.Answer {
-		reply.Text = signed(reply.Text, run)
+	if reply.Text == incident.Answer || r.Last().Text == again {
+		reply.Text = signed(incident.Answer, run)
 	}
 	if h, ok := u.hooks.Load(run); ok {
 		h.(hook)(r, &reply)
