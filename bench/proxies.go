@@ -79,11 +79,16 @@ func (b *bench) startReverseProxy() (*process, error) {
 
 // serveReverseProxy runs the standard library's proxy, with its connections and buffers reused.
 func serveReverseProxy(addr, upstream string) error {
-	return http.ListenAndServe(addr, &httputil.ReverseProxy{
+	proxy := &httputil.ReverseProxy{
 		Rewrite:    func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: upstream}) },
 		Transport:  &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true},
 		BufferPool: &bufferPool{sync.Pool{New: func() any { return new(buffer) }}},
-	})
+	}
+	return http.ListenAndServe(addr, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise a quick reply closes the request's body under the transport, which cuts the stream.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		proxy.ServeHTTP(w, r)
+	}))
 }
 
 type buffer [32 << 10]byte

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -125,6 +126,35 @@ func TestAPanicInsideARoundStillGivesTheHeldAnswer(t *testing.T) {
 	second := strings.TrimSuffix(first, "]}") + "," + calls + `,{"role":"tool","tool_call_id":"c","content":"sent"}]}`
 	assert.Equal(t, "The answer.", gjson.Get(r.do(t, second, replies...), "choices.0.message.content").Str)
 	assert.Equal(t, []audit.Reason{audit.Panic}, r.reasons())
+}
+
+func TestAPausedTenantIsTriedAgainAndOnlyASuccessResetsIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, n := newRig(t, "delivery: {mode: off}"), 0
+		// calls makes a new request, and counts its upstream calls.
+		calls := func(replies ...string) int {
+			n, r.calls = n+1, 0
+			r.do(t, strings.Replace(fmt.Sprintf(made, false), "page", fmt.Sprint("page ", n), 1), replies...)
+			return r.calls
+		}
+		for range pauseAfter {
+			require.Equal(t, 2, calls(blocked, blocked))
+		}
+		assert.Equal(t, 1, calls(blocked), "paused")
+		time.Sleep(pauseTrial + time.Second)
+		assert.Equal(t, 2, calls(blocked, blocked), "one trial")
+		assert.Equal(t, 1, calls(blocked), "paused again")
+		time.Sleep(pauseTrial + time.Second)
+		assert.Equal(t, 2, calls(blocked, says("Through.")))
+		assert.Equal(t, 2, calls(blocked, blocked), "no longer paused")
+	})
+}
+
+func TestAlternativesAreRecoveredButNeverNudged(t *testing.T) {
+	two := strings.Replace(says("Done."), "}]}", `},{"index":1,"message":{"content":"Done too."},"finish_reason":"stop"}]}`, 1)
+	r := newRig(t, "")
+	assert.Equal(t, two, r.do(t, strings.Replace(fmt.Sprintf(made, false), "{", `{"n":2,`, 1), blocked, two))
+	assert.Equal(t, 2, r.calls)
 }
 
 type chunked struct {

@@ -124,6 +124,32 @@ func TestAProbeHoldsOneResultAndTheSelectors(t *testing.T) {
 	}
 }
 
+func TestCustomAndLegacyCallsAreEditedToo(t *testing.T) {
+	for path, bodies := range map[string][2]string{
+		"/responses": {
+			`{"input":[{"type":"custom_tool_call","id":"ctc_1","call_id":"a","name":"fetch","input":"copy"},
+				{"type":"custom_tool_call_output","call_id":"a","output":[{"type":"input_image","image_url":"data:page"}]}]}`,
+			`{"input":[{"type":"custom_tool_call","call_id":"a","name":"fetch","input":"{}"},
+				{"type":"custom_tool_call_output","call_id":"a","output":"set aside"}]}`,
+		},
+		"/chat/completions": {
+			`{"messages":[{"role":"assistant","tool_calls":[{"id":"a","type":"custom","custom":{"name":"fetch","input":"copy"}}]},
+				{"role":"tool","tool_call_id":"a","content":"page"},
+				{"role":"assistant","function_call":{"name":"fetch","arguments":"copy"}},{"role":"function","name":"fetch","content":"page"}]}`,
+			`{"messages":[{"role":"assistant","tool_calls":[{"id":"a","type":"custom","custom":{"name":"fetch","input":"{}"}}]},
+				{"role":"tool","tool_call_id":"a","content":"set aside"},
+				{"role":"assistant","function_call":{"name":"fetch","arguments":"{}"}},{"role":"function","name":"fetch","content":"set aside"}]}`,
+		},
+	} {
+		d, _ := ForPath(path)
+		req := read(t, d, []byte(bodies[0]))
+		require.NotEmpty(t, pairs(t, req))
+		edits := recovery.SetAside(&req.Transcript, transcript.Edits{}, slices.Collect(req.Results(0)), notice)
+		edits.ChangeFrom(&req.Transcript, 0, transcript.Clear)
+		assert.JSONEq(t, bodies[1], string(req.Rewrite(edits)))
+	}
+}
+
 func TestANudgeIsNotFoundInALookAlikeConversation(t *testing.T) {
 	sends := step{text: "x", calls: []call{{"call_0", "send", "{}", "ok"}}}
 	for _, d := range All {
