@@ -78,13 +78,12 @@ func (e Edits) ChangeFrom(t *Transcript, first int, change Change) {
 	}
 }
 
-// StripThinking drops all reasoning that a provider could find bound to another history.
-// Reasoning that is only referred to goes only if the provider's complaint names
-// it, since the items that need it cannot be rewritten.
+// StripThinking drops the reasoning that a provider's complaint may be about:
+// all that is signed, and any that it names.
 func (e Edits) StripThinking(t *Transcript, complaint string) {
 	e.ChangeFrom(t, 0, Unsign)
 	for i := range t.Turns {
-		if turn := &t.Turns[i]; turn.Linked || turn.Cited != "" && strings.Contains(complaint, turn.Cited) {
+		if id := t.Turns[i].BareReasoning; id != "" && strings.Contains(complaint, id) {
 			e.Turns[i] = max(e.Turns[i], Unsign)
 		}
 	}

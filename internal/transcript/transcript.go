@@ -42,10 +42,9 @@ type Turn struct {
 	Attachments []string
 	// Signed is set when the turn holds thinking that is bound to the history before it.
 	Signed bool
-	// Linked is set when it holds reasoning that is bound only to the rest of the turn.
-	Linked bool
-	// Cited is the id of such reasoning, where the turn only refers to it.
-	Cited string
+	// BareReasoning is the id of reasoning with no text after it. A nudge round
+	// may have dropped that text, which the provider then asks for.
+	BareReasoning string
 	// Source is the dialect's own. It is empty for a turn that the provider keeps.
 	Source []rawjson.Value
 }

@@ -42,7 +42,7 @@ func (Dialect) Change(p *rawjson.Patch, turn *transcript.Turn, change transcript
 			p.Remove(item)
 		case isMessage(item) || item.Get("call_id").Exists():
 			p.Drop(item, "id")
-		case !isReference(item) || item.Get("id").Str() == turn.Cited:
+		case !isReference(item) || item.Get("id").Str() == turn.BareReasoning:
 			p.Remove(item)
 		}
 	}

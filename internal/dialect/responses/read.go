@@ -84,8 +84,6 @@ func (Dialect) Turns(items rawjson.Value) []transcript.Turn {
 	return h.request.Turns
 }
 
-const reasoningPrefix = "rs_"
-
 // history reads items into a request's turns.
 type history struct {
 	request *dialect.Request
@@ -122,13 +120,16 @@ func roleOf(item rawjson.Value) transcript.Role {
 func (h history) add(turn *transcript.Turn, source rawjson.Value) {
 	r, item, id := h.request, source, source.Get("id").Str()
 	r.RefersToOwn = r.RefersToOwn || dialect.Own(id)
+	isReasoning, isText := strings.HasPrefix(id, "rs"), strings.HasPrefix(id, "msg") || isMessage(source)
+	if isReasoning {
+		turn.BareReasoning = id
+	} else if isText {
+		turn.BareReasoning = ""
+	}
 	if isReference(source) {
 		item, r.Refers = rawjson.Lenient(h.known[id]), true
-		if strings.HasPrefix(id, reasoningPrefix) {
-			turn.Cited = id
-		}
 		// What text and reasoning said does not bear on a guard; an unknown call does.
-		r.Partial = r.Partial || !item.Exists() && !strings.HasPrefix(id, "msg") && !strings.HasPrefix(id, reasoningPrefix)
+		r.Partial = r.Partial || !item.Exists() && !isText && !isReasoning
 	}
 	switch k := kind(item); {
 	case isMessage(item):
@@ -145,8 +146,6 @@ func (h history) add(turn *transcript.Turn, source rawjson.Value) {
 			IsError: item.Get("status").Str() == "failed",
 			Source:  item,
 		}}
-	case k == "reasoning":
-		turn.Linked = true
 	case k == "compaction":
 		r.Partial = true
 	}
