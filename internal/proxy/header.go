@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
@@ -38,11 +39,15 @@ func endToEnd(name string, connection []string) bool {
 
 // requestHeader is a copy of the client's headers, safe for concurrent reads.
 type requestHeader struct {
-	// forward goes upstream, and local does not.
-	forward, local http.Header
+	// all is searched for some thirty names a request, which is quicker in a short list than in a map.
+	all []field
+	// forward is what goes upstream.
+	forward http.Header
 	// invalid is set for a name that fasthttp accepts and HTTP does not.
 	invalid bool
 }
+
+type field struct{ name, value string }
 
 func readHeader(from *fasthttp.RequestHeader) requestHeader {
 	var connection []string
@@ -50,7 +55,7 @@ func readHeader(from *fasthttp.RequestHeader) requestHeader {
 		connection = append(connection, string(value))
 	}
 	// A User-Agent with no value stops net/http from adding its own.
-	h := requestHeader{forward: http.Header{"User-Agent": nil}, local: http.Header{}}
+	h := requestHeader{forward: http.Header{"User-Agent": nil}, all: make([]field, 0, 16)}
 	// All names and values share one allocation.
 	var text strings.Builder
 	text.Grow(len(from.RawHeaders()))
@@ -61,27 +66,31 @@ func readHeader(from *fasthttp.RequestHeader) requestHeader {
 	for rawName, rawValue := range from.AllInOrder() {
 		name, value := keep(rawName), keep(rawValue)
 		h.invalid = h.invalid || !httpguts.ValidHeaderFieldName(name)
-		into := h.forward
-		if strings.HasPrefix(name, ownPrefix) || !endToEnd(name, connection) {
-			into = h.local
-		} else if lower, ok := idempotencyKeys[name]; ok {
-			h.forward[lower] = append(h.forward[lower], value)
-			into = h.local
+		h.all = append(h.all, field{name, value})
+		if !strings.HasPrefix(name, ownPrefix) && endToEnd(name, connection) {
+			name = cmp.Or(idempotencyKeys[name], name)
+			h.forward[name] = append(h.forward[name], value)
 		}
-		into[name] = append(into[name], value)
 	}
 	return h
 }
 
 func (h requestHeader) get(name string) string {
-	name = http.CanonicalHeaderKey(name)
-	if values := h.forward[name]; len(values) > 0 {
-		return values[0]
-	}
-	if values := h.local[name]; len(values) > 0 {
-		return values[0]
+	for _, f := range h.all {
+		if len(f.name) == len(name) && strings.EqualFold(f.name, name) {
+			return f.value
+		}
 	}
 	return ""
+}
+
+func (h requestHeader) values(name string) (values []string) {
+	for _, f := range h.all {
+		if f.name == name {
+			values = append(values, f.value)
+		}
+	}
+	return values
 }
 
 // forCall returns the headers for a call other than the one the client made.
@@ -104,8 +113,8 @@ func (h requestHeader) forCall(body []byte, rewritten bool) http.Header {
 }
 
 func (h requestHeader) wantsWebSocket() bool {
-	return httpguts.HeaderValuesContainsToken(h.local["Upgrade"], "websocket") &&
-		httpguts.HeaderValuesContainsToken(h.local["Connection"], "upgrade")
+	return httpguts.HeaderValuesContainsToken(h.values("Upgrade"), "websocket") &&
+		httpguts.HeaderValuesContainsToken(h.values("Connection"), "upgrade")
 }
 
 func writeHeader(to *fasthttp.ResponseHeader, from http.Header) {

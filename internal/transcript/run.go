@@ -4,6 +4,7 @@ import (
 	"iter"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Habits is what a policy knows about how its runtime writes a history.
@@ -43,7 +44,9 @@ func (r *Run) UserSpoke(turn *Turn) bool {
 		return len(turn.Results) == 0
 	}
 	for _, reminder := range r.habits.Reminders {
-		text = reminder.ReplaceAllLiteralString(text, "")
+		if prefix, _ := reminder.LiteralPrefix(); strings.Contains(text, prefix) {
+			text = reminder.ReplaceAllLiteralString(text, "")
+		}
 	}
 	return !Blank(text)
 }
