@@ -193,6 +193,7 @@ func TestWhatCannotBeGuardedGoesThroughAndIsCounted(t *testing.T) {
 		"no history":        {body: `{"messages":"hi"}`, want: audit.UnreadableRequest},
 		"too deep":          {body: strings.Repeat("[", 1<<20), want: audit.TooDeep},
 		"two histories":     {body: `{"messages":[],"mess\u0061ges":[]}`, want: audit.DuplicateKeys},
+		"folded keys":       {body: `{"messages":[],"meſſages":[]}`, want: audit.DuplicateKeys},
 		"two contents":      {body: `{"messages":[{"role":"tool","content":"a","Content":"b"}]}`, want: audit.DuplicateKeys},
 		"two texts":         {body: `{"messages":[{"role":"tool","content":[{"text":"a","text":"b"}]}]}`, want: audit.DuplicateKeys},
 		"a garbled reply":   {body: fmt.Sprintf(made, false), reply: "<html>", want: audit.UnreadableReply},

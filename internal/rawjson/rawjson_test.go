@@ -29,6 +29,9 @@ func decode(v Value) any {
 		members := map[string]any{}
 		for key, member := range v.Members() {
 			members[key] = decode(member)
+			if v.Get(key).Raw() == "" {
+				members[key] = "Get does not find it"
+			}
 		}
 		return members
 	case v.IsArray():

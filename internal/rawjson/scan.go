@@ -77,14 +77,14 @@ func scanBytes(src string, i int) int {
 	return -1
 }
 
-// scanKey is scanString for short strings, and also reports an escape.
-func scanKey(src string, i int) (end int, escaped bool) {
+// scanKey is scanString for short strings, and also reports whether the key is plain ASCII.
+func scanKey(src string, i int) (end int, plain bool) {
 	for ; i < len(src); i++ {
 		switch c := src[i]; {
 		case c == '"':
-			return i + 1, false
-		case c == '\\' || c < ' ':
-			return scanString(src, i), true
+			return i + 1, true
+		case c == '\\' || int8(c) < ' ':
+			return scanString(src, i), false
 		}
 	}
 	return -1, false

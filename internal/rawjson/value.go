@@ -76,14 +76,16 @@ func (v Value) Int() int {
 // Get returns the member called name. If there are several, it returns the
 // last and marks the document Ambiguous.
 func (v Value) Get(name string) Value {
-	if !v.IsObject() {
+	bit := keyBit(name)
+	// Only an object has keys.
+	if v.doc == nil || v.doc.nodes[v.i].keys&bit == 0 {
 		return Value{}
 	}
 	var found Value
 	seen := false
 	nodes := v.doc.nodes
 	for k := v.i + 1; k < nodes[v.i].next; k = nodes[k+1].next {
-		if n := &nodes[k]; int(n.end-n.start) != len(name)+2 && !n.escapedKey {
+		if nodes[k].keys&bit == 0 {
 			continue
 		}
 		// Some servers match keys in any letter case.
@@ -116,7 +118,7 @@ func (v Value) Root() Value { return Value{doc: v.doc} }
 
 func (d *document) key(i uint32) string {
 	n := &d.nodes[i]
-	if n.escapedKey {
+	if n.keys == anyKey {
 		return Value{d, i}.Str()
 	}
 	return d.src[n.start+1 : n.end-1]

@@ -178,3 +178,21 @@ func TestAnchorsAreStable(t *testing.T) {
 	}
 	assert.Equal(t, "c4a1e7b299caf20c0385d51849e0d589", fact.Digest(anchors...))
 }
+
+func BenchmarkRead(b *testing.B) {
+	var s script
+	for r := rand.New(rand.NewPCG(1, 0)); len(s) < 500; {
+		s = append(s, generate(r)...)
+	}
+	for _, d := range All {
+		b.Run(d.Name(), func(b *testing.B) {
+			body := s.body(d)
+			b.SetBytes(int64(len(body)))
+			for b.Loop() {
+				if _, err := dialect.Read(d, body); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
