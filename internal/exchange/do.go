@@ -113,7 +113,7 @@ func (x *exchange) prepare() {
 	x.round, nudged = x.findRound()
 	// A history that ends with the model's turn has no place for a second one.
 	x.stop.MayNudge = !nudged && !x.stop.Phase && !x.storeDown && !x.req.Alternatives && x.req.AfterModel() < len(x.req.Turns)
-	x.guarding = x.round != nil || x.policy.Watches() || !x.edits.Empty()
+	x.guarding = x.round != nil || x.policy.Mode() != policy.Off || !x.edits.Empty()
 
 	switch {
 	case x.round != nil:

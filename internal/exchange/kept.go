@@ -6,6 +6,7 @@ import (
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/fact"
+	"github.com/turnguard/turnguard/internal/policy"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/session"
 	"github.com/turnguard/turnguard/internal/transcript"
@@ -21,7 +22,7 @@ func (x *exchange) replyKey(id string) session.Key {
 func (x *exchange) recallPrior() {
 	x.prior = fact.Remember(x.load(x.replyKey(x.req.Previous))).Find(fact.Chain, "")
 	switch {
-	case x.prior == nil && !x.storeDown && x.hasCalls() && x.policy.Watches():
+	case x.prior == nil && !x.storeDown && x.hasCalls() && x.policy.Mode() != policy.Off:
 		x.unguarded(audit.ProviderState, "the reply that this request continues is not known")
 	case x.prior != nil && x.prior.Prior.Guarded:
 		x.memory = fact.Remember(x.load(x.conversation()))

@@ -47,7 +47,7 @@ func (l *ledger) called(purpose Purpose, resp *http.Response) {
 		l.ExtraCalls++
 	}
 	if resp != nil {
-		l.responses = append(l.responses, resp)
+		l.responses = append(l.responses, resp) //nolint:bodyclose // finish closes it.
 	}
 }
 
@@ -135,10 +135,8 @@ func (x *exchange) emit(guard string, mode policy.Mode, e audit.Event) {
 
 func (x *exchange) unguarded(reason audit.Reason, detail string) {
 	mode := policy.Enforce
-	if x.policy != nil && !x.policy.Watches() {
-		mode = policy.Off
-	} else if x.policy != nil && !x.policy.Enforces() {
-		mode = policy.Shadow
+	if x.policy != nil {
+		mode = x.policy.Mode()
 	}
 	x.emit("", mode, audit.Event{Kind: audit.Unguarded, Reason: reason, Detail: detail})
 }

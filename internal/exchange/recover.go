@@ -52,7 +52,7 @@ func (x *exchange) attempt(purpose Purpose, edits transcript.Edits) (*reply, tra
 		until = max(until, holdContent) // only content shows that a retry got through
 	}
 	rep := x.call(purpose, edits, until)
-	if rep.block.Action != block.StripThinking || !rep.whole() || x.heals == maxHeals || !x.policy.Enforces() && x.stored.Empty() {
+	if rep.block.Action != block.StripThinking || !rep.whole() || x.heals == maxHeals || x.policy.Mode() != policy.Enforce && x.stored.Empty() {
 		return rep, edits
 	}
 	x.answer = cmp.Or(x.answer, rep)

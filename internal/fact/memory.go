@@ -10,7 +10,6 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-
 // Memory is a conversation's facts, indexed. The zero Memory knows nothing.
 type Memory struct {
 	facts   map[Kind]map[string]*Fact

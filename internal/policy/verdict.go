@@ -107,12 +107,12 @@ func (p *Policy) findings(run *transcript.Run, reply transcript.Reply, undeliver
 	})
 }
 
-// Enforces reports whether any guard may act.
-func (p *Policy) Enforces() bool {
-	return p.Recovery.Mode == Enforce || p.Delivery.Mode == Enforce || p.Claims.Mode == Enforce
-}
-
-// Watches reports whether any guard looks at traffic.
-func (p *Policy) Watches() bool {
-	return p.Recovery.Mode != Off || p.Delivery.Mode != Off || p.Claims.Mode != Off
+// Mode is the strongest mode of any guard.
+func (p *Policy) Mode() Mode {
+	for _, mode := range [...]Mode{Enforce, Shadow} {
+		if p.Recovery.Mode == mode || p.Delivery.Mode == mode || p.Claims.Mode == mode {
+			return mode
+		}
+	}
+	return Off
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/config"
 	"github.com/turnguard/turnguard/internal/exchange"
-	"github.com/turnguard/turnguard/internal/policy"
 )
 
 // request is one client request, from its headers to the end of its response.
@@ -147,15 +146,10 @@ func (r *request) roundTrip(call *upstreamCall, purpose exchange.Purpose, req *h
 
 // unguarded audits a request that no guard will see.
 func (r *request) unguarded(reason audit.Reason, detail string) {
-	chosen, mode := r.Config.PolicyFor(r.route, "", r.header.get), policy.Off
-	if chosen.Enforces() {
-		mode = policy.Enforce
-	} else if chosen.Watches() {
-		mode = policy.Shadow
-	}
+	chosen := r.Config.PolicyFor(r.route, "", r.header.get)
 	r.Engine.Audit(audit.Event{
 		Time: time.Now(), Kind: audit.Unguarded, RequestID: r.outcome.ID,
-		Policy: chosen.Name, Mode: string(mode), Reason: reason, Detail: detail,
+		Policy: chosen.Name, Mode: string(chosen.Mode()), Reason: reason, Detail: detail,
 	})
 }
 

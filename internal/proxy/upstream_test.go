@@ -20,6 +20,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/turnguard/turnguard/internal/servertest"
+	"github.com/turnguard/turnguard/internal/testenv"
 )
 
 func reset(c net.Conn) { _ = c.(*net.TCPConn).SetLinger(0) }
@@ -203,7 +204,7 @@ func secureUpstream(t *testing.T, http2 bool, handler http.HandlerFunc) (*httpte
 	}
 	up := httptest.NewUnstartedServer(handler)
 	up.EnableHTTP2, up.Config.ErrorLog = http2, log.New(io.Discard, "", 0)
-	cert, key := servertest.Certificate(t, t.TempDir(), "upstream.invalid")
+	cert, key := testenv.Certificate(t, t.TempDir(), "upstream.invalid")
 	pair, err := tls.LoadX509KeyPair(cert, key)
 	require.NoError(t, err)
 	up.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}

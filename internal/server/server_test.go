@@ -23,6 +23,7 @@ import (
 	"github.com/turnguard/turnguard/internal/fake"
 	"github.com/turnguard/turnguard/internal/server"
 	"github.com/turnguard/turnguard/internal/servertest"
+	"github.com/turnguard/turnguard/internal/testenv"
 )
 
 const patience = 20 * time.Second
@@ -233,7 +234,7 @@ func trusting(t *testing.T, cert string) *http.Client {
 
 func TestTLSListener(t *testing.T) {
 	up, dir := newPausing(t), t.TempDir()
-	cert, key := servertest.Certificate(t, dir)
+	cert, key := testenv.Certificate(t, dir)
 	yaml := routeTo(up.url) + fmt.Sprintf("tls: {cert: %q, key: %q}", cert, key)
 	p := servertest.Start(t, yaml)
 	client := trusting(t, cert)
@@ -246,7 +247,7 @@ func TestTLSListener(t *testing.T) {
 	assert.Contains(t, plain, "use https")
 
 	stream := openStream(t, client, p.URL)
-	servertest.Certificate(t, dir)
+	testenv.Certificate(t, dir)
 	require.NoError(t, p.Reload(yaml))
 	time.Sleep(50 * time.Millisecond) // long enough for the watch for a hang-up to begin
 	close(up.release)

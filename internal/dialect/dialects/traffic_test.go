@@ -18,11 +18,11 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-func assemble(t *testing.T, d dialect.Dialect, stream string, array bool) (dialect.Stream, []sse.Event, []dialect.Kind) {
+func assemble(t *testing.T, d dialect.Dialect, stream string) (dialect.Stream, []sse.Event, []dialect.Kind) {
 	s := d.NewStream()
 	var events []sse.Event
 	var kinds []dialect.Kind
-	for r := sse.NewReader(strings.NewReader(stream), len(stream), array); ; {
+	for r := sse.NewReader(strings.NewReader(stream), len(stream), false); ; {
 		e, err := r.Next()
 		if err != nil {
 			require.ErrorIs(t, err, io.EOF)
@@ -56,7 +56,7 @@ func TestRealRepliesCanBeAmended(t *testing.T) {
 		}
 		req, body := read(t, d, []byte(row.Get("request").Str())), row.Get("response").Str()
 		if strings.Contains(row.Get("content_type").Str(), "event-stream") {
-			s, _, _ := assemble(t, d, body, false)
+			s, _, _ := assemble(t, d, body)
 			requireExtends(t, d, body)
 			body = s.Body()
 		}
@@ -65,7 +65,7 @@ func TestRealRepliesCanBeAmended(t *testing.T) {
 		if endings[reply.Ending]++; reply.Ending == transcript.Unfinished {
 			continue
 		}
-		again, _, _ := assemble(t, d, string(sse.Join(d.Events(req, root))), false)
+		again, _, _ := assemble(t, d, string(sse.Join(d.Events(req, root))))
 		require.Equal(t, gist(d, body), gist(d, again.Body()), "line %d, written as a stream", n+1)
 
 		want := gist(d, body)
@@ -78,7 +78,7 @@ func TestRealRepliesCanBeAmended(t *testing.T) {
 }
 
 func requireExtends(t *testing.T, d dialect.Dialect, stream string) {
-	s, events, kinds := assemble(t, d, stream, false)
+	s, events, kinds := assemble(t, d, stream)
 	reply := d.Reply(rawjson.Lenient(s.Body()))
 	if reply.Ending != transcript.Stopped {
 		return
@@ -89,6 +89,6 @@ func requireExtends(t *testing.T, d dialect.Dialect, stream string) {
 			closing = i
 		}
 	}
-	extended, _, _ := assemble(t, d, string(sse.Join(slices.Concat(events[:closing], s.Extend(events[closing:], "+added")))), false)
+	extended, _, _ := assemble(t, d, string(sse.Join(slices.Concat(events[:closing], s.Extend(events[closing:], "+added")))))
 	require.Equal(t, reply.Text+"+added", d.Reply(rawjson.Lenient(extended.Body())).Text)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/turnguard/turnguard/internal/sse"
 )
 
-
 // writer makes events with dense sequence numbers.
 type writer struct {
 	events []sse.Event

@@ -7,7 +7,6 @@ import (
 	"github.com/turnguard/turnguard/internal/rawjson"
 )
 
-
 func (Dialect) Items(body rawjson.Value) map[string]string {
 	items := map[string]string{}
 	for item := range body.Get("output").Items() {

@@ -108,7 +108,7 @@ func TestWeakTests(t *testing.T) {
 }
 
 func TestScopeDrift(t *testing.T) {
-	const scope = `{paths: {allowed: ["src/*", "/work/notes.txt"]}}`
+	const scope = `{paths: {allowed: ["src/*", "/data/notes.txt"]}}`
 	expect(t, scope, claims.ScopeDrift,
 		say("Done.", coder, write("infra/main.tf", "x")),
 		say("Done.", coder, write("src/../.env", "x")),
@@ -117,7 +117,7 @@ func TestScopeDrift(t *testing.T) {
 		say("Done.", coder, write("big.txt", strings.Repeat("x", 100<<10))),
 	)
 	expect(t, scope, nothing,
-		say("Done.", coder, write("/repo/src/a.txt", "x"), write("/work/notes.txt", "x"), "$ ls > /dev/null 2>&1", "$ ls > /tmp/out.txt"),
+		say("Done.", coder, write("/repo/src/a.txt", "x"), write("/data/notes.txt", "x"), "$ ls > /dev/null 2>&1", "$ ls > /tmp/out.txt"),
 		say("That failed.", coder, write("infra/main.tf", "x")+" => Error: read-only"),
 	)
 }

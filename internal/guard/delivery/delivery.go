@@ -11,7 +11,6 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-
 // FailureLine follows an answer whose round tried to deliver, and failed each time.
 const FailureLine = "Note: the file could not be delivered."
 

@@ -59,7 +59,7 @@ func TestUndelivered(t *testing.T) {
 }
 
 func TestTheUsersOwnFilesAreNoArtifacts(t *testing.T) {
-	made := step{"exec", "{}", `{"files":["/work/in.csv","out.pdf"]}`}
+	made := step{"exec", "{}", `{"files":["/data/in.csv","out.pdf"]}`}
 	for _, user := range []string{
 		"Make out.pdf.\n\nAttachments: in.csv",
 		"Attached files:\n- other.txt\n- in.csv (2 KB)\n\nMake out.pdf",

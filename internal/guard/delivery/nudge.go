@@ -10,7 +10,6 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-
 // Possible reports whether the model has a way to deliver a file.
 func (c *Config) Possible(t *transcript.Transcript) bool {
 	return len(c.Artifacts) > 0 && len(c.ways(t)) > 0
