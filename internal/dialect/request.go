@@ -2,14 +2,19 @@ package dialect
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
+// maxItems bounds a history. A turn takes sixty times the memory of the "{}" that can stand for it.
+const maxItems = 50_000
+
 // Reasons for which Read refuses valid JSON.
 var (
 	ErrNoHistory     = errors.New("the body has no history")
+	ErrLongHistory   = fmt.Errorf("the history has more than %d items", maxItems)
 	ErrDuplicateKeys = errors.New("the body repeats a key that a guard reads")
 )
 
@@ -45,6 +50,9 @@ func Read(d Dialect, body []byte) (*Request, error) {
 	}
 	r := &Request{Dialect: d, Root: root}
 	d.Read(r)
+	if r.History.Len() > maxItems {
+		return nil, ErrLongHistory
+	}
 	if !r.History.IsArray() && len(r.Turns) == 0 && r.Previous == "" {
 		return nil, ErrNoHistory
 	}

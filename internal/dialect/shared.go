@@ -31,9 +31,13 @@ func Own(id string) bool {
 	return strings.HasPrefix(rest, ownMark)
 }
 
-// List returns the elements of an array.
+// List returns the elements of an array, or none if there are more than Read accepts.
 func List(array rawjson.Value) []rawjson.Value {
-	return slices.AppendSeq(make([]rawjson.Value, 0, array.Len()), array.Items())
+	n := array.Len()
+	if n > maxItems {
+		return nil
+	}
+	return slices.AppendSeq(make([]rawjson.Value, 0, n), array.Items())
 }
 
 // Raws returns the elements of an array as JSON.

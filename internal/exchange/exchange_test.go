@@ -192,6 +192,7 @@ func TestWhatCannotBeGuardedGoesThroughAndIsCounted(t *testing.T) {
 		"not JSON":          {body: `{"messages":[`, want: audit.UnreadableRequest},
 		"no history":        {body: `{"messages":"hi"}`, want: audit.UnreadableRequest},
 		"too deep":          {body: strings.Repeat("[", 1<<20), want: audit.TooDeep},
+		"too many turns":    {body: `{"messages":[` + strings.Repeat("{},", 50000) + `{}]}`, want: audit.UnreadableRequest},
 		"two histories":     {body: `{"messages":[],"mess\u0061ges":[]}`, want: audit.DuplicateKeys},
 		"folded keys":       {body: `{"messages":[],"meſſages":[]}`, want: audit.DuplicateKeys},
 		"two contents":      {body: `{"messages":[{"role":"tool","content":"a","Content":"b"}]}`, want: audit.DuplicateKeys},

@@ -15,9 +15,9 @@ import (
 // MaxDepth is the deepest nesting that Parse accepts.
 const MaxDepth = 512
 
-// maxNodes caps an index at 64 MiB. A body of "[0,0,0,..." would otherwise
+// maxNodes caps an index at 16 MB. A body of "[0,0,0,..." would otherwise
 // take eight times its own size.
-const maxNodes = 4 << 20
+const maxNodes = 1_000_000
 
 // Reasons for which Parse refuses a document.
 var (

@@ -73,6 +73,9 @@ func (Dialect) Turns(history rawjson.Value) []transcript.Turn {
 func calls(message rawjson.Value) []transcript.Call {
 	var found []transcript.Call
 	add := func(call rawjson.Value) {
+		if !call.IsObject() || !call.Filled() {
+			return
+		}
 		f := inner(call)
 		found = append(found, transcript.Call{
 			ID:        call.Get("id").Str(),
@@ -84,9 +87,7 @@ func calls(message rawjson.Value) []transcript.Call {
 	for call := range message.Get("tool_calls").Items() {
 		add(call)
 	}
-	if legacy := message.Get("function_call"); legacy.IsObject() {
-		add(legacy)
-	}
+	add(message.Get("function_call"))
 	return found
 }
 
