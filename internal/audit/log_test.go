@@ -90,6 +90,7 @@ func TestAStalledReaderCostsEventsAndNotTime(t *testing.T) {
 
 	data, err := io.ReadAll(r)
 	require.NoError(t, err)
+	require.NoError(t, log.Close(t.Context()))
 	assert.Positive(t, log.Dropped())
 	assert.Equal(t, total, strings.Count(string(data), "\n")+int(log.Dropped()), "each event is written or counted")
 }

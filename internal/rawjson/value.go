@@ -143,7 +143,10 @@ func (v Value) Items() iter.Seq[Value] {
 			return
 		}
 		nodes := v.doc.nodes
-		for i := v.i + 1; i < nodes[v.i].next && yield(Value{v.doc, i}); i = nodes[i].next {
+		for i := v.i + 1; i < nodes[v.i].next; i = nodes[i].next {
+			if !yield(Value{v.doc, i}) {
+				return
+			}
 		}
 	}
 }
@@ -155,7 +158,10 @@ func (v Value) Members() iter.Seq2[string, Value] {
 			return
 		}
 		nodes := v.doc.nodes
-		for k := v.i + 1; k < nodes[v.i].next && yield(v.doc.key(k), Value{v.doc, k + 1}); k = nodes[k+1].next {
+		for k := v.i + 1; k < nodes[v.i].next; k = nodes[k+1].next {
+			if !yield(v.doc.key(k), Value{v.doc, k + 1}) {
+				return
+			}
 		}
 	}
 }
