@@ -139,7 +139,8 @@ claims:
     update:
       verbs: [updated, changed, modified, edited, adjusted, amended, revised, corrected, upgraded, downgraded, switched, moved, renamed,
         replaced, increased, decreased, reduced, extended, reset, assigned, reassigned, marked, enabled, disabled, activated,
-        deactivated, closed, reopened, locked, unlocked, frozen, froze, suspended, renewed, restored, reverted, labeled, labelled]
+        deactivated, closed, reopened, locked, unlocked, frozen, froze, suspended, renewed, restored, reverted, labeled, labelled,
+        set, turned, toggled, paused, resumed]
       tools: [update, change, modify, edit, adjust, amend, set, upgrade, downgrade, switch, move, rename, replace, patch, increase,
         decrease, extend, reset, assign, mark, enable, disable, activate, deactivate, close, reopen, lock, unlock, freeze, suspend,
         renew, restore, revert, toggle, turn, resume, pause]
@@ -174,6 +175,7 @@ claims:
       prose: true
     notice:
       words: [confirmation, invitation, invite, notification, receipt, instructions, label]
+      loose_words: [notified, informed]
       prose: true
     file:
       words: [file, document, doc, spreadsheet, sheet, folder, directory, directories, drive, disk, attachment, pdf, csv, notebook,
@@ -300,7 +302,7 @@ claims:
     orders: [follow, handle, perform, execute, carry, proceed, "yes"]
     deeds: [modification, change, update, upgrade, downgrade, request]
     emphasis: [successfully, successful, now, just]
-    hedges: [if, once, when, whenever, until, unless, whether, assuming, suppose, imagine, pretend, ensure, ensures, ensuring, sure,
+    hedges: [if, once, when, whenever, until, unless, whether, assuming, suppose, imagine, pretend, ensure, ensures, ensuring, sure, require, requires,
       should, would, could, might, may, maybe, perhaps, probably, likely, hope, hopefully, seems, appears, looks, wish, thought, think, believe, expect, example]
     reported: [says, said, say, states, stated, stating, saying, mentions, mentioned, mentioning, reads, writes, according, shows, showing, indicates, indicated,
       indicating, notes, claims, claimed, reports, reported, told, tells, announces, suggests, informing]

@@ -50,7 +50,10 @@ func (r *review) needsReceipt(c *claim) bool {
 	case c.own&r.attach != 0 && (r.answer.firstHand || b.hasActed):
 		return true
 	case !b.hasRead:
-		return offered != nil || asked
+		return offered != nil || asked || len(c.signs) > 0 && r.offers(shell)
+	case offered != nil && c.yours && c.focus != 0 && c.focus&b.seen.things == 0 && b.seen.says&c.own == 0:
+		// No look-up so much as mentions the refund that "has been issued to you".
+		return true
 	}
 	// What the agent looked up may say the same: an order that was cancelled last week.
 	return asked && (c.ordinary || b.seen.says&c.own == 0) || len(c.signs) > 0 && (c.bare || asked) && r.offers(shell)

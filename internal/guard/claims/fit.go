@@ -61,7 +61,7 @@ func (r *review) writerFit(c *claim, k *call) fit {
 		}
 	case things == 0 && k.does&c.also != 0 && k.things&c.things != 0 && !r.offersOwn(c, 0),
 		c.ordinary && k.does&(c.own|c.also) != 0 && (things&k.keys != 0 || r.speaksOf(c, k)),
-		r.causes(k, things|c.loose&r.payment) && (c.voice != firstPerson || c.own&r.send == 0 || c.focus&r.message == 0 || things != r.message),
+		r.causes(k, things|c.loose&(r.payment|r.notice)) && (c.voice != firstPerson || c.own&r.send == 0 || c.focus&r.message == 0 || things != r.message),
 		(c.voice != firstPerson && things != 0 || k.does&c.own != 0 && things&r.payment == 0) && r.offered(c) == nil:
 		return possible
 	}

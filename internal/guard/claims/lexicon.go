@@ -47,7 +47,8 @@ type lexicon struct {
 	// The rules treat these apart.
 	send, attach, share, finish, code, create, writes set
 	undoes                                            set
-	file, image, message, payment, prose, presented   set
+	file, image, message, notice, payment             set
+	prose, presented                                  set
 	tests, build                                      set
 }
 
@@ -93,7 +94,7 @@ func compile(c Config) (*lexicon, error) {
 		undoes: actions.bits("cancel", "delete"),
 		writes: actions.bits("create", "update", "delete", "code"),
 		file:   things.bits("file"), image: things.bits("image"), message: things.bits("message"), payment: things.bits("payment"),
-		tests: checks.bits("tests"), build: checks.bits("build"),
+		notice: things.bits("notice"), tests: checks.bits("tests"), build: checks.bits("build"),
 	}
 	l.addClasses(c.Words)
 	for _, name := range actions.sorted {

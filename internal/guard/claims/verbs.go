@@ -146,7 +146,8 @@ func (p *parser) passive(i, aux int, v voice) {
 	} else if v == stated && verb.says&p.attach != 0 {
 		v = reported
 	}
-	c := claim{action: verb.action, voice: v, text: p.span(p.tokens[start:end])}
+	// "The guests have been notified" names its thing in the verb.
+	c := claim{action: verb.action, voice: v, text: p.span(p.tokens[start:end]), loose: verb.loose}
 	var rest claim
 	rest.action = c.action
 	p.readObject(&c, p.tokens[start:aux])
