@@ -83,9 +83,19 @@ type usage struct {
 
 // quarter is the median resident size, in MiB, in the nth quarter of the run.
 func (u *usage) quarter(n int) float64 {
-	part := slices.Sorted(slices.Values(u.resident[(n-1)*len(u.resident)/4 : n*len(u.resident)/4]))
-	return part[len(part)/2] / mib
+	return median(u.resident[(n-1)*len(u.resident)/4:n*len(u.resident)/4]) / mib
 }
+
+// countGoroutines takes several samples, since a scrape counts the varying number that it starts itself.
+func (r *replica) countGoroutines(t *testing.T) float64 {
+	var samples []float64
+	for range 9 {
+		samples = append(samples, r.metric(t, "go_goroutines "))
+	}
+	return median(samples)
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func TestSoak(t *testing.T) {
 	t.Parallel()
@@ -97,7 +107,7 @@ func TestSoak(t *testing.T) {
 		require.NoError(t, replay(t.Context(), &http.Client{Transport: r}, f.upstream.recorded[0], 0))
 		r.transport.CloseIdleConnections()
 		f.upstream.CloseClientConnections()
-		watched = append(watched, &usage{replica: r, goroutines: r.metric(t, "go_goroutines ")})
+		watched = append(watched, &usage{replica: r, goroutines: r.countGoroutines(t)})
 	}
 	// The first two replicas live through the whole run. The third is there to be killed.
 	third := f.add()
@@ -150,7 +160,7 @@ func (u *usage) check(t *testing.T) {
 	}()
 	eventually(t, "no goroutine is left", func() bool {
 		time.Sleep(200 * time.Millisecond)
-		left = u.metric(t, "go_goroutines ")
+		left = u.countGoroutines(t)
 		return left <= u.goroutines
 	})
 	assert.Zero(t, u.metric(t, `turnguard_unguarded_total{reason="panic"`))
