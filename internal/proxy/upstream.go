@@ -110,6 +110,7 @@ func (c *upstreamCall) explain(err error) error {
 		message = "the upstream's certificate is not trusted: " + certificate.Err.Error()
 	case errors.As(err, &notTLS):
 		message = "the upstream does not speak TLS"
+	case errors.Is(err, net.ErrClosed): // net/http gave up on the response, and reports the upload that this cut
 	case errors.As(err, &socket):
 		message = "the connection to the upstream failed: " + socket.Error()
 	case isTimeout(err):

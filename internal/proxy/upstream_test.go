@@ -66,6 +66,17 @@ func TestUpstreamFaultsBeforeTheHeaders(t *testing.T) {
 	}
 }
 
+func TestGarbageDuringTheUploadIsBlamedOnTheUpstream(t *testing.T) {
+	p := start(t, rawUpstream(t, func(c net.Conn) {
+		_, _ = io.CopyN(io.Discard, c, 64<<10)
+		fmt.Fprint(c, "garbage\r\n\r\n")
+		<-t.Context().Done()
+	}))
+	resp := post(t, p.URL+"/v1/chat/completions", questionOf(20<<20, "x"))
+	assert.Equal(t, http.StatusBadGateway, resp.StatusCode)
+	assert.Contains(t, resp.text(t), "not valid HTTP")
+}
+
 func TestOwnErrorsTakeTheDialectsShape(t *testing.T) {
 	p := start(t, rawUpstream(t, readRequest), "limits: {body: 1KiB}")
 	for _, body := range []string{question, questionOf(2000, "x")} {
