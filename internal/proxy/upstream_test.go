@@ -32,15 +32,22 @@ func says(response string) func(net.Conn) {
 	}
 }
 
+// refusing returns a URL on which nothing listens. Its port is the near end of an
+// open connection, since one that is merely free can go to the next listener.
+func refusing(t *testing.T) string {
+	c, err := net.Dial("tcp", strings.TrimPrefix(serve(t, answers), "http://"))
+	require.NoError(t, err)
+	t.Cleanup(func() { c.Close() })
+	return "http://" + c.LocalAddr().String()
+}
+
 func TestUpstreamFaultsBeforeTheHeaders(t *testing.T) {
-	closed := httptest.NewServer(nil)
-	closed.Close()
 	for name, fault := range map[string]struct {
 		url     string
 		status  int
 		message string
 	}{
-		"refused":          {closed.URL, 502, "connection refused"},
+		"refused":          {refusing(t), 502, "connection refused"},
 		"closes":           {rawUpstream(t, readRequest), 502, "closed the connection"},
 		"resets":           {rawUpstream(t, func(c net.Conn) { readRequest(c); reset(c) }), 502, "connection reset"},
 		"echoes":           {rawUpstream(t, func(c net.Conn) { _, _ = io.Copy(c, c) }), 502, "not valid HTTP"},
