@@ -24,6 +24,14 @@ const (
 	CallDenied   Kind = "call_denied"
 	CallAsked    Kind = "call_asked"
 	CallApproved Kind = "call_approved"
+	// CallPending is a call that awaits an operator's decision.
+	CallPending Kind = "call_pending"
+	// ReplyMended is a reply with a defect, which was mended or asked for again.
+	ReplyMended Kind = "reply_mended"
+	// RepairFailed is a mended history that did not get through.
+	RepairFailed Kind = "repair_failed"
+	// Forgotten is an operator's erasure of a conversation or, with no Conversation, of a whole tenant.
+	Forgotten Kind = "forgotten"
 	// Sent says what the runtime got, where a guard made that differ from upstream's reply.
 	Sent Kind = "sent"
 )
@@ -38,6 +46,8 @@ const (
 	ActionRepaired  = "repaired"
 	ActionDenied    = "call_denied"
 	ActionAsked     = "call_asked"
+	ActionPending   = "call_pending"
+	ActionMended    = "reply_mended"
 )
 
 // Reason says why traffic went unguarded, or why recovery gave up. The set is
@@ -108,6 +118,12 @@ const (
 	Unmatched Outcome = "unmatched"
 )
 
+// Incomplete is the outcome of an erasure that left something behind.
+const Incomplete Outcome = "incomplete"
+
+// ByUser is the By of a call that the conversation's own user approved.
+const ByUser = "user"
+
 // Event is one line of the audit log. Its strings are its own, and safe to keep.
 type Event struct {
 	Time         time.Time `json:"time"`
@@ -140,17 +156,25 @@ type Event struct {
 	// ExtraCalls and ExtraTokens are this request's totals so far.
 	ExtraCalls  int `json:"extra_calls,omitempty"`
 	ExtraTokens int `json:"extra_tokens,omitempty"`
-	// Defect is what a repair mended.
+	// Defect is what was wrong with a history or a reply.
 	Defect string `json:"defect,omitempty"`
 	// Stop is the way in which a turn stopped early.
 	Stop string `json:"kind,omitempty"`
-	// Tool is the tool of a call that the gate judged, and Rule the rule that decided.
+	// Tool is the tool of a call that was judged, and Rule the rule that decided. Any guard may name a rule.
 	Tool string `json:"tool,omitempty"`
 	Rule string `json:"rule,omitempty"`
+	// Message is the guard's own sentence on what it found, or an operator's reason. It is stored in
+	// shadow too, so whatever quotes the conversation belongs in Text.
+	Message string `json:"message,omitempty"`
+	// Approval is the id under which a call awaits, or got, an operator's decision.
+	Approval string `json:"approval,omitempty"`
+	// By says who approved or denied a call: ByUser, or an operator. It is empty where a rule decided.
+	By string `json:"by,omitempty"`
 	// Again is set on a finding that was audited when its round began, and still stands.
 	Again bool `json:"again,omitempty"`
 	// Got is set on a Sent event.
 	Got *Got `json:"got,omitempty"`
+	// Finding is set on the findings of the claims guard. Those of others have a Rule and a Message.
 	*Finding
 }
 

@@ -80,7 +80,9 @@ func describe(e entry) Event {
 }
 
 // summary puts an event in a sentence or two. It never quotes model text.
-func summary(e *audit.Event) string {
+func summary(e *audit.Event) string { return strings.TrimSpace(happened(e) + " " + e.Message) }
+
+func happened(e *audit.Event) string {
 	did := func(enforced, shadow string) string {
 		if e.InShadow() {
 			return shadow
@@ -108,19 +110,28 @@ func summary(e *audit.Event) string {
 	case audit.FinalNudgeResult:
 		return cmp.Or(roundOutcomes[e.Outcome], "The nudge round ended: "+string(e.Outcome)+".")
 	case audit.FindingMade:
-		return finding(e.Finding, e.Again)
+		return finding(e)
 	case audit.AnswerWithheld:
 		return did("Withheld the answer.", "Would have withheld the answer.")
 	case audit.ProbeUnknown:
 		return "A probe was neither blocked nor answered, so it cleared nothing."
 	case audit.Repaired:
 		return did("Repaired ", "Would have repaired ") + "a history that the provider refused: " + e.Defect + "."
+	case audit.RepairFailed:
+		return fmt.Sprintf("Tried to repair a history that the provider refused (%s), and the retry failed.", e.Defect)
+	case audit.ReplyMended:
+		return did("Stepped in on ", "Would have stepped in on ") + "a reply with a defect: " + e.Defect + "."
+	case audit.CallPending:
+		return did("Asked ", "Would have asked ") + "an operator about " + gated(e)
 	case audit.CallDenied:
+		if e.By != "" {
+			return decider(e) + " denied " + gated(e)
+		}
 		return did("Denied ", "Would have denied ") + gated(e)
 	case audit.CallAsked:
 		return did("Asked ", "Would have asked ") + "the user about " + gated(e)
 	case audit.CallApproved:
-		return "The user approved " + gated(e)
+		return decider(e) + " approved " + gated(e)
 	case audit.Sent:
 		return got(e)
 	case audit.Forgotten:
@@ -159,20 +170,31 @@ func nudgeAim(e *audit.Event) string {
 	case e.Count > 0:
 		return "to deliver " + plural(e.Count, "file") + "."
 	}
+	if e.Guard != "claims" {
+		return "for " + cmp.Or(e.Rule, e.Guard) + "."
+	}
 	return "to back up its claims."
+}
+
+func decider(e *audit.Event) string {
+	if e.Approval == "" && cmp.Or(e.By, audit.ByUser) == audit.ByUser {
+		return "The user"
+	}
+	return strings.TrimSpace("Operator " + e.By)
 }
 
 func gated(e *audit.Event) string { return fmt.Sprintf("a call to %s (%s).", e.Tool, e.Rule) }
 
-func finding(f *audit.Finding, again bool) string {
+func finding(e *audit.Event) string {
+	f := e.Finding
 	if f == nil {
-		return "Finding."
+		return "Finding: " + cmp.Or(e.Rule, e.Guard) + "."
 	}
 	kind := "Finding"
 	if f.Blocking {
 		kind = "Blocking finding"
 	}
-	if again {
+	if e.Again {
 		return fmt.Sprintf("After the nudge, the finding still stands: %s (%s).", f.Category, f.Source)
 	}
 	return fmt.Sprintf("%s of %s severity: %s (%s).", kind, f.Severity, f.Category, f.Source)
