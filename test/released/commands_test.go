@@ -2,6 +2,7 @@ package released
 
 import (
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/servertest"
+	"github.com/turnguard/turnguard/internal/archive"
 	"github.com/turnguard/turnguard/internal/redistest"
 )
 
@@ -26,10 +28,9 @@ func turnguard(t *testing.T, args ...string) string {
 }
 
 func TestExplainTellsAllThatTheReleaseTold(t *testing.T) {
-	server := redistest.Start(t)
-	eachFixture(t, func(t *testing.T, f *fixture) {
-		f.restore(t, server.Client)
-		report := turnguard(t, "explain", "--json", "--redis", server.URL, f.Conversation)
+	t.Parallel()
+	eachFixture(t, func(t *testing.T, f *fixture, server *redistest.Server) {
+		report := turnguard(t, "explain", "--json", "--config", f.config(t, server, noUpstream), f.Conversation)
 		assertHolds(t, report, "", gjson.ParseBytes(f.Explain))
 	})
 }
@@ -55,13 +56,27 @@ func assertHolds(t *testing.T, report, path string, want gjson.Result) {
 	}
 }
 
+// mayStay are the counters that name no conversation: the tenant's extra calls, and counts under a history's digest.
+var mayStay = regexp.MustCompile(`^(calls|twins:\S+|calls:\w+:\d+\.\w+):[0-9a-f]{32}$`)
+
+// earlierIDs are for the conversations that a release stored under two ids, with no link from the later one.
+var earlierIDs = map[string]string{
+	"TestForgetLeavesNothing/66adbd4/denied-among-others/chained": "e80613dec3019e570557aabb79b03554",
+}
+
 func TestForgetLeavesNothing(t *testing.T) {
-	server := redistest.Start(t)
-	eachFixture(t, func(t *testing.T, f *fixture) {
-		f.restore(t, server.Client)
-		turnguard(t, "forget", "--redis", server.URL, f.Conversation)
-		// What may stay is the tenant's own: its extra calls in this minute.
-		assert.Regexp(t, `^(turnguard:count:calls:[0-9a-f]{32} \d+\n)?$`, server.Dump())
+	t.Parallel()
+	eachFixture(t, func(t *testing.T, f *fixture, server *redistest.Server) {
+		config := f.config(t, server, noUpstream)
+		turnguard(t, "forget", "--config", config, f.Conversation)
+		if id, ok := earlierIDs[t.Name()]; ok {
+			turnguard(t, "forget", "--config", config, id)
+		}
+		require.NoError(t, f.store(t, server).Walk(t.Context(), func(item archive.Item) {
+			totals := strings.HasPrefix(item.Journal, "v2:") && !strings.Contains(string(item.Newest), f.Conversation)
+			assert.True(t, totals || mayStay.MatchString(item.Counter), "%s is left", item.Name)
+		}))
+		assert.NotContains(t, server.Dump(), f.Conversation)
 	})
 }
 

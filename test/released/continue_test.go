@@ -1,6 +1,7 @@
 package released
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -22,27 +23,23 @@ import (
 
 // The provider gets the bytes that the release sent it, and an open round ends with its answer.
 func TestConversationsGoOn(t *testing.T) {
-	server := redistest.Start(t)
-	eachFixture(t, func(t *testing.T, f *fixture) {
-		f.restore(t, server.Client)
-		f.goOn(t, fmt.Sprintf("redis: %q", server.URL))
+	t.Parallel()
+	eachFixture(t, func(t *testing.T, f *fixture, server *redistest.Server) { f.goOn(t, server) })
+}
+
+// What a release stored goes on after encryption is turned on, or its key is rotated.
+func TestConversationsGoOnUnderANewKey(t *testing.T) {
+	t.Parallel()
+	eachFixture(t, func(t *testing.T, f *fixture, server *redistest.Server) {
+		f.goOn(t, server, strings.Repeat("A", 43))
 	})
 }
 
-// What a release stored without encryption goes on after keys are set.
-func TestConversationsGoOnUnderAKey(t *testing.T) {
-	server := redistest.Start(t)
-	eachFixture(t, func(t *testing.T, f *fixture) {
-		f.restore(t, server.Client)
-		f.goOn(t, fmt.Sprintf("redis: %q, keys: [%s]", server.URL, strings.Repeat("A", 43)))
-	})
-}
-
-func (f *fixture) goOn(t *testing.T, session string) {
+func (f *fixture) goOn(t *testing.T, server *redistest.Server, newKeys ...string) {
 	provider := &provider{}
 	upstream := httptest.NewServer(provider)
 	defer upstream.Close()
-	proxy := servertest.Process(t, "--config", f.config(t, session, upstream.URL))
+	proxy := servertest.Process(t, "--config", f.config(t, server, upstream.URL, newKeys...))
 
 	var renamed []string
 	for i, x := range f.Next {
@@ -63,7 +60,7 @@ func (f *fixture) goOn(t *testing.T, session string) {
 		}
 		assert.Equal(t, x.Action, header.Get("X-Turnguard-Action"), "request %d", i)
 		x.checkResponse(t, body)
-		renamed = append(renamed, pairIDs(x.Response, body)...)
+		renamed = append(renamed, pairIDs(string(x.Response), body)...)
 	}
 }
 
@@ -99,14 +96,25 @@ func (x *exchange) send(t *testing.T, base, body string) (http.Header, string) {
 var roundWords = []string{"As I said above.", "Let me zip it."}
 
 func (x *exchange) checkResponse(t *testing.T, body string) {
-	if x.Response == x.Upstream[len(x.Upstream)-1].Reply {
-		assert.Equal(t, x.Response, body, "a reply that no guard touched")
+	if n := len(x.Upstream); n > 0 && x.Response == x.Upstream[n-1].Reply {
+		assert.Equal(t, string(x.Response), body, "a reply that no guard touched")
 		return
 	}
-	assert.Contains(t, body, x.Text)
+	assert.Contains(t, body+unwrapped(body), x.Text)
 	for _, words := range roundWords {
-		assert.NotContains(t, body, words)
+		assert.NotContains(t, body+unwrapped(body), words)
 	}
+}
+
+var bedrockChunk = regexp.MustCompile(`"bytes":"([^"]+)"`)
+
+// unwrapped returns the events that Bedrock's streams carry in base64.
+func unwrapped(body string) string {
+	var events []byte
+	for _, match := range bedrockChunk.FindAllStringSubmatch(body, -1) {
+		events, _ = base64.StdEncoding.AppendDecode(events, []byte(match[1]))
+	}
+	return string(events)
 }
 
 var idMember = regexp.MustCompile(`"id":"([^"]+)"`)
@@ -159,5 +167,5 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", p.script[n].ContentType)
-	_, _ = io.WriteString(w, p.script[n].Reply)
+	_, _ = io.WriteString(w, string(p.script[n].Reply))
 }
