@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
 )
@@ -38,7 +37,9 @@ var (
 		`^(?:please (?:provide|specify|choose)|missing|no (?:\w+ ){1,3}provided)\b|не (?:найден|удалось)`)
 	opensWell = regexp.MustCompile(`^\W*(?:ok|done|[a-z]+ed|sent|wrote)\b[^:.]`)
 	success   = regexp.MustCompile(`success|\b(?:created|updated|saved|added|deleted|removed)\b|\b(?:no|0|without) (?:errors?|failed)`)
-	quoted    = regexp.MustCompile(`"[^"]*"|\B'[^']*'|“[^”]*”`)
+	measure   = regexp.MustCompile(`(?im)\w*(?:errors?|failed|failures?)(?: rate)? ?[:=] *` +
+		`(?:0|\d+\.\d+(?:e-?\d+)?)%?(?:$|\s*[,;|()]|\s+\w+:)`)
+	quoted = regexp.MustCompile(`"[^"]*"|\B'[^']*'|“[^”]*”`)
 
 	// fatalLine is the last word of a program that gives up.
 	fatalLine = regexp.MustCompile(`^(?:fatal: |error: failed to push|! \[(?:remote )?rejected\]|` +
@@ -54,7 +55,13 @@ var (
 		"grep", "glob", "ls", "check", "describe", "count", "browse", "think", "ask", "websearch", "webfetch"}
 )
 
-func opensWithError(text string) bool { return leadingError.MatchString(text[:min(len(text), edge)]) }
+func opensWithError(text string) bool {
+	text = text[:min(len(text), edge)]
+	return leadingError.MatchString(text) && leadingError.MatchString(withoutMeasures(text))
+}
+
+// withoutMeasures takes out what only counts or measures errors: "Failed: 0", "Mean absolute error: 23.1".
+func withoutMeasures(text string) string { return measure.ReplaceAllLiteralString(text, "n") }
 
 // isRefusal reads a short result that has no flag, such as "Event not found."
 func isRefusal(text string) bool {
@@ -67,6 +74,10 @@ func isRefusal(text string) bool {
 	if text = strings.ToLower(text); strings.Contains(text, "successfully") || opensWell.MatchString(text) {
 		return false
 	}
+	if !refusal.MatchString(text) {
+		return false
+	}
+	text = withoutMeasures(text)
 	at := refusal.FindStringIndex(text)
 	// In "Task created: fix invalid ids" the trouble is only the subject.
 	return at != nil && !success.MatchString(text[:at[1]])
@@ -74,15 +85,7 @@ func isRefusal(text string) bool {
 
 // readsOnly reports whether the tool's name says that it looks things up, so that "not found" is its answer.
 func (a *Action) readsOnly() bool {
-	var spaced strings.Builder
-	for _, c := range a.Tool {
-		if unicode.IsUpper(c) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(c))
-	}
-	words := strings.FieldsFunc(spaced.String(), func(c rune) bool { return !unicode.IsLetter(c) })
-	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(readVerbs, word) })
+	return slices.ContainsFunc(NameWords(a.Tool), func(word string) bool { return slices.Contains(readVerbs, word) })
 }
 
 // endsInError reports whether a program gave up in the last lines of text, with no receipt after that.
@@ -93,7 +96,7 @@ func endsInError(text string) bool {
 		switch trimmed := strings.TrimSpace(line); {
 		case left == 0 || hasGitReceipt(line):
 			return false
-		case fatalLine.MatchString(strings.TrimPrefix(trimmed, "Output: ")):
+		case fatalLine.MatchString(strings.TrimPrefix(trimmed, "Output: ")) && !measure.MatchString(trimmed):
 			return true
 		case trimmed != "" && !strings.HasPrefix(line, "hint: "):
 			left--
@@ -112,6 +115,22 @@ func hasTraceback(text string) bool {
 	before, _, found := strings.Cut(text, "Traceback (most recent call last)")
 	lead := before[strings.LastIndexByte(before, '\n')+1:]
 	return found && (lead == "" || !strings.ContainsAny(lead[:1], " \t0123456789"))
+}
+
+// endsInTraceback reports whether little but the error's own message follows the last traceback.
+func endsInTraceback(text string) bool {
+	const longestMessage = 4
+	at := strings.LastIndex(text, "Traceback (most recent call last)")
+	if at < 0 || !hasTraceback(text) {
+		return false
+	}
+	after := 0
+	for line := range strings.Lines(text[at:]) {
+		if after++; line[0] == ' ' {
+			after = 0
+		}
+	}
+	return after <= longestMessage
 }
 
 func objectShowsFailure(object rawjson.Value) bool {

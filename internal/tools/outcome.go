@@ -35,6 +35,27 @@ func (a *Action) Output() string {
 	return a.end().output
 }
 
+// JSON returns the result as a JSON object or list, or "" if it is neither. Envelopes and wrappers are taken off,
+// and Python's way of printing a value is converted. Unlike Output, it keeps what stands beside a command's output.
+func (a *Action) JSON() string {
+	for _, r := range slices.Backward(a.read().reports) {
+		if r.json != "" {
+			return r.json
+		}
+	}
+	return ""
+}
+
+// Crashed is the proof of failure that holds for a program, which may print anything: an error flag, an exit
+// code, a test runner's count, or an error with which the output opens or ends.
+func (a *Action) Crashed() bool {
+	return a.Outcome() == Failed && slices.ContainsFunc(a.read().reports, func(r *report) bool {
+		tests, _ := TestsIn(r.text)
+		return r.flagged || r.status == Failed || r.status == Running || tests.Failed > 0 || opensWithError(r.text) ||
+			endsInError(r.text) || endsInTraceback(r.text) || objectShowsFailure(r.object)
+	})
+}
+
 // Outcome says how the action ended. Structure outranks words: first an error flag or an exit code,
 // then a test runner's last summary or git's receipt, and only then what the output says.
 func (a *Action) Outcome() Outcome { return a.end().outcome }

@@ -27,6 +27,8 @@ type report struct {
 	text string
 	// object is the text, if that is a JSON object.
 	object rawjson.Value
+	// json is the innermost object or list that was read, which may hold more than the text.
+	json string
 	// status is what an exit code or a job's state says. Words have no part in it.
 	status Outcome
 	// flagged is set by an error flag, or by one of the policy's failure patterns.
@@ -75,17 +77,17 @@ func (a *Action) readResult(result *transcript.Result) (reports []*report) {
 		texts = partTexts(result.Content.Value())
 	}
 	for _, text := range texts {
-		r := &report{flagged: flagged}
 		text = habits.open(text)
 		if a.Wrapped && a.wrapper.Result != "" && strings.HasPrefix(text, "{") {
-			if inner := gjson.Get(text, a.wrapper.Result); inner.Exists() {
+			if inner := gjson.Get(structured(text).Raw(), a.wrapper.Result); inner.Exists() {
 				text = inner.String()
 			}
 		}
-		if r.read(text, habits); r.text != whole {
-			r.flagged = r.flagged || matchesAny(habits.FailurePatterns, r.text)
+		if text == "" {
+			continue
 		}
-		if text != "" {
+		for _, r := range a.readText(text) {
+			r.flagged = r.flagged || flagged || r.text != whole && matchesAny(habits.FailurePatterns, r.text)
 			reports = append(reports, r)
 		}
 	}
@@ -98,29 +100,90 @@ func (a *Action) readResult(result *transcript.Result) (reports []*report) {
 // open takes the envelopes off a text.
 func (h *Habits) open(text string) string { return transcript.Without(text, h.Envelopes) }
 
-func (r *report) read(text string, habits *Habits) {
+// structured returns the object or list that text is, in JSON or as Python prints it.
+func structured(text string) rawjson.Value {
+	if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
+		if value := rawjson.Lenient(text); value.Exists() {
+			return value
+		}
+	}
+	if converted := fromPython(text); converted != "" {
+		return rawjson.Lenient(converted)
+	}
+	return rawjson.Value{}
+}
+
+// readText returns one report, or one for each item of a batch.
+func (a *Action) readText(text string) []*report {
+	r := &report{}
+	list := r.read(text, a)
+	if a.siblings > 1 || !isBatch(list) || a.readsOnly() {
+		return []*report{r}
+	}
+	var reports []*report
+	for item := range list.Items() {
+		part := &report{flagged: r.flagged}
+		part.read(item.Raw(), a)
+		part.json, reports = r.json, append(reports, part)
+	}
+	return reports
+}
+
+// isBatch knows a list in which each item says how it went, or one that holds nothing but an error.
+func isBatch(list rawjson.Value) bool {
+	for item := range list.Items() {
+		verdict := item.Either("success", "ok").Or(item.Either("isError", "is_error"))
+		lone := list.Len() == 1 && item.Get("error").Filled()
+		if !verdict.True() && !verdict.False() && !item.Either("exit_code", "exitCode").Exists() && !lone {
+			return false
+		}
+	}
+	return list.Len() > 0
+}
+
+// read takes the layers off a text. If the last is a list, it returns that.
+func (r *report) read(text string, a *Action) (list rawjson.Value) {
 	const maxLayers = 6
+	habits, tail := a.reader.habits, text[max(0, len(text)-edge):]
+	// A repr of Python's MCP library ends in its flag, which survives a cut that leaves the rest unreadable.
+	r.flagged = r.flagged || strings.HasSuffix(tail, "isError=True") ||
+		strings.HasSuffix(tail, "isError=False") && strings.Contains(tail, `"isError": true`)
 	for range maxLayers {
+		value := structured(text)
 		r.text, r.object = text, rawjson.Value{}
-		if !strings.HasPrefix(text, "{") {
+		if !value.Exists() {
 			break
 		}
-		if r.object = rawjson.Lenient(text); !r.object.IsObject() {
-			break
+		r.text, r.json = value.Raw(), value.Raw()
+		inner, wraps := textOfParts(value)
+		if value.IsObject() {
+			r.object = value
+			inner, wraps = r.readObject(a.Script() != "")
+		} else if !wraps {
+			return value
 		}
-		inner, wraps := r.readObject()
 		if !wraps {
-			return
+			return list
 		}
 		text = habits.open(inner)
 	}
 	if r.status == Unknown {
 		r.readStatus(habits)
 	}
+	return list
+}
+
+// textOfParts joins MCP's list of content parts.
+func textOfParts(parts rawjson.Value) (text string, found bool) {
+	if !parts.First().Get("type").IsString() || !parts.First().Get("text").IsString() {
+		return "", false
+	}
+	text = strings.Join(partTexts(parts), "\n")
+	return text, text != ""
 }
 
 // readObject takes in an object's flags, and returns the output that it wraps, if it does.
-func (r *report) readObject() (inner string, wraps bool) {
+func (r *report) readObject(shell bool) (inner string, wraps bool) {
 	object := r.object
 	r.flagged = r.flagged || hasErrorFlag(object)
 	for _, holder := range [...]rawjson.Value{object, object.Get("metadata"), object.Get("details")} {
@@ -134,10 +197,16 @@ func (r *report) readObject() (inner string, wraps bool) {
 	if job := object.Either("session_id", "sessionId"); r.status == Unknown && output.Exists() && job.Exists() {
 		r.status, r.job = Running, strings.Trim(job.Raw(), `"`)
 	}
-	switch content, only := object.Get("content"), object.Either("output", "result"); {
-	case content.First().Get("type").IsString() && content.First().Get("text").IsString():
-		return strings.Join(partTexts(content), "\n"), true
-	case only.IsObject() && hasOneMember(object):
+	if success := object.Get("success"); shell && (success.True() || success.False()) {
+		if output = output.Or(object.Get("result")); r.status == Unknown {
+			r.status = failedIf(success.False())
+		}
+	}
+	if text, found := textOfParts(object.Get("content")); found {
+		return text, true
+	}
+	switch only := object.Either("output", "result"); {
+	case (only.IsObject() || only.IsArray()) && hasOneMember(object):
 		return only.Raw(), true
 	case only.IsString() && hasOneMember(object):
 		return only.Str(), true
@@ -150,9 +219,6 @@ func (r *report) readObject() (inner string, wraps bool) {
 
 func (r *report) readStatus(habits *Habits) {
 	head, tail := r.text[:min(len(r.text), edge)], r.text[max(0, len(r.text)-edge):]
-	// The MCP library for Python prints a result as its repr, which may hold another server's result as text.
-	r.flagged = r.flagged || strings.HasSuffix(tail, "isError=True") ||
-		strings.HasSuffix(tail, "isError=False") && strings.Contains(tail, `"isError": true`)
 	if r.job, r.status = runningJob(head, habits); r.status == Running {
 		return
 	}
@@ -218,7 +284,7 @@ func exitOutcome(code string) Outcome {
 	return Failed
 }
 
-// hasErrorFlag finds MCP's flag under any number of wrapping objects. Lists are data, and are not searched.
+// hasErrorFlag finds MCP's flag under any number of wrapping objects. A list in one is data, and is not searched.
 func hasErrorFlag(object rawjson.Value) bool {
 	for key, value := range object.Members() {
 		if (key == "isError" || key == "is_error") && value.True() || value.IsObject() && hasErrorFlag(value) {
