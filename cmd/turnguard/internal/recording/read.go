@@ -1,30 +1,23 @@
 package recording
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-)
 
-// maxFile bounds a file, decompressed: all of it is held in memory.
-const maxFile = 2 << 30
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/input"
+)
 
 // ReadFile reads a recording, JSON lines of plain exchanges or of
 // conversations, or a HAR file, any of them gzipped. The path "-" is standard
 // input. It tells warn of whatever it leaves out.
 func ReadFile(path string, warn func(string)) ([]*Exchange, error) {
-	data, err := readText(path)
+	data, err := input.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -36,33 +29,6 @@ func ReadFile(path string, warn func(string)) ([]*Exchange, error) {
 		return nil, fmt.Errorf("%s: it holds no exchange with a model", path)
 	}
 	return f.exchanges, nil
-}
-
-func readText(path string) ([]byte, error) {
-	source := os.Stdin
-	if path != "-" {
-		var err error
-		if source, err = os.Open(path); err != nil {
-			return nil, err
-		}
-		defer source.Close()
-	}
-	buffered := bufio.NewReader(source)
-	var r io.Reader = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		var err error
-		if r, err = gzip.NewReader(r); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxFile))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if len(data) == maxFile {
-		return nil, fmt.Errorf("%s: it is over 2 GiB; split it", path)
-	}
-	return data, nil
 }
 
 // file is a sequence of JSON values, on a line each or not, and what has been read from it.
@@ -83,21 +49,15 @@ func (f *file) place(offset int) string {
 }
 
 func (f *file) read() error {
-	decoder := json.NewDecoder(bytes.NewReader(f.data))
-	for {
-		rest := bytes.TrimLeft(f.data[decoder.InputOffset():], " \t\r\n")
-		if len(rest) == 0 {
-			return nil
+	for record := range input.Records(f.data) {
+		if record.Err != nil {
+			return f.unreadable(record.Offset, record.Err)
 		}
-		start := len(f.data) - len(rest)
-		var raw json.RawMessage
-		if err := decoder.Decode(&raw); err != nil {
-			return f.unreadable(start, err)
-		}
-		if err := f.value(gjson.ParseBytes(raw), start); err != nil {
+		if err := f.value(gjson.ParseBytes(record.Text), record.Offset); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 // unreadable explains why no value starts at start.
@@ -136,7 +96,8 @@ func (f *file) value(v gjson.Result, offset int) error {
 	case v.Get("messages").IsArray():
 		return f.add(offset, v, fromConversation)
 	}
-	return fmt.Errorf(`%s: expected a recording ("version"), an exchange ("request"), a conversation ("messages") or HAR ("log")`, f.place(offset))
+	const expected = `a recording ("version"), an exchange ("request"), a conversation ("messages") or HAR ("log")`
+	return fmt.Errorf("%s: expected %s", f.place(offset), expected)
 }
 
 // add converts v, which starts at offset, and keeps the result.

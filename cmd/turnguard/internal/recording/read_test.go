@@ -97,7 +97,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 	_, _, err := readString(t, "\n")
-	assert.ErrorContains(t, err, "holds no exchange")
+	assert.ErrorContains(t, err, "the file is empty")
 	_, _, err = readString(t, "{\n\"log\": {\n\"entries\": [,]\n}}")
 	assert.ErrorContains(t, err, "in:3: not valid JSON")
 }
