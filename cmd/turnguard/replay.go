@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -93,7 +95,7 @@ a difference, 2 bad usage or unreadable input.`,
 
 func (f *replayFlags) run(cmd *cobra.Command, paths []string) error {
 	f.dryRun = f.dryRun || f.candidate != ""
-	if err := f.validate(paths); err != nil {
+	if err := f.validate(); err != nil {
 		return err
 	}
 	var err error
@@ -114,7 +116,7 @@ func (f *replayFlags) run(cmd *cobra.Command, paths []string) error {
 	return f.load(cmd, exchanges)
 }
 
-func (f *replayFlags) validate(paths []string) error {
+func (f *replayFlags) validate() error {
 	var problems []error
 	f.loadOnly.VisitAll(func(flag *pflag.Flag) {
 		switch value := flag.Value.String(); {
@@ -135,19 +137,31 @@ func (f *replayFlags) validate(paths []string) error {
 	if f.failOnDiff && f.candidate == "" {
 		problems = append(problems, errors.New("--fail-on-diff needs --candidate"))
 	}
-	if isOneOf(f.html, paths) || isOneOf(f.html, []string{f.config}) {
-		problems = append(problems, fmt.Errorf("--html would overwrite %s, which is an input", f.html))
+	if holdsOtherText(f.html) {
+		problems = append(problems, fmt.Errorf("--html would overwrite %s, which is not a report", f.html))
 	}
 	return errors.Join(problems...)
 }
 
-// isOneOf reports whether path is one of files, under any name.
-func isOneOf(path string, files []string) bool {
-	target, err := os.Stat(path)
-	return err == nil && slices.ContainsFunc(files, func(file string) bool {
-		info, err := os.Stat(file)
-		return err == nil && os.SameFile(target, info)
-	})
+// holdsOtherText reports whether path is a file with something in it but a page. A shell
+// expands `--html *.jsonl` so that a recording takes the report's place.
+func holdsOtherText(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return false
+	}
+	extension := strings.ToLower(filepath.Ext(path))
+	if extension == ".html" || extension == ".htm" {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	start := make([]byte, 512)
+	n, _ := file.Read(start) // what cannot be read is no page
+	return !strings.HasPrefix(http.DetectContentType(start[:n]), "text/html")
 }
 
 // loadForReplay reads a config, which may hold policies alone: no upstream is ever called.

@@ -72,12 +72,15 @@ func TestReplayExitCodes(t *testing.T) {
 func TestTheHTMLReportOverwritesNothingElse(t *testing.T) {
 	dir := t.TempDir()
 	page, config := filepath.Join(dir, "report.html"), filepath.Join(dir, "turnguard.yaml")
+	monday := filepath.Join(dir, "monday.jsonl")
 	const unroutable = "routes: [{prefix: /a, upstream: 'http://127.0.0.1:1'}, {prefix: /b, upstream: 'http://127.0.0.1:1'}]"
-	files := map[string]string{page: "the old report", config: unroutable}
+	files := map[string]string{page: "the old report", config: unroutable, monday: `{"version":1}`}
 	for path, text := range files {
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	}
-	for html, problem := range map[string]string{page: "no route", config: "would overwrite", page + "2": "no route"} {
+	for html, problem := range map[string]string{
+		page: "no route", config: "would overwrite", monday: "would overwrite", page + "2": "no route",
+	} {
 		_, _, err := runReplay("", "--config", config, "--html", html)
 		require.ErrorContains(t, err, problem)
 	}

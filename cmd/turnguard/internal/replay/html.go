@@ -3,169 +3,102 @@ package replay
 import (
 	_ "embed"
 	"fmt"
-	"html/template"
+	"html"
 	"io"
-	"math"
-	"strconv"
 	"strings"
-	"time"
 )
 
-//go:embed report.html
-var pageSource string
+//go:embed report.css
+var style string
+
+// page writes HTML by hand. html/template calls methods by name, so with it the linker
+// keeps every exported method of every dependency: a quarter of the binary.
+type page struct{ strings.Builder }
+
+// line formats markup, and escapes each argument that is a string.
+func (p *page) line(markup string, args ...any) {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = html.EscapeString(text)
+		}
+	}
+	fmt.Fprintf(p, markup+"\n", args...)
+}
 
 // WriteHTML writes the report as one page that needs no script and no network.
 func (r *Report) WriteHTML(w io.Writer) error {
-	page, err := template.New("report").Parse(pageSource)
-	if err != nil {
-		return err
+	verdict := "failed"
+	if r.Passed {
+		verdict = "passed"
 	}
-	return page.Execute(w, struct {
-		*Report
-		Plots []plot
-	}{r, r.plots()})
-}
-
-// The plotting area, in the units of the SVG in report.html.
-const plotWidth, plotHeight = 400.0, 200.0
-
-// plot is a line chart, laid out.
-type plot struct {
-	Title, XLabel string
-	Lines         []line
-	X, Y          []tick
-}
-
-type line struct{ Name, Class, Path string }
-
-type tick struct {
-	At    float64
-	Label string
-}
-
-// series is a line's data. Its x runs from 0 to 1, and its y is NaN where it has no value.
-type series struct {
-	name, class string
-	x, y        []float64
-}
-
-func (r *Report) plots() []plot {
-	rate := func(bucket []sample, width time.Duration) float64 { return float64(len(bucket)) / width.Seconds() }
-	slowest := ofReplies(func(p Percentiles) float64 { return p.Max })
-	median := ofReplies(func(p Percentiles) float64 { return p.P50 })
-	return []plot{
-		byPercentile("Added by the proxy, ms", curve("latency", "proxy", r.Added.Latency), curve("first byte", "other", r.Added.FirstByte)),
-		byPercentile("Latency, ms", curve("direct", "direct", r.Direct.Latency), curve("proxy", "proxy", r.Proxy.Latency)),
-		byPercentile("Time to first byte, ms", curve("direct", "direct", r.Direct.FirstByte), curve("proxy", "proxy", r.Proxy.FirstByte)),
-		r.overTime("Replies a second", rate),
-		r.overTime("Median reply, ms", median),
-		r.overTime("Slowest reply, ms", slowest),
+	var p page
+	p.line(`<!doctype html><html lang="en"><meta charset="utf-8">`)
+	p.line(`<meta name="viewport" content="width=device-width, initial-scale=1">`)
+	p.line(`<title>turnguard load test: %s</title>`, verdict)
+	p.WriteString("<style>\n" + style + "</style>\n")
+	p.line(`<h1>turnguard load test: <span class="%s">%[1]s</span></h1>`, verdict)
+	p.line(`<p>%s</p><main><section>`, r.Title())
+	p.table(r.Rows())
+	for _, note := range r.Notes() {
+		p.line(`<p>%s</p>`, note)
 	}
-}
-
-// ofReplies has no value for an interval with no replies: at 0 ms, a frozen proxy would look fast.
-func ofReplies(pick func(Percentiles) float64) func([]sample, time.Duration) float64 {
-	return func(bucket []sample, _ time.Duration) float64 {
-		if len(bucket) == 0 {
-			return math.NaN()
+	p.line(`</section><section>`)
+	for _, section := range r.Sections() {
+		p.line(`<h2>%s</h2><ul>`, section.Title)
+		for _, item := range section.Lines {
+			p.line(`<li>%s</li>`, item)
 		}
-		return pick(percentiles(times(bucket, latency)))
+		p.line(`</ul>`)
 	}
+	p.line(`</section>`)
+	for _, figure := range r.plots() {
+		p.figure(figure)
+	}
+	p.line(`</main></html>`)
+	_, err := io.WriteString(w, p.String())
+	return err
 }
 
-// nines is how far a percentile plot reaches. Each nine gets equal room, which shows the tail.
-const nines = 3
-
-func curve(name, class string, p Percentiles) series {
-	const steps = 150
-	s := series{name: name, class: class}
-	for i := range steps + 1 {
-		x := float64(i) / steps
-		s.x, s.y = append(s.x, x), append(s.y, millis(rank(p.sorted, 1-math.Pow(10, -nines*x))))
-	}
-	return s
-}
-
-func byPercentile(title string, all ...series) plot {
-	p := layOut(title, all)
-	p.XLabel = "percentile"
-	for _, percent := range []float64{0, 50, 90, 99, 99.9} {
-		p.X = append(p.X, tick{math.Round(-math.Log10(1-percent/100) / nines * plotWidth), fmt.Sprintf("p%g", percent)})
-	}
-	return p
-}
-
-func (r *Report) overTime(title string, value func(bucket []sample, width time.Duration) float64) plot {
-	span := max(r.Direct.Seconds, r.Proxy.Seconds)
-	count := min(max(r.Proxy.Requests/20, 4), 60)
-	width := time.Duration(span*float64(time.Second))/time.Duration(count) + 1
-	timeline := func(name string, run Run) series {
-		buckets := make([][]sample, int(run.Seconds/width.Seconds())+1)
-		for _, s := range run.samples {
-			i := min(int(s.ended/width), len(buckets)-1)
-			buckets[i] = append(buckets[i], s)
-		}
-		s := series{name: name, class: name}
-		for i, bucket := range buckets {
-			s.x, s.y = append(s.x, (float64(i)+0.5)/float64(count)), append(s.y, value(bucket, width))
-		}
-		return s
-	}
-	p := layOut(title, []series{timeline("direct", r.Direct), timeline("proxy", r.Proxy)})
-	p.XLabel = "seconds into the run"
-	for step, i := roundStep(span), 0.0; i*step <= span; i++ {
-		p.X = append(p.X, tick{math.Round(i * step / span * plotWidth), number(i * step)})
-	}
-	return p
-}
-
-func layOut(title string, all []series) plot {
-	low, high := 0.0, 0.001
-	for _, s := range all {
-		for _, y := range s.y {
-			if !math.IsNaN(y) {
-				low, high = min(low, y), max(high, y)
+func (p *page) table(rows [][]string) {
+	p.line(`<table>`)
+	for i, row := range rows {
+		p.line(`<tr>`)
+		for j, cell := range row {
+			switch {
+			case i == 0:
+				p.line(`<th scope="col">%s</th>`, cell)
+			case j == 0:
+				p.line(`<th scope="row">%s</th>`, cell)
+			default:
+				p.line(`<td>%s</td>`, cell)
 			}
 		}
+		p.line(`</tr>`)
 	}
-	step := roundStep(high - low)
-	first, last := math.Floor(low/step), math.Ceil(high/step)
-	height := func(y float64) float64 { return (last - y/step) / (last - first) * plotHeight }
-	p := plot{Title: title}
-	for i := first; i <= last; i++ {
-		p.Y = append(p.Y, tick{math.Round(height(i * step)), number(i * step)})
-	}
-	for _, s := range all {
-		p.Lines = append(p.Lines, line{s.name, s.class, s.path(height)})
-	}
-	return p
+	p.line(`</table>`)
 }
 
-// path draws s as an SVG path, with a gap wherever it has no value.
-func (s series) path(height func(float64) float64) string {
-	var path strings.Builder
-	for i, y := range s.y {
-		switch {
-		case math.IsNaN(y):
-		case i == 0 || math.IsNaN(s.y[i-1]):
-			fmt.Fprintf(&path, "M%.1f,%.1f h1 ", s.x[i]*plotWidth, height(y)) // so that a lone point shows
-		default:
-			fmt.Fprintf(&path, "L%.1f,%.1f ", s.x[i]*plotWidth, height(y))
+func (p *page) figure(f plot) {
+	p.line(`<figure><figcaption>%s`, f.Title)
+	for _, l := range f.Lines {
+		sample := "╍"
+		if l.Class == "proxy" {
+			sample = "━"
 		}
+		p.line(`<span class="%s">%s %s</span>`, l.Class, sample, l.Name)
 	}
-	return path.String()
-}
-
-// roundStep returns the 1, 2 or 5 times a power of ten that cuts span into at most five parts.
-func roundStep(span float64) float64 {
-	power := math.Pow(10, math.Floor(math.Log10(span/5)))
-	for _, m := range []float64{1, 2, 5} {
-		if span/(m*power) <= 5 {
-			return m * power
-		}
+	p.line(`</figcaption><svg viewBox="-52 -14 474 258" role="img" aria-label="%s, by %s">`, f.Title, f.XLabel)
+	for _, y := range f.Y {
+		p.line(`<line x2="400" y1="%g" y2="%[1]g"/>`, y.At)
+		p.line(`<text x="-8" y="%g" dy="4" text-anchor="end">%s</text>`, y.At, y.Label)
 	}
-	return 10 * power
+	for _, x := range f.X {
+		p.line(`<line x1="%g" x2="%[1]g" y1="200" y2="205"/>`, x.At)
+		p.line(`<text x="%g" y="219" text-anchor="middle">%s</text>`, x.At, x.Label)
+	}
+	p.line(`<text x="200" y="238" text-anchor="middle">%s</text>`, f.XLabel)
+	for _, l := range f.Lines {
+		p.line(`<path class="%s" d="%s"/>`, l.Class, l.Path)
+	}
+	p.line(`</svg></figure>`)
 }
-
-// number drops the noise that multiplying a step leaves.
-func number(v float64) string { return strconv.FormatFloat(v, 'f', -1, 32) }
