@@ -13,28 +13,32 @@ import (
 )
 
 func newCheckCommand() *cobra.Command {
-	return &cobra.Command{
+	var strict bool
+	cmd := &cobra.Command{
 		Use:   "check FILE [TESTS...]",
 		Short: "Validate a config and run its policy tests",
-		Long: `Check reports every fault in a config file, each with its line. It then runs the
-policy tests that the file names under "tests", and those in any further files
-given, through the real round loop. It uses no network and no Redis.
+		Long: `Check reports every fault in a config file, each with its line, and warns of what
+does less than it seems to. It then runs the policy tests that the file names
+under "tests", and those in any further files given, through the real round loop.
+It uses no network and no Redis.
 
 Exit codes: 0 all is well, 1 a fault or a failed test, 2 a file cannot be read.`,
 		Example: `  turnguard check turnguard.yaml
   turnguard check turnguard.yaml tests/*.yaml`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			err := runCheck(cmd, args[0], args[1:])
+			err := runCheck(cmd, args[0], args[1:], strict)
 			if _, invalid := errors.AsType[config.Problems](err); invalid {
 				return failed(err)
 			}
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&strict, "strict", false, "take a warning about the config for a fault")
+	return cmd
 }
 
-func runCheck(cmd *cobra.Command, path string, moreTests []string) error {
+func runCheck(cmd *cobra.Command, path string, moreTests []string, strict bool) error {
 	if path == "" {
 		return errors.New("the config file's name is empty")
 	}
@@ -48,7 +52,13 @@ func runCheck(cmd *cobra.Command, path string, moreTests []string) error {
 	out := cmd.OutOrStdout()
 	fmt.Fprintf(out, "%s: valid\n", path)
 	for _, note := range cfg.Notes() {
-		fmt.Fprintln(out, "note:", note)
+		fmt.Fprintln(out, "warning:", note)
+	}
+	for _, file := range cfg.MissingFolders() {
+		fmt.Fprintf(out, "warning: serve would not start here, because the folder of %s does not exist\n", file)
+	}
+	if strict && len(cfg.Notes()) > 0 {
+		return failed(errors.New("there are warnings, and --strict is set"))
 	}
 
 	var ran, failures int

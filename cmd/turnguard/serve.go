@@ -41,9 +41,9 @@ TURNGUARD_ADMIN_TOKEN for an admin.token that the file does not set.
 
 Audit events go to standard output, and the log to standard error.
 
-The config is reloaded on SIGHUP and when its file changes; a bad one is
-reported and the old one kept. SIGTERM or Ctrl-C lets requests in flight finish,
-for as long as "drain" allows, and exits with 0. A second signal cuts them.`,
+The config is reloaded on SIGHUP, and when its file or a certificate changes; a bad
+one is reported and the old one kept. SIGTERM or Ctrl-C lets requests in flight
+finish, for as long as "drain" allows, and exits with 0. A second signal cuts them.`,
 		Example: `  turnguard serve --upstream https://api.openai.com
   turnguard serve --upstream https://api.anthropic.com --shadow --admin 127.0.0.1:8788
   turnguard serve --config turnguard.yaml --redis redis://127.0.0.1:6379`,
@@ -83,15 +83,21 @@ func serve(path string, overrides config.Overrides) error {
 	if os.Getenv("GOGC") == "" {
 		go paceCollector(ctx)
 	}
+	changed := func() { reload <- syscall.SIGHUP }
 	if path != "" {
 		// Watching begins before the first load, so that no change is missed.
-		config.Watch(ctx, path, func() { reload <- syscall.SIGHUP })
+		config.Watch(ctx, changed, func() []string { return []string{path} })
 	}
 	load := func() (*config.Config, error) { return config.Load(path, overrides) }
 	srv, err := start(load)
 	if err != nil {
 		return err
 	}
+	if len(srv.Config().Certificates()) > 0 {
+		// Kubernetes renews a mounted Secret in place, and sends no signal.
+		config.Watch(ctx, changed, func() []string { return srv.Config().Certificates() })
+	}
+	slog.Info("listening", "url", srv.URL(), "config", srv.Config().Hash, "version", buildVersion())
 	// Reading a config leaves more garbage than an idle proxy would ever collect.
 	debug.FreeOSMemory()
 	for {
@@ -127,14 +133,7 @@ func start(load func() (*config.Config, error)) (*server.Server, error) {
 	if _, cannotListen := errors.AsType[*net.OpError](err); cannotListen {
 		return nil, failed(err)
 	}
-	if err != nil {
-		return nil, err
-	}
-	for _, route := range cfg.Routes {
-		slog.Info("route", "prefix", route.Prefix, "upstream", route.Upstream.Host+route.Upstream.Path, "policy", route.Policy)
-	}
-	slog.Info("listening", "url", srv.URL(), "config", cfg.Hash, "version", buildVersion())
-	return srv, nil
+	return srv, err
 }
 
 // drain waits for requests in flight, until the config's limit or another signal.

@@ -21,18 +21,27 @@ const Inherited = "..."
 // Decoder lays YAML over Go values that already hold their defaults. Unlike the
 // library's decoder, it goes on after a fault and remembers where each key stood.
 type Decoder struct {
-	File     string
-	Literal  bool // leave ${VAR} as it is
-	lines    map[string]int
-	written  map[string]string // each value before expansion, which is all that a message may quote
-	faulty   map[string]bool
+	File    string
+	Literal bool // leave ${VAR} as it is
+	// Homes says where a key belongs that is often written at the top of the file by mistake.
+	Homes    map[string]string
 	Problems Problems
-	values   int
+	// Warnings are about what is valid, but does less than it seems to.
+	Warnings Problems
+
+	lines   map[string]int
+	written map[string]string // each value before expansion, which is all that a message may quote
+	faulty  map[string]bool
+	dropped map[string]int
+	values  int
 }
 
 // NewDecoder returns a Decoder for the file of that name.
 func NewDecoder(file string) *Decoder {
-	return &Decoder{File: file, lines: map[string]int{}, written: map[string]string{}, faulty: map[string]bool{}}
+	return &Decoder{
+		File:  file,
+		lines: map[string]int{}, written: map[string]string{}, faulty: map[string]bool{}, dropped: map[string]int{},
+	}
 }
 
 // Into lays n, which stands at key, over target.
@@ -52,13 +61,25 @@ func (d *Decoder) Require(ok bool, key, format string, args ...any) {
 	if ok {
 		return
 	}
-	at := key
-	for at != "" && d.lines[at] == 0 {
-		at = at[:max(0, strings.LastIndexAny(at, ".["))]
-	}
-	if !d.faulty[key] && !d.faulty[at] {
+	if at := d.nearest(key); !d.faulty[key] && !d.faulty[at] {
 		d.FailAt(d.lines[at], key, format, args...)
 	}
+}
+
+// Warn notes, once, that key does less than it seems to. It blames the nearest line that the file has.
+func (d *Decoder) Warn(key, format string, args ...any) {
+	warning := Problem{File: d.File, Line: d.lines[d.nearest(key)], Key: key, Message: fmt.Sprintf(format, args...)}
+	if !slices.Contains(d.Warnings, warning) {
+		d.Warnings = append(d.Warnings, warning)
+	}
+}
+
+// nearest returns key, or else the closest section around it that the file has.
+func (d *Decoder) nearest(key string) string {
+	for key != "" && d.lines[key] == 0 {
+		key = key[:max(0, strings.LastIndexAny(key, ".["))]
+	}
+	return key
 }
 
 // spend counts one value, and reports whether the file is still within maxValues.
@@ -124,9 +145,12 @@ func (d *Decoder) scalar(v reflect.Value, n *yaml.Node, key string) {
 
 func (d *Decoder) list(v reflect.Value, items []*yaml.Node, key string) {
 	list := reflect.MakeSlice(v.Type(), 0, len(items))
+	if len(items) > 0 {
+		d.dropped[key] = v.Len()
+	}
 	for _, n := range items {
 		if n.Value == Inherited {
-			list = reflect.AppendSlice(list, v)
+			list, d.dropped[key] = reflect.AppendSlice(list, v), 0
 			continue
 		}
 		item, itemKey := reflect.New(v.Type().Elem()).Elem(), fmt.Sprintf("%s[%d]", key, list.Len())
@@ -147,7 +171,7 @@ func (d *Decoder) mapping(v reflect.Value, n *yaml.Node, key string) {
 	for _, m := range d.members(n, key) {
 		name := reflect.ValueOf(m.name.Value).Convert(v.Type().Key())
 		if known, ok := name.Interface().(Enum); ok && !slices.Contains(known.Values(), m.name.Value) {
-			d.unknownKey(m.name, key, known.Values())
+			d.unknownKey(m.name, key, known.Values(), "")
 			continue
 		}
 		item := reflect.New(v.Type().Elem()).Elem()
@@ -175,17 +199,35 @@ func (d *Decoder) object(v reflect.Value, n *yaml.Node, key string) {
 		if field, ok := fields[name]; ok {
 			d.decode(v.FieldByIndex(field.Index), m.value, Join(key, name))
 		} else {
-			d.unknownKey(m.name, key, slices.Sorted(maps.Keys(fields)))
+			d.unknownKey(m.name, key, slices.Sorted(maps.Keys(fields)), d.homeOf(name, key, fields))
 		}
 	}
+}
+
+// homeOf names the sections that have a key which was written one level too high, among fields.
+func (d *Decoder) homeOf(name, key string, fields map[string]reflect.StructField) string {
+	if home := d.Homes[name]; key == "" && home != "" {
+		return "`" + home + "`"
+	}
+	var homes []string
+	for _, section := range slices.Sorted(maps.Keys(fields)) {
+		if _, has := FieldsOf(fields[section].Type)[name]; has {
+			homes = append(homes, "`"+section+"`")
+		}
+	}
+	return strings.Join(homes, " or ")
 }
 
 // keyWord leaves out the secret in a slip such as {token:s3cret}, which YAML reads as one key.
 var keyWord = regexp.MustCompile(`^[\pL\pN_.-]*`)
 
-func (d *Decoder) unknownKey(name *yaml.Node, key string, known []string) {
+func (d *Decoder) unknownKey(name *yaml.Node, key string, known []string, home string) {
 	word := clip(keyWord.FindString(name.Value))
-	d.FailAt(name.Line, key, "unknown key %q; %s", word, Suggest(word, known))
+	advice := Suggest(word, known)
+	if home != "" {
+		advice = "it belongs under " + home
+	}
+	d.FailAt(name.Line, key, "unknown key %q; %s", word, advice)
 }
 
 type member struct{ name, value *yaml.Node }
@@ -262,6 +304,9 @@ func (d *Decoder) Has(key string) bool { return d.lines[key] > 0 }
 
 // Written returns key's value as the file spells it, which is all that a message may quote.
 func (d *Decoder) Written(key string) string { return d.written[key] }
+
+// Dropped returns how many inherited items the list at key has replaced with its own.
+func (d *Decoder) Dropped(key string) int { return d.dropped[key] }
 
 // Faulty reports whether key already has a problem.
 func (d *Decoder) Faulty(key string) bool { return d.faulty[key] }

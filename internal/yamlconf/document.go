@@ -7,7 +7,10 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -15,7 +18,7 @@ import (
 // maxFile bounds a config or a file of policy tests.
 const maxFile = 4 << 20
 
-// ReadFile reads one byte past maxFile at most, for parseDocument to refuse.
+// ReadFile reads one byte past maxFile at most, for ParseDocument to refuse.
 func ReadFile(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -69,6 +72,11 @@ func syntaxProblem(name string, data []byte, err error) Problem {
 		}
 	}
 	p := Problem{File: name}
+	if strings.Contains(err.Error(), "UTF-8") {
+		p.Line = 1 + slices.IndexFunc(slices.Collect(bytes.Lines(data)), func(line []byte) bool { return !utf8.Valid(line) })
+		p.Message = "the file is not in UTF-8; save it in that encoding"
+		return p
+	}
 	if place := yamlPlace.FindStringSubmatch(err.Error()); place != nil {
 		p.Line, _ = strconv.Atoi(place[1])
 	}
@@ -77,6 +85,9 @@ func syntaxProblem(name string, data []byte, err error) Problem {
 	p.Message = "not valid YAML: " + yamlPlace.ReplaceAllString(message, "")
 	return p
 }
+
+// Blank reports whether a document holds nothing, or only comments.
+func Blank(root *yaml.Node) bool { return isNull(root) }
 
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
 

@@ -24,10 +24,8 @@ func (p Problem) String() string {
 	if p.Line > 0 {
 		place = fmt.Sprintf("%s:%d", p.File, p.Line)
 	}
-	if p.Key == "" {
-		return place + ": " + p.Message
-	}
-	return place + ": " + p.Key + ": " + p.Message
+	parts := slices.DeleteFunc([]string{place, p.Key, p.Message}, func(part string) bool { return part == "" })
+	return strings.Join(parts, ": ")
 }
 
 // Problems is the error for a file that could be opened but is not valid.

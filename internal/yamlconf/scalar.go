@@ -112,7 +112,6 @@ func parseDuration(text string) (time.Duration, bool) {
 	return d, err == nil && d >= 0
 }
 
-// parsePattern gives nil for "", which is how a policy clears an Inherited pattern.
 // patterns lets policies share the many that they inherit.
 var patterns memo.Table[compiled]
 
@@ -126,6 +125,7 @@ func compile(text string) compiled {
 	return compiled{pattern, err}
 }
 
+// parsePattern gives nil for "", which is how a policy clears an inherited pattern.
 func parsePattern(text string) (*regexp.Regexp, error) {
 	if text == "" {
 		return nil, nil

@@ -17,6 +17,9 @@ import (
 	"github.com/turnguard/turnguard/internal/yamlconf"
 )
 
+// leastMemory is about what the smallest conversation takes.
+const leastMemory = 2 << 10
+
 // check holds the rules that a value's type does not express.
 func (d *decoder) check(c *Config) {
 	d.Valid("listen", checkAddress(c.Listen))
@@ -31,7 +34,8 @@ func (d *decoder) check(c *Config) {
 	d.Require(c.Session.TTL.Seconds() >= 1, "session.ttl", "expected 1s or more")
 	d.checkSecrets(c.Session)
 	d.Positive("session.timeout", int64(c.Session.Timeout))
-	d.Positive("session.max_memory", int64(c.Session.MaxMemory))
+	d.Require(c.Session.MaxMemory >= leastMemory, "session.max_memory",
+		"expected a size such as 256MiB: %d bytes hold no conversation", c.Session.MaxMemory)
 	d.Positive("limits.body", int64(c.Limits.Body))
 	d.Positive("limits.header", int64(c.Limits.Header))
 	d.Positive("limits.event", int64(c.Limits.Event))

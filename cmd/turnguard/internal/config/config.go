@@ -32,6 +32,10 @@ type Config struct {
 	Shadow bool `yaml:"-"`
 	// Hash identifies the file's content.
 	Hash string `yaml:"-"`
+	// Blank is set if there is no file, or it holds no key.
+	Blank bool `yaml:"-"`
+
+	warnings Problems
 }
 
 // Audit says where events go.

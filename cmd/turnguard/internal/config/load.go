@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -67,6 +69,7 @@ func Parse(name string, data []byte, o Overrides) (*Config, error) {
 		return nil, err
 	}
 	d, f := &decoder{yamlconf.NewDecoder(name)}, file{Config: defaults()}
+	d.Homes = policyHomes()
 	d.Into(&f, root, "")
 	c := &f.Config
 	c.Admin.normalize(o.AdminToken)
@@ -78,6 +81,7 @@ func Parse(name string, data []byte, o Overrides) (*Config, error) {
 	if err := append(d.Problems, o.apply(c)...).OrNil(); err != nil {
 		return nil, err
 	}
+	c.Blank, c.warnings = yamlconf.Blank(root), d.warn(c)
 	slices.SortStableFunc(c.Routes, func(a, b Route) int { return cmp.Compare(len(b.Prefix), len(a.Prefix)) })
 	c.resolvePaths(filepath.Dir(name))
 	sum := sha256.Sum256(data)
@@ -126,10 +130,20 @@ func (c *Config) resolvePaths(dir string) {
 		}
 	}
 	for _, path := range paths {
-		if *path != "" && !filepath.IsAbs(*path) {
-			*path = filepath.Join(dir, *path)
+		*path = resolvePath(*path, dir)
+	}
+}
+
+func resolvePath(path, dir string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
 		}
 	}
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
 }
 
 // Problem is one fault in a file or a flag.

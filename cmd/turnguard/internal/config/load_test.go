@@ -42,6 +42,7 @@ func assertSame(t *testing.T, want, got *Config, name string) {
 		assert.Empty(t, difference(reflect.ValueOf(p), reflect.ValueOf(b.Policies[key]), map[uintptr]bool{}), name)
 	}
 	a.Policies, a.Hash, b.Policies, b.Hash = nil, "", nil, ""
+	a.warnings, a.Blank, b.warnings, b.Blank = nil, false, nil, false
 	assert.Equal(t, a, b, name)
 }
 
@@ -85,14 +86,6 @@ policies: {rest: , both: , team: , spare: }
 	assert.Equal(t, "both", c.PolicyFor(route, proxy.Caller{Model: "mini-2", Header: http.Header{"X-Team": {"Blue-1"}}}).Guards(nil, nil).Policy)
 	assert.Equal(t, "team", c.PolicyFor(route, proxy.Caller{Model: "large", Header: http.Header{"X-Team": {"red"}}}).Guards(nil, nil).Policy)
 	assert.Equal(t, "rest", c.PolicyFor(route, proxy.Caller{Model: "mini-2", Header: http.Header{}}).Guards(nil, nil).Policy)
-	assert.Equal(t, []string{`no route uses the policy "spare"`}, c.Notes())
-}
-
-func TestAnOpenAdminListenerIsNoted(t *testing.T) {
-	const route = "\nroutes: [{upstream: 'http://a'}]"
-	assert.Len(t, parse(t, "admin: {listen: ':8788'}"+route).Notes(), 1)
-	assert.Empty(t, parse(t, "admin: {listen: ':8788', token: t}"+route).Notes())
-	assert.Empty(t, parse(t, "admin: {listen: '[::1]:8788'}"+route).Notes())
 }
 
 func TestEveryFaultIsReportedAtOnceWithItsLine(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 )
 
 // TLS turns on TLS for a listener.
@@ -31,6 +33,26 @@ func (t TLS) load(keys string) (*tls.Certificate, error) {
 
 func (d *decoder) checkTLS(t TLS, key string) {
 	d.Require((t.Cert == "") == (t.Key == ""), key, "expected both `cert` and `key`, or neither")
+}
+
+// Certificates lists the files that the listeners' certificates are read from.
+func (c *Config) Certificates() []string {
+	files := []string{c.TLS.Cert, c.TLS.Key, c.Admin.TLS.Cert, c.Admin.TLS.Key}
+	return slices.DeleteFunc(files, func(path string) bool { return path == "" })
+}
+
+// MissingFolders lists the files that serve would write, and whose folders this machine lacks.
+func (c *Config) MissingFolders() (files []string) {
+	files = []string{c.Audit.Path}
+	for _, route := range c.Routes {
+		if route.Record != nil {
+			files = append(files, route.Record.Path)
+		}
+	}
+	return slices.DeleteFunc(files, func(file string) bool {
+		_, err := os.Stat(filepath.Dir(file))
+		return err == nil
+	})
 }
 
 // CheckFiles reports the certificates and keys that the config names and that serve could not load.

@@ -30,7 +30,7 @@ func TestWatchSeesEachWayOfSaving(t *testing.T) {
 		write("v1/c.yaml", "drain: 1s")
 		require.NoError(t, os.Symlink("v1", at("..data")))
 		require.NoError(t, os.Symlink("..data/c.yaml", at("c.yaml")))
-		Watch(t.Context(), at("c.yaml"), func() { calls.Add(1) })
+		Watch(t.Context(), func() { calls.Add(1) }, func() []string { return []string{at("c.yaml")} })
 		assert.Zero(t, changes())
 
 		write("v2/c.yaml", "drain: 2s")
@@ -47,9 +47,11 @@ func TestWatchSeesEachWayOfSaving(t *testing.T) {
 
 		write("c.yaml", "")
 		assert.Zero(t, changes(), "truncated for writing")
-		require.NoError(t, os.Remove(at("c.yaml")))
-		assert.Zero(t, changes(), "removed")
 		write("c.yaml", "drain: 4s")
 		assert.Zero(t, changes(), "back as it was")
+
+		require.NoError(t, os.Remove(at("c.yaml")))
+		assert.Zero(t, changes(), "removed for writing")
+		assert.Equal(t, 1, changes()+changes(), "removed for good")
 	})
 }

@@ -2,12 +2,8 @@ package doctor
 
 import (
 	"crypto/tls"
-	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
@@ -22,12 +18,7 @@ func checkConfig(c *config.Config) []Finding {
 		findings[0] = found(Fail, "config", "there is no route, so serve would not start").
 			fix("pass --upstream URL, or --config FILE with `routes` in it")
 	}
-	used := map[string]bool{}
 	for _, route := range c.Routes {
-		used[route.Policy] = true
-		for _, selector := range route.Select {
-			used[selector.Policy] = true
-		}
 		if route.Record != nil {
 			findings = append(findings, checkFolder("record.path", route.Record.Path)...)
 		}
@@ -37,12 +28,13 @@ func checkConfig(c *config.Config) []Finding {
 				fix("set its upstream to the provider's URL; only the runtime's base URL names turnguard"))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(used)) {
-		var modes []string
-		for _, g := range c.Policies[name].Guards(nil, http.Header{}.Get).Guards {
-			modes = append(modes, g.Name+" "+string(g.Mode))
+	for _, name := range c.UsedPolicies() {
+		findings = append(findings, found(OK, "config", "policy %q: %s", name, c.Modes(name)))
+	}
+	if len(c.Routes) > 0 {
+		for _, note := range c.Notes() {
+			findings = append(findings, found(Warn, "config", "%s", note))
 		}
-		findings = append(findings, found(OK, "config", "policy %q: %s", name, strings.Join(modes, ", ")))
 	}
 	if c.Audit.Path != "" {
 		findings = append(findings, checkFolder("audit.path", c.Audit.Path)...)

@@ -127,7 +127,7 @@ func TestAMisspeltRuleIsNamed(t *testing.T) {
 admin: {listen: "127.0.0.1:0"}
 session: {redis: %q, timeout: 10s}
 routes: [{upstream: %q}]
-policies: {default: {gate: {rules: [{tool: isue_refund, action: deny}]}}}`,
+policies: {default: {gate: {mode: enforce, rules: [{tool: isue_refund, action: deny}]}}}`,
 		redistest.Start(t).URL, serve(t, (&fake.Provider{Model: fake.Script(fake.Say("Hello."))}).ServeHTTP))
 	proxy := servertest.Start(t, yaml)
 	agent := fake.Agent{URL: proxy.URL, Tools: fake.Tools{"issue_refund": fake.Returns("ok")}}

@@ -30,9 +30,9 @@ type monitor struct {
 	tools   *discovery.Sampler
 	// tracer is nil unless tracing is on.
 	tracer *tracing.Tracer
-	// watched is set if there is an admin listener. Without one, clean traffic is not looked into.
+	// watched is set if there is an admin listener. Without one, clean traffic is not counted.
 	watched bool
-	// inspect is tools.Inspect, bound once.
+	// inspect is shown each request that could be read.
 	inspect  func(*guard.Set, *guard.Request)
 	adminURL string
 	state    atomic.Pointer[admin.State]
@@ -52,7 +52,13 @@ func (s *Server) openMonitor(cfg *config.Config) {
 	}
 	m.journal = explain.NewJournal(reader)
 	m.tools = discovery.NewSampler(totals)
-	m.inspect = m.tools.Inspect
+	spelling := newSpellcheck(s.options.Log)
+	m.inspect = func(set *guard.Set, r *guard.Request) {
+		spelling.inspect(set, r)
+		if m.watched {
+			m.tools.Inspect(set, r)
+		}
+	}
 	s.closers = append(s.closers, m.journal.Close, m.tools.Close)
 	m.metrics.Dropped("audit", s.log.Dropped)
 	m.metrics.Dropped("journal", m.journal.Dropped)
@@ -105,9 +111,7 @@ func (s *Server) state() admin.State {
 func (m *monitor) requests(route string, next http.RoundTripper) http.RoundTripper {
 	return trip.Func(func(req *http.Request) (*http.Response, error) {
 		t := trip.From(req.Context())
-		if m.watched {
-			t.Identify, t.Inspect = true, m.inspect
-		}
+		t.Identify, t.Inspect = t.Identify || m.watched, m.inspect
 		resp, err := next.RoundTrip(req)
 		status := trip.Status(req.Context(), resp, err)
 		if err != nil {

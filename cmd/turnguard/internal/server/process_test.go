@@ -4,6 +4,10 @@ package server_test
 
 import (
 	"bufio"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -19,6 +23,8 @@ import (
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/servertest"
 	"github.com/turnguard/turnguard/internal/audit"
+	"github.com/turnguard/turnguard/internal/fake"
+	"github.com/turnguard/turnguard/internal/testenv"
 )
 
 func writeConfig(t *testing.T, dir, yaml string) string {
@@ -77,6 +83,64 @@ func TestChangedFileIsReloaded(t *testing.T) {
 	writeConfig(t, dir, routeTo(serve(t, says("new"))))
 	p.AwaitLog(t, "config reloaded")
 	requireSays(t, p.URL, "new")
+}
+
+func TestAnEmptiedFileTakesNoRuleAway(t *testing.T) {
+	dir := t.TempDir()
+	path := writeConfig(t, dir, "policies: {default: {gate: {mode: enforce}}}")
+	p := servertest.Process(t, "--config", path, "--upstream", serve(t, says("")))
+	assert.Regexp(t, "msg=policy name=default .*gate enforce", p.Log())
+	writeConfig(t, dir, "")
+	p.Signal(syscall.SIGHUP)
+	p.AwaitLog(t, "reload failed.*the config file is empty")
+	assert.NotContains(t, p.Log(), "gate shadow")
+}
+
+func TestTheLogSaysWhyARuleWillStopNothing(t *testing.T) {
+	const yaml = "session: {redis: 'redis://127.0.0.1:1'}\n" +
+		"policies: {default: {gate: {rules: [{tool: isue_refund, action: deny}, {tool: bash, action: ask}]}}}"
+	provider := serve(t, &fake.Provider{Model: fake.Script(fake.Say("Hello."))})
+	p := servertest.Process(t, "--config", writeConfig(t, t.TempDir(), yaml), "--upstream", provider)
+	p.AwaitLog(t, "turnguard.yaml:2: policies.default.gate: its mode is shadow")
+	p.AwaitLog(t, "Redis does not answer")
+
+	agent := fake.Agent{URL: p.URL, Tools: fake.Tools{"mcp__shop__issue_refund": nil, "hash": nil}}
+	_, err := agent.Ask(t.Context(), "Hello.")
+	require.NoError(t, err)
+	p.AwaitLog(t, "misspelt.* rule_has=isue_refund request_has=mcp__shop__issue_refund")
+	require.Equal(t, 0, p.Stop())
+	assert.NotContains(t, p.Log(), "rule_has=bash")
+}
+
+func TestARenewedCertificateIsServedWithNoSignal(t *testing.T) {
+	cert, key := testenv.Certificate(t, t.TempDir())
+	yaml := routeTo(serve(t, says("hello"))) + fmt.Sprintf("tls: {cert: %q, key: %q}", cert, key)
+	p := servertest.Process(t, "--config", writeConfig(t, t.TempDir(), yaml))
+
+	newCert, newKey := testenv.Certificate(t, t.TempDir())
+	pem, err := os.ReadFile(newCert)
+	require.NoError(t, err)
+	roots := x509.NewCertPool()
+	require.True(t, roots.AppendCertsFromPEM(pem))
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+	_, err = get(client, p.URL)
+	require.Error(t, err)
+
+	require.NoError(t, errors.Join(os.Rename(newKey, key), os.Rename(newCert, cert)))
+	p.AwaitLog(t, "config reloaded")
+	text, err := get(client, p.URL)
+	require.NoError(t, err)
+	assert.Equal(t, "hello", text)
+}
+
+func TestHealthFindsTheListenerAsTheImageRunsIt(t *testing.T) {
+	cert, key := testenv.Certificate(t, t.TempDir())
+	yaml := routeTo(serve(t, says(""))) + fmt.Sprintf("admin: {listen: '127.0.0.1:0', tls: {cert: %q, key: %q}}", cert, key)
+	p := servertest.Process(t, "--config", writeConfig(t, t.TempDir(), yaml))
+	health := exec.Command(servertest.Binary(t), "health")
+	health.Env = []string{"TURNGUARD_ADMIN=" + p.AwaitLog(t, `msg=admin url=https://(\S+)\n`)[1]}
+	out, err := health.CombinedOutput()
+	assert.NoError(t, err, "%s", out)
 }
 
 func TestSIGHUPReopensARotatedAuditLog(t *testing.T) {

@@ -32,15 +32,34 @@ func (s *Server) ReloadFrom(load func() (*config.Config, error)) error {
 		return err
 	}
 	s.options.Log.Info("config reloaded", "config", cfg.Hash)
+	s.describe(cfg)
 	if keys := needRestart(s.started, cfg); len(keys) > 0 {
 		s.options.Log.Warn("some changes need a restart to take effect", "keys", strings.Join(keys, ", "))
 	}
 	return nil
 }
 
+// describe logs what cfg does, and what it may be mistaken to do.
+func (s *Server) describe(cfg *config.Config) {
+	log := s.options.Log
+	for _, r := range cfg.Routes {
+		log.Info("route", "prefix", r.Prefix, "upstream", r.Upstream.Host+r.Upstream.Path, "policy", r.Policy)
+	}
+	for _, name := range cfg.UsedPolicies() {
+		log.Info("policy", "name", name, "modes", cfg.Modes(name))
+	}
+	for _, note := range cfg.Notes() {
+		log.Warn(note)
+	}
+}
+
 func (s *Server) reload(cfg *config.Config) error {
 	if len(cfg.Routes) == 0 {
 		return ErrNoRoutes
+	}
+	// With --upstream an emptied file is valid, and would take every rule away.
+	if cfg.Blank && !s.Config().Blank {
+		return errors.New("the config file is empty; to go back to the defaults, write {} in it")
 	}
 	commit, err := s.prepare(cfg)
 	if err != nil {

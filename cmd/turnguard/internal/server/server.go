@@ -75,6 +75,7 @@ func Start(cfg *config.Config, options Options) (*Server, error) {
 	if err := s.open(cfg); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
+	s.describe(cfg)
 	go func() {
 		if err := s.proxy.Serve(); err != nil {
 			options.Log.Error("the listener failed", "error", err)

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"context"
+
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/state"
 	"github.com/turnguard/turnguard/internal/audit"
@@ -24,8 +26,17 @@ func (s *Server) openStore(cfg *config.Config) error {
 		}
 		s.store = redis
 		s.closers = append(s.closers, closer(redis.Close))
+		go s.greet(redis)
 	}
 	return nil
+}
+
+// greet says at the start, and not at the first request that needs it, that Redis is out of reach.
+func (s *Server) greet(store *state.Redis) {
+	if err := store.Client.Ping(context.Background()).Err(); err != nil && !s.draining.Load() {
+		s.options.Log.Warn("Redis does not answer; until it does, no edit is remembered and no call can be approved. "+
+			"One replica needs no session.redis", "error", err)
+	}
 }
 
 // auditErasure sends an operator's erasure where the config now sends events.
