@@ -219,6 +219,7 @@ func (s *scene) step() *outcome {
 	o := &outcome{scene: s, proxy: s.proxy}
 	o.reply, o.err = s.runtime.complete(s.ctx)
 	o.traffic, o.upstream, o.first = s.tap.last(), s.provider.Log()[logged:], s.served.at(served)
+	o.pin()
 	o.checkInvariants()
 	if o.err != nil {
 		return o
