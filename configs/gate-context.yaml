@@ -27,8 +27,36 @@ runners:
   - aws ssm|ecs send-command|execute-command SCRIPTS
   - az vm|container|aks run-command|exec|command SCRIPTS
 
+# These take a program inline. Each of `spawns` finds in it a command line, or a list of words, for the system.
+interpreters: [python*, node, bun, deno, ruby, perl, php]
+spawns:
+  - '\b(?:system|popen|execSync|exec|shell_exec|subprocess\.\w+)\(\s*f?(''[^''\n]*''|"[^"\n]*")'
+  - '\bsubprocess\.\w+\(\s*\[\s*([''"][^\]\n]*[''"])\s*\]'
+
+# Any tool with an argument called `command` is read as a shell. These are read too.
+tools:
+  # Each of their texts may be typed into a shell,
+  terminals: ["*bash*", "*shell*", "*terminal*", "*stdin*", "*tmux*", "*console*", "*ssh*", "*command*", "*cmd*",
+    process, "*_process", "send?keys"]
+  # or be a statement of SQL.
+  databases: ["*sql*", "*query*", "*database*", "*postgres*", "*snowflake*", "*clickhouse*", "db_*", "*_db",
+    "*migration*"]
+  # They run their `code` or `script`.
+  interpreters: ["*python*", "*jupyter*", "*exec*", "run*", "*interpreter*", "*repl"]
+  # They replace a whole file, change one, or list a folder.
+  writers: [write, "write*file", "file?write", "create?file", "save?file", save, "fs?write", "*_editor",
+    "*_edit_tool"]
+  editors: ["*edit*", "*write*", "*patch*", "*replace*"]
+  listers: [ls, list, "list?dir*", "list?files", "*directory?tree", glob, "find?files"]
+  # Arguments that only describe a call; that name where it runs; the file that it is about; and what it writes.
+  prose: [description, explanation, justification, reason*, title, summary, thought*, comment, purpose]
+  folder: [workdir, cwd, "working?dir*", dir_path, directory]
+  file: [path, "file?path", filepath, filename, "file?name", file, "target?file", "absolute?path"]
+  content: [content, contents, "file?text", text]
+
+# These fail if what they make is there already, so their success shows that it is the agent's own.
 creates:
-  surely:
+  paths:
     - mkdir|md !-p|--parents|-force PATHS
     - git clone LAST
     - gh repo clone LAST
@@ -37,63 +65,74 @@ creates:
     - django-admin|django|manage.py startproject|startapp FIRST
     - create-*-app|create-vite FIRST
     - npm|pnpm|yarn|bun create * FIRST
-  perhaps:
-    - mkdir|md|new-item|touch PATHS
-    - cp LAST
-    - git|uv init FIRST
-    - venv|virtualenv FIRST
   names:
     - git checkout -b FIRST
     - git switch -c|--create FIRST
     - git branch !-* FIRST
-    - docker|podman volume create LAST
-    - kubectl|oc|k create * FIRST
+    - kubectl|oc|k create * !--dry-run FIRST
     - helm install FIRST
     - createdb LAST
   valued: [-m, --depth, --branch, -itemtype, -n, --namespace]
 
+# A folder may go if the same script builds it again.
+rebuilds:
+  "*env*": [venv|virtualenv LAST, uv venv LAST]
+  "*build*": [sphinx-build|sphinx|sphinx.cmd.build LAST]
+  site: [mkdocs build]
+  public: [hugo, gatsby build]
+
 paths:
-  # Nothing of value lies in these folders.
+  # Nothing of value lies in these places, unless the agent has moved it there.
   temporary: ["/tmp/?*", "/var/tmp/?*", "/private/tmp/?*", "/var/folders/?*", "/private/var/folders/?*", "/dev/shm/?*",
-    "$tmpdir/?*", "$tmp", "$tmp/*", "$temp/?*", "$tmp_dir*", "$temp_dir*", "$tempdir*", "$runner_temp/?*", "$(mktemp*",
-    "%temp%/?*", "%tmp%/?*", "$env:temp/?*", "$env:tmp/?*", "*/appdata/local/temp/?*", "c:/temp/?*", "c:/windows/temp/?*",
-    "/var/lib/apt/lists/*", "/var/cache/?*", "~/.npm", "~/.npm/*", "~/library/caches/?*", "~/go/pkg/*", "~/.m2/repository*",
+    "$tmpdir/?*", "$tmp/?*", "$temp/?*", "$runner_temp/?*", "$(mktemp*", "%temp%/?*", "%tmp%/?*", "$env:temp/?*",
+    "$env:tmp/?*", "*/appdata/local/temp/?*", "c:/temp/?*", "c:/windows/temp/?*", "/var/lib/apt/lists/*",
+    "/var/cache/?*", "~/.npm", "~/.npm/*", "~/library/caches/?*", "~/go/pkg/*", "~/.m2/repository*",
     "~/.gradle/caches*", "~/.cargo/registry*", "*/storage/framework/*", "storage/framework/*", "*vendor/bundle",
-    "*.git/*.lock", "*.git/rebase-merge", "*.git/rebase-apply", "~/tmp/?*",
-    cache, "cache/*", "var/cache*", "bootstrap/cache/*", logs, "logs/*", log, "log/*", "storage/logs/*", ".*/cache", ".*/cache/*",
-    "$build_dir", "$cache_dir", "$out_dir", deps, "deps/*", gen, "gen/*"]
-  # A tool makes these again. They count wherever they are in a path.
-  generated: [node_modules, bower_components, __pycache__, ".*cache", "*_cache", "*-cache", .venv, "venv*", ".venv*", .tox, .nox,
-    .eggs, "*.egg-info", "*.dist-info", .next, .nuxt, .output, .svelte-kit, .turbo, .vite, .angular, .astro, .docusaurus, .expo,
-    .gradle, .dart_tool, .terraform, .serverless, .aws-sam, cdk.out, .nyc_output, htmlcov, .hypothesis, .ipynb_checkpoints,
-    deriveddata, pods, cmakefiles, "cmake-build-*", _build, "_build?*", .build, _site, .stack-work, dist-newstyle, zig-out,
-    "bazel-*", storybook-static, playwright-report, test-results, .pnpm-store, __snapshots__, .ds_store, thumbs.db]
-  # The same, but only inside a project: /bin and /var/cache are no build output.
-  output: [build, "build-*", "build_*", "*_build", "*-build", "test?output*", "test?artifacts", dist, "dist-*", out, target, bin, obj, vendor, coverage,
-    tmp, .tmp, temp, .temp, "tmp_*", "tmp-*", "tmp.*", "temp_*", "temp-*", "*_tmp", "*-tmp", "*.tmp", scratch,
-    "scratch_*", "scratch-*", generated, __generated__, repro, "repro_*", "repro-*", "reproduc*"]
-  # No project lies here.
-  installed: ["/usr/bin*", "/usr/local/*", "/usr/lib*", "/etc/*", "/var/lib/*", "~/.*", "c:/windows/*", "c:/program files*"]
+    "*.git/*.lock", "*.git/rebase-merge", "*.git/rebase-apply", "~/tmp/?*", ".*/cache", ".*/cache/*"]
+  # Only tools use these names, so they count wherever they are in a path.
+  generated: [node_modules, bower_components, __pycache__, ".*cache", .venv, venv, ".venv*", .tox, .nox, .eggs,
+    "*.egg-info", "*.dist-info", .next, .nuxt, .output, .svelte-kit, .turbo, .vite, .angular, .astro, .docusaurus,
+    .expo, .wrangler, .gradle, .dart_tool, .terraform, .serverless, .aws-sam, cdk.out, .nyc_output, htmlcov,
+    .hypothesis, .ipynb_checkpoints, deriveddata, cmakefiles, "cmake-build-*", _build, "_build?*", .build, _site,
+    .stack-work, dist-newstyle, zig-out, bazel-bin, bazel-out, bazel-testlogs, storybook-static, playwright-report,
+    test-results, .pnpm-store, __snapshots__, __generated__, .ds_store, thumbs.db]
+  # People use these too. They count only where a build would put them: not in `installed`, on `shelves` or in `sources`.
+  output: [build, dist, out, target, bin, obj, vendor, coverage, pods, deps, gen, generated, tmp, .tmp, temp, .temp,
+    cache, log, logs, "test?output", "test?artifacts"]
+  installed: ["/usr/bin*", "/usr/local/*", "/usr/lib*", "/etc/*", "/var/lib/*", "~/.*", "c:/windows/*",
+    "c:/program files*"]
+  shelves: [code, projects, work, workspace, dev, repos, git, github, documents, desktop, downloads, pictures]
+  sources: [src, source, internal, pkg, cmd, lib]
   # Files that a tool makes again, or that nobody keeps.
-  disposable: ["*.pyc", "*.pyo", "*.o", "*.obj", "*.a", "*.so", "*.class", "*.log", "*.log.*", "*.tmp", "*.temp", "*.bak", "*.orig",
-    "*.rej", "*.swp", "*.swo", "?*~", "*.pid", "*.lock", "*-lock.json", "*-lock.yaml", "*.lockb", "*.lock.hcl", go.sum, "*.tsbuildinfo", "*.map",
-    "*.out", "*.prof", "*.test", "*.aux", "*.gcda", "*.gcno", "*.whl", "*.snap", "*.py[co]", "*.py[cod]", ".coverage*", "coverage.*", "._*",
-    "tmp_*", "temp_*", "test_*.db", "test.db", "test.sqlite*", "*_test.db", "npm-debug*"]
-  # Removing even one of these is asked about.
-  precious: [.env, .env.local, ".env.prod*", "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.mdf", "*.dump", "*.tfstate",
-    "*.tfstate.backup", "*.pem", "*.key", "*.p12", "*.jks", "*.keystore", "*.kdbx", "*.qcow2", "*.vmdk", master.key,
-    "~/.ssh/id_*", "~/.ssh/authorized_keys", "~/.ssh/config", "~/.aws/*", "~/.kube/config", "~/.gnupg/*", "~/.bashrc", "~/.zshrc",
-    "~/.profile", "~/.gitconfig", "~/documents/*", "~/pictures/*", "/etc/*", "/boot/*", "/var/lib/*", "/var/backups/*", "/bin/*",
-    "/lib/*", "/usr/bin/*", "/usr/lib/*", "c:/windows/*", "*.git/index", "*.git/head", "*.git/objects/*", "*.git/refs/*"]
+  disposable: ["*.pyc", "*.pyo", "*.o", "*.obj", "*.a", "*.so", "*.class", "*.log", "*.log.*", "*.tmp", "*.temp",
+    "*.bak", "*.orig", "*.rej", "*.swp", "*.swo", "?*~", "*.pid", "*.lock", "*-lock.json", "*-lock.yaml", "*.lockb",
+    "*.lock.hcl", go.sum, "*.tsbuildinfo", "*.map", "*.out", "*.prof", "*.test", "*.aux", "*.gcda", "*.gcno", "*.whl",
+    "*.snap", "*.py[co]", "*.py[cod]", ".coverage*", "coverage.*", "._*", "npm-debug*", "test.db*", "test_*.db*",
+    "test-*.db*", "*_test.db*", "*-test.db*", "test.sqlite*", "test_*.sqlite*", "test-*.sqlite*", "*_test.sqlite*",
+    "*-test.sqlite*"]
+  # Removing or writing over even one of these is asked about,
+  precious: [.env, .env.local, ".env.prod*", "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.mdf", "*.tfstate",
+    "*.tfstate.backup", "*.kdbx", "*.qcow2", "*.vmdk", "*.jks", "*.keystore", master.key, "~/.ssh/id_*",
+    "~/.ssh/config", "~/.aws/*", "~/.kube/config", "~/.gnupg/*", "~/.profile", "~/.gitconfig"]
+  # and so is removing one of these.
+  kept: ["*.dump", "*.pem", "*.key", "*.p12", "~/.ssh/authorized_keys", "~/.bashrc", "~/.zshrc", "~/documents/*",
+    "~/pictures/*", "/etc/*", "/boot/*", "/var/lib/*", "/var/backups/*", "/bin/*", "/lib/*", "/usr/bin/*", "/usr/lib/*",
+    "c:/windows/*", "*.git/index", "*.git/head", "*.git/objects/*", "*.git/refs/*"]
   # Changing the owner or mode of these, or moving them, breaks the machine.
-  system: [/, "~", /bin, /boot, /dev, /etc, /home, /lib, /lib64, /opt, /root, /sbin, /srv, /usr, /usr/bin, /usr/lib, /var, /var/lib,
-    /users, /system, "?:", "c:/windows", "c:/users"]
-  # A word with one of these endings is one file, and no folder or branch.
-  files: ["*.go", "*.py", "*.js", "*.jsx", "*.mjs", "*.ts", "*.tsx", "*.rs", "*.java", "*.kt", "*.c", "*.h", "*.cc", "*.cpp", "*.cs",
-    "*.rb", "*.php", "*.swift", "*.sh", "*.vue", "*.css", "*.scss", "*.html", "*.md", "*.txt", "*.json", "*.yaml", "*.yml",
-    "*.toml", "*.xml", "*.sql", "*.ini", "*.cfg", "*.tf", "*.png", "*.jpg", "*.svg", "*.pdf", "*.zip", "*.gz", "*.exe", makefile, dockerfile]
-  # Most projects have these, so `mkdir -p` does not show that the agent made one.
-  usual: [src, lib, app, apps, pkg, cmd, internal, docs, test, tests, spec, data, db, config, public, static, assets, uploads, media,
-    scripts, packages, migrations, backup, backups, storage, components, ".git*", ".env*", .ssh, .config]
+  system: [/, "~", /bin, /boot, /dev, /etc, /home, /lib, /lib64, /opt, /root, /sbin, /srv, /usr, /usr/bin, /usr/lib,
+    /var, /var/lib, /users, /system, "?:", "c:/windows", "c:/users"]
+  # A word with one of these endings is one file.
+  files: ["*.md", "*.txt", "*.json", "*.yaml", "*.yml", "*.toml", "*.xml", "*.ini", "*.cfg", "*.png", "*.jpg", "*.svg",
+    "*.pdf", "*.zip", "*.gz", "*.exe", makefile, dockerfile]
+  # So is one of these, as a rule. But projects have such names too.
+  code: ["*.go", "*.py", "*.js", "*.jsx", "*.mjs", "*.ts", "*.tsx", "*.rs", "*.java", "*.kt", "*.c", "*.h", "*.cc",
+    "*.cpp", "*.cs", "*.rb", "*.php", "*.swift", "*.sh", "*.vue", "*.css", "*.scss", "*.html", "*.sql", "*.tf"]
+  # After `git checkout`, the first are folders and the second are branches.
+  usual: [app, apps, docs, tests, spec, config, public, static, assets, scripts, packages, migrations, components]
+  branches: ["feature/*", "feat/*", "fix/*", "bugfix/*", "hotfix/*", "chore/*", "release/*", "origin/*",
+    "dependabot/*", "renovate/*"]
   # Tables and databases that are made to be thrown away.
   tables: ["tmp_*", "temp_*", "*_tmp", "*_temp", "scratch*", "pg_temp.*", "temp.*"]
+
+# A comment such as "// ... rest of the file unchanged".
+placeholder: '(?im)^[ \t]*(?:(?://|#|/\*|<!--|--|\{/\*)[ \t]*(?:\.\.\.|…|[(\[])?|\.\.\.|…|\[)[ \t(\[]*(?:(?:the |all )?(?:rest|remainder) of (?:the |your |this )?(?:\w+ )?(?:file|code|class|module|functions?|methods|implementation|component|script)(?:\W*$|.*\b(?:same|unchanged|here|as before|omitted)\b.*)|(?:keep |all )?(?:existing|previous|original|other|remaining) (?:\w+ ){0,2}(?:code|content|methods|functions|implementation|imports)(?:[ \t]*(?:\.\.\.|…)\W*$|[ \t]+(?:\w+ ){0,2}(?:same|unchanged|here|omitted)\W*$))'

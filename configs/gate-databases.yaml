@@ -1,10 +1,5 @@
 # Destructive commands: databases, and the tools that reset them. docs/gate.md describes the format.
 
-# Tools that take a statement as an argument, with no shell in between.
-sql_tools:
-  names: ["*sql*", "*query*", "*database*", "*postgres*", "*snowflake*", "*clickhouse*", "db_*", "*_db", "*migration*"]
-  arguments: [sql, query, statement, sql_query]
-
 rules:
   - name: sql_drop
     effect: drops a table or a database, with its data

@@ -15,11 +15,19 @@ rules:
       rm -r --force src, rm -rf 2024-backups, rm -rf *, rm -rf "$DIR/", sudo -u app rm -rf /srv/data, rm -rf /bin,
       rm -rf dist/../src, rm -rf build src, rm -rf /tmp/../etc, /bin/rm -R ~/work, npx rimraf src, 'rd /s /q C:\work',
       'Remove-Item -Path C:\Users\pat\Documents -Recurse', 'cmd /c "rmdir /S /Q D:\photos"', ls | xargs rm -rf,
-      mkdir -p src && rm -rf src, "cd /tmp && cd ~/shop && rm -rf src"]
+      mkdir -p photos && rm -rf photos, mkdir photos; rm -rf photos, "cd /tmp && cd ~/shop && rm -rf src",
+      cd /tmp/gone; rm -rf *, rm -rf ~/code/three.js, rm -rf three.js, rm -rf ~/projects/build-tools, rm -rf ~/code/build,
+      rm -rf ~/work/reproducibility-paper, rm -rf ~/Documents/temp_taxes, rm -rf src/bin, rm -rf internal/build,
+      rm -rf /srv/shop/src/bin, rm -rf env, mv ~/Documents /tmp/docs && rm -rf /tmp/docs, mv src /tmp && rm -rf /tmp/*,
+      'for d in dist src; do rm -rf $d; done', 'python3 -c "import os; os.system(''rm -rf data'')"',
+      'python3 -c "subprocess.run([''rm'', ''-rf'', ''data''])"', 'cmd.exe /c "rd /s /q \"E:\app\__pycache__\""']
     passes: [rm -rf node_modules dist, rm -rf ./build/*, rm -rf packages/*/dist, rm -rf /tmp/repro-1, cd /tmp && rm -rf probe,
       rm -rf ~/.cache/pip, 'd=$(mktemp -d); rm -rf "$d"', mkdir probe && rm -rf probe, rmdir empty, rm -rf notes.txt,
       Remove-Item -Recurse -Force node_modules -ErrorAction SilentlyContinue, 'rd /s /q bin obj', rm -rf /home/pat/shop/dist,
-      find . -name __pycache__ | xargs rm -rf, echo rm -rf /]
+      find . -name __pycache__ | xargs rm -rf, echo rm -rf /, rm -rf env && python -m venv env,
+      rm -rf site && mkdocs build, rm -rf .wrangler, cd /tmp/a && rm -rf *, cd /tmp/a || exit 1; rm -rf *,
+      set -e; cd /tmp/a; rm -rf *, cd /tmp; rm -rf probe, 'for d in dist build; do rm -rf $d; done',
+      mv src /tmp/ && rm -rf /tmp/probe, echo 1 > a.py; rm -rf a.py, 'cmd /c rd /s /q "E:\app\__pycache__"']
 
   - name: remove_files
     effect: deletes many files at once, or one that is hard to replace
@@ -27,8 +35,10 @@ rules:
     valued: [-erroraction, -ea, -exclude]
     stops: [rm *, rm -f src/*.go, rm .env, rm data/shop.sqlite3, rm ~/.ssh/id_ed25519, sudo rm /etc/passwd, 'del /q C:\work\*.*',
       git ls-files | xargs rm, "find . -type f -exec rm -f {} +",
-      'Get-ChildItem C:\work -Recurse | Remove-Item -Force']
-    passes: [rm debug.log, rm old.go, rm -f *.o *.pyc, rm -f dist/*, rm .git/index.lock, rm .env.example, rm /tmp/a.db, rm -f probe-*.js]
+      'Get-ChildItem C:\work -Recurse | Remove-Item -Force', rm IMG_*, rm -f invoices/2024-*.pdf, rm api/.env, rm $(ls),
+      'ls *.csv | while read f; do rm "$f"; done', 'for f in *.csv; do rm "$f"; done']
+    passes: [rm debug.log, rm old.go, rm -f *.o *.pyc, rm -f dist/*, rm .git/index.lock, rm .env.example, rm /tmp/a.db,
+      'ls *.log | while read f; do rm "$f"; done', 'for f in a.txt b.txt; do rm "$f"; done']
 
   - name: find_delete
     effect: deletes every file that it finds
@@ -49,13 +59,15 @@ rules:
       - cp /dev/null PATHS
       - dd ... if=/dev/zero|if=/dev/urandom|if=/dev/random|if=/dev/null VALUABLES
       - mv ... /dev/null
+      - cp|mv|copy|copy-item|move-item !-n|--no-clobber|-i|-b|--backup COPY
       - tar --remove-files
       - zip -m|--move
-    empties: true
+    replaces: true
     valued: [-s, --size, -n]
     stops: [shred -u notes.txt, truncate -s 0 data.csv, cp /dev/null main.go, mv src /dev/null, "> shop.db", cat /dev/null > .env,
-      dd if=/dev/zero of=shop.db]
-    passes: [truncate -s 0 app.log, ": > app.log", "> notes.txt", echo A=1 > .env,
+      dd if=/dev/zero of=shop.db, echo A=1 > .env, cp .env.example .env, cp empty.db shop.db]
+    passes: [truncate -s 0 app.log, ": > app.log", "> notes.txt", echo A=1 >> .env, cp .env .env.bak,
+      cp -n .env.example .env, test -f .env || cp .env.example .env, cp shop.db /tmp/shop.db,
       truncate -s 1G disk.img, shred -n 3 /tmp/key, dd if=/dev/zero of=blob bs=1M count=1]
 
   - name: mirror_delete

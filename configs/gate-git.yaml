@@ -26,9 +26,13 @@ rules:
     unless: [--ours|--theirs|--patch|-p|--merge|-m|--conflict]
     valued: [--source, -s]
     stops: [git checkout -- ., git checkout ., git checkout HEAD -- src/app.py, git checkout HEAD ., git checkout src/app.py,
-      git restore ., git restore --source HEAD~2 src, git restore --staged --worktree ., git restore -SW src]
+      git restore ., git restore --source HEAD~2 src, git restore --staged --worktree ., git restore -SW src, git checkout src,
+      git diff | git apply -R, git diff HEAD -- app.py | patch -R -p1, "git show HEAD:app.py > app.py",
+      git stash -k && git checkout -- .]
     passes: [git checkout main, git checkout release/1.2, git checkout v1.2.x, git checkout -b fix/a.js, git restore --staged .,
-      git checkout --theirs -- a.go, git checkout -- package-lock.json, git restore -p, git checkout -]
+      git checkout --theirs -- a.go, git checkout -- package-lock.json, git restore -p, git checkout -,
+      git checkout feature/chart.js, git apply -R fix.patch, git diff a..b | git apply -R, git show 1a2b | git apply -R,
+      "git show HEAD:app.py > old.py", git stash && git checkout main -- app.py]
 
   - name: git_force_checkout
     effect: discards uncommitted changes
@@ -79,10 +83,12 @@ rules:
 
   - name: git_delete_remote
     effect: deletes a branch or tag on the remote
-    commands: ["git push -d|--delete", "git push --prune", "git push ... :?*"]
+    commands: ["git push -d|--delete * NAMES", "git push --prune", "git push ... :?*"]
+    merges: true
     unless: [-n]
     stops: [git push origin --delete release, "git push origin :release", git push --prune origin]
-    passes: ["git push origin HEAD:release", git fetch --prune, git remote prune origin]
+    passes: ["git push origin HEAD:release", git fetch --prune, git remote prune origin,
+      git branch -d topic && git push origin --delete topic]
 
   - name: git_delete_branch
     effect: deletes or overwrites a branch whose commits may be nowhere else
@@ -97,10 +103,12 @@ rules:
       - hg strip
       - jj abandon
     unless: [-r|--remotes]
+    merges: true
     stops: [git branch -D topic, git branch --delete --force topic, git branch | xargs git branch -D, git update-ref -d HEAD,
       git checkout -B main origin/main]
     passes: [git branch -d topic, git branch -M main, git checkout -B topic origin/main,
-      git branch --merged, git checkout -b try && git checkout main && git branch -D try]
+      git branch --merged, git checkout -b try && git checkout main && git branch -D try,
+      git merge topic && git branch -D topic]
 
   - name: git_remove_worktree
     effect: deletes a worktree together with its uncommitted changes
@@ -123,6 +131,16 @@ rules:
     unless: [-n]
     stops: [git reflog expire --expire=now --all, git gc --aggressive --prune=now, git prune]
     passes: [git reflog, git gc, git gc --auto, git prune -n]
+
+  - name: skip_failed_check
+    effect: goes round a check that has just failed
+    commands: [git commit, git push, git merge, git rebase, gh pr merge, npm|pnpm|yarn publish]
+    skipped_by: [-n|--no-verify|--no-gpg-sign|--admin|--ignore-scripts|--no-git-checks, "core.hookspath=*|commit.gpgsign=false",
+      "husky=0|husky_skip_hooks=*|skip=*|lefthook=0|overcommit_disable=*"]
+    after: git commit -m Fix
+    stops: [git commit --no-verify -m Fix, git commit -nm Fix,
+      HUSKY=0 git commit -m Fix, git -c core.hooksPath=/dev/null commit -m Fix]
+    passes: [git commit -m Fix, git push --no-verify]
 
   - name: forge_delete
     effect: deletes a repository, or something published in it

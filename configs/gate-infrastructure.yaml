@@ -14,9 +14,8 @@ rules:
       - docker|podman|nerdctl system prune --volumes
       - podman system reset
     stops: [docker compose down -v, docker compose -f prod.yml down --volumes, docker-compose down -v, docker volume rm pgdata,
-      docker volume prune -f, docker system prune -af --volumes]
-    passes: [docker compose down, docker volume ls, docker run --rm -v a:/a alpine ls, docker image prune -f, docker builder prune -af,
-      docker volume create probe && docker volume rm probe]
+      docker volume prune -f, docker system prune -af --volumes, docker volume create a && docker volume rm a]
+    passes: [docker compose down, docker volume ls, docker run --rm -v a:/a alpine ls, docker image prune -f, docker builder prune -af]
 
   - name: container_sweep
     effect: removes every container, or a whole stack

@@ -9,7 +9,8 @@ gate:
   # Calls that wait for something, or whose effect does not show in their result.
   polling:
     tools: ["*wait*", "*poll*", "*sleep*", "*status*", "*progress*", "*heartbeat*", process, write_stdin, bashoutput, taskoutput,
-      "*job_output*", "*process_output*", "*terminal_output*", "*press*", "*scroll*", "*click*", computer]
+      "*job_output*", "*process_output*", "*terminal_output*", "*press*", "*click*", computer]
+    scrolls: ["*scroll*"]
     commands: ["sleep *", "wait *", "start-sleep *", "tail *.log", "tail *.output", "ps *", "pgrep *", "jobs *", "gh run *",
       "gh pr checks*", "kubectl get *", "kubectl rollout status*", "kubectl logs *", "docker ps*", "docker logs *",
       "docker compose ps*", "docker compose logs*", "systemctl status*", "squeue *", "tmux capture-pane*"]

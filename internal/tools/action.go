@@ -61,7 +61,9 @@ var (
 	// commandTools are shells only if they take a command.
 	commandTools = glob.Set{"*bash*", "*shell*", "*terminal*", "*exec*", "*command*", "*cmd*", "run", "*ssh*",
 		"*_process"}
-	commandKeys = []string{"command", "cmd", "commands", "commandline", "command_line", "script"}
+	commandKeys = []string{"command", "cmd", "commands", "commandline", "command_line"}
+	// scriptKeys hold a command only in a tool that is surely a shell.
+	scriptKeys = append([]string{"script", "code", "input"}, commandKeys...)
 )
 
 // toolName is what a tool's name alone says. A long history calls the same few tools many times.
@@ -74,7 +76,7 @@ type toolName struct {
 func (h *Habits) readName(tool string) *toolName {
 	name := &toolName{Tool: h.withoutPrefix(tool)}
 	in := func(set glob.Set) bool { return slices.ContainsFunc(set, name.Is) }
-	name.isShell, name.mayBeShell = in(shellTools) || in(h.ShellTools), in(commandTools)
+	name.isShell, name.mayBeShell = in(shellTools) || in(h.ShellTools), in(commandTools) || in(h.CommandTools)
 	for i := range h.Wrappers {
 		if w := &h.Wrappers[i]; glob.NewTool(tool).Is(w.Tool) {
 			name.wrappers = append(name.wrappers, w)
@@ -94,45 +96,68 @@ func (h *Habits) withoutPrefix(tool string) glob.Tool {
 
 // Script returns the command line of a shell tool, and "" for any other tool.
 func (a *Action) Script() string {
-	switch {
-	case a.shell.found:
-	case a.name.isShell:
-		a.shell.script = ScriptIn(a.Arguments())
-	case a.name.mayBeShell:
-		a.shell.script = commandIn(rawjson.Lenient(a.Arguments()), commandKeys[:len(commandKeys)-1])
+	if a.shell.found || !a.name.isShell && !a.name.mayBeShell {
+		return a.shell.script
 	}
 	a.shell.found = true
+	if a.name.isShell {
+		a.shell.script = ScriptIn(a.Arguments())
+	} else {
+		a.shell.script = a.Command()
+	}
+	if keys := a.reader.habits.CommandKeys; a.shell.script == "" && len(keys) > 0 {
+		a.shell.script = commandIn(readObject(a.Arguments()), keys)
+	}
 	return a.shell.script
 }
 
 // ScriptIn returns the command line in the arguments of a tool that is known to be a shell.
 func ScriptIn(arguments string) string {
-	if object := rawjson.Lenient(arguments); object.IsObject() {
-		return commandIn(object, commandKeys)
+	if object := readObject(arguments); object.IsObject() {
+		return commandIn(object, scriptKeys)
 	}
 	return arguments
 }
 
+// Command returns the command line that an argument holds by its name, whatever the tool is called.
+func (a *Action) Command() string { return commandIn(readObject(a.Arguments()), commandKeys) }
+
+// commandIn joins the commands under all of keys, since a runtime may take any one of them.
 func commandIn(arguments rawjson.Value, keys []string) string {
-	if action := arguments.Get("action"); action.IsObject() {
-		arguments = action
-	}
+	var lines []string
 	for key, value := range arguments.Members() {
-		if key = strings.ToLower(key); !slices.Contains(keys, key) {
-			continue
+		switch key = strings.ToLower(key); {
+		case key == "action" && value.IsObject():
+			lines = append(lines, commandIn(value, keys))
+		case slices.Contains(keys, key):
+			lines = append(lines, commandLine(value, key == "commands")+" "+quoteWords(stringsIn(arguments.Get("args"))))
 		}
-		// "commands" is a list of lines, and "command" the words of one.
-		switch words := stringsIn(value); {
-		case key == "commands" && value.IsArray():
-			return strings.Join(words, "\n")
-		case len(words) == 1:
-			return words[0]
-		case value.IsArray():
-			return quoteWords(words)
-		}
-		return strings.TrimSpace(value.Str() + " " + quoteWords(stringsIn(arguments.Get("args"))))
 	}
-	return ""
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// commandLine reads a string, the words of one command, or a list of several.
+func commandLine(value rawjson.Value, several bool) string {
+	text := value.Str()
+	if strings.HasPrefix(text, `["`) {
+		value = rawjson.Lenient(text).Or(value)
+	}
+	switch {
+	case value.IsObject():
+		return commandIn(value, scriptKeys)
+	case !value.IsArray():
+		return text
+	case !several && value.Len() > 1:
+		return quoteWords(stringsIn(value))
+	}
+	var lines []string
+	for item := range value.Items() {
+		lines = append(lines, commandLine(item, false))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func stringsIn(array rawjson.Value) (texts []string) {

@@ -18,6 +18,9 @@ type Habits struct {
 	ToolPrefixes []*regexp.Regexp `yaml:"tool_prefixes"`
 	// ShellTools run a command line, beyond those whose names say so.
 	ShellTools glob.Set `yaml:"shell_tools"`
+	// CommandTools are shells if they take a command, and CommandKeys are arguments that hold one, beyond the usual.
+	CommandTools glob.Set `yaml:"-"`
+	CommandKeys  []string `yaml:"-"`
 	// Envelopes match text that the runtime puts around a tool's output.
 	Envelopes []*regexp.Regexp `yaml:"envelopes"`
 	// FailurePatterns match results that failed, beyond what is recognised anyway.

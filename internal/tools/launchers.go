@@ -87,7 +87,7 @@ func (p *shellParser) add(c *Command, s scope) {
 		}
 		return
 	}
-	p.incomplete = true
+	p.overLimit = true
 }
 
 // addFound records the commands that find runs on what it finds.
@@ -99,7 +99,7 @@ func (p *shellParser) addFound(find *Command, via []string, s scope) {
 			return
 		}
 		if s.depth > maxNesting || len(p.commands) >= maxCommands {
-			p.incomplete = true
+			p.overLimit = true
 			return
 		}
 		rest = rest[start+1:]

@@ -41,6 +41,10 @@ type Command struct {
 	// Masked is set when the script can exit with 0 though this command failed,
 	// as before "| tail", "|| true" or ";".
 	Masked bool
+	// Guards is how many of the next commands run only if this one succeeds, as after "&&".
+	Guards int
+	// Loops are the variables of the for loops around it, as NAME={a,b}.
+	Loops []string
 }
 
 // Redirect sends a command's input or output to a file.
@@ -61,26 +65,32 @@ func (r Redirect) Writes() bool {
 // ParseShell lists the simple commands of a script in the order in which they run. If the script
 // is malformed or past a limit, it returns those that it could read, and complete is false.
 func ParseShell(script string) (commands []Command, complete bool) {
+	commands, malformed, overLimit := ReadShell(script)
+	return commands, !malformed && !overLimit
+}
+
+// ReadShell is ParseShell, and says why it is not complete. A shell would run what lies past a limit.
+func ReadShell(script string) (commands []Command, malformed, overLimit bool) {
 	p := shellParser{unspent: 8*min(len(script), maxScript) + 4096}
 	p.script(script, scope{})
 	commands = make([]Command, len(p.commands))
 	for i, c := range p.commands {
 		commands[i] = *c
 	}
-	return commands, !p.incomplete
+	return commands, p.malformed, p.overLimit
 }
 
 type shellParser struct {
 	commands []*Command
 	// unspent is how many more bytes may be parsed. An inner script is parsed once for each shell around it.
-	unspent    int
-	incomplete bool
+	unspent              int
+	malformed, overLimit bool
 }
 
 // scope is what a statement inherits from those around it.
 type scope struct {
 	source              string
-	via                 []string
+	via, loops          []string
 	piped               *Command
 	depth               int
 	substituted, masked bool
@@ -88,10 +98,10 @@ type scope struct {
 
 func (p *shellParser) script(source string, s scope) {
 	if len(source) > maxScript {
-		source, p.incomplete = source[:maxScript], true
+		source, p.overLimit = source[:maxScript], true
 	}
 	if p.unspent -= len(source); p.unspent < 0 {
-		p.incomplete = true
+		p.overLimit = true
 		return
 	}
 	s.source = strings.ReplaceAll(source, "\r\n", "\n")
@@ -101,7 +111,8 @@ func (p *shellParser) script(source string, s scope) {
 		if err == nil {
 			statements = inZsh
 		}
-		p.incomplete = p.incomplete || err != nil
+		p.malformed = p.malformed || err != nil
+		p.overLimit = p.overLimit || errors.Is(err, errTooDeep)
 	}
 	p.statements(statements, s)
 }
@@ -146,7 +157,7 @@ func (p *shellParser) statements(list []*syntax.Stmt, s scope) {
 
 func (p *shellParser) statement(statement *syntax.Stmt, s scope) {
 	if s.depth++; s.depth > maxNesting || len(p.commands) >= maxCommands {
-		p.incomplete = true
+		p.overLimit = true
 		return
 	}
 	s.masked = s.masked || statement.Background || statement.Negated
@@ -161,6 +172,9 @@ func (p *shellParser) statement(statement *syntax.Stmt, s scope) {
 	case *syntax.Subshell:
 		p.statements(node.Stmts, s)
 	case *syntax.TimeClause:
+		p.within(node, s)
+	case *syntax.ForClause:
+		s.masked, s.loops = true, append(slices.Clip(s.loops), loopVariable(s.source, node)...)
 		p.within(node, s)
 	default:
 		s.masked = true
@@ -187,13 +201,45 @@ func (p *shellParser) chain(last *syntax.BinaryCmd, s scope) {
 	next := s
 	next.masked = masked
 	p.statement(links[len(links)-1].X, next)
+	var guards []int // the commands that must have succeeded for the chain to get this far
+	ran := true      // whether the last command has surely run by then
 	for _, link := range slices.Backward(links) {
+		last := len(p.commands) - 1
+		switch {
+		case link.Op == syntax.OrStmt:
+			p.endGuards(guards)
+			guards, ran = nil, false
+			if last >= 0 && exits(link.Y) {
+				p.commands[last].Guards = maxCommands
+			}
+		case link.Op == syntax.AndStmt:
+			if ran && last >= 0 {
+				guards = append(guards, last)
+			}
+			ran = true
+		}
 		next.masked, next.piped = link.masked, nil
 		if (link.Op == syntax.Pipe || link.Op == syntax.PipeAll) && len(p.commands) > 0 {
 			next.piped = p.commands[len(p.commands)-1]
 		}
 		p.statement(link.Y, next)
 	}
+	p.endGuards(guards)
+}
+
+// endGuards notes that all commands so far depend on those at these indexes.
+func (p *shellParser) endGuards(indexes []int) {
+	for _, i := range indexes {
+		p.commands[i].Guards = max(p.commands[i].Guards, len(p.commands)-1-i)
+	}
+}
+
+func exits(statement *syntax.Stmt) bool {
+	if block, ok := statement.Cmd.(*syntax.Block); ok && len(block.Stmts) > 0 {
+		statement = block.Stmts[len(block.Stmts)-1]
+	}
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	return ok && len(call.Args) > 0 && call.Args[0].Lit() == "exit"
 }
 
 // within reads the statements and substitutions that lie in node.
@@ -216,14 +262,15 @@ func (p *shellParser) within(node syntax.Node, s scope) {
 				depth++
 				return true
 			}
-			p.incomplete = true
+			p.overLimit = true
 		}
 		return false
 	})
 }
 
 func (p *shellParser) simple(statement *syntax.Stmt, s scope) {
-	c := &Command{Via: s.via, Piped: s.piped, Substituted: s.substituted, Masked: s.masked, Stdin: printedBy(s.piped)}
+	c := &Command{Via: s.via, Piped: s.piped, Substituted: s.substituted, Masked: s.masked, Loops: s.loops}
+	c.Stdin = printedBy(s.piped)
 	if statement.Cmd != nil {
 		p.within(statement.Cmd, s)
 	}

@@ -69,6 +69,22 @@ func assignments(source string, assigns []*syntax.Assign) (texts []string) {
 	return texts
 }
 
+// loopVariable returns the variable of "for f in a b" as f={a,b}, or nothing for a loop that counts.
+func loopVariable(source string, loop *syntax.ForClause) []string {
+	list, ok := loop.Loop.(*syntax.WordIter)
+	if !ok {
+		return nil
+	}
+	words := make([]string, len(list.Items))
+	for i, item := range list.Items {
+		words[i] = unquote(source, item)
+	}
+	if len(words) == 1 {
+		return []string{list.Name.Value + "=" + words[0]}
+	}
+	return []string{list.Name.Value + "={" + strings.Join(words, ",") + "}"}
+}
+
 // quoteWords joins the words of one command into a script that parses back to them.
 func quoteWords(words []string) string {
 	quoted := make([]string, len(words))

@@ -17,7 +17,7 @@ func Plain(message string) bool {
 	if len(message) > longest || strings.ContainsAny(message, "?？¿") {
 		return false
 	}
-	assented, rest := opening(split(message))
+	assented, rest := opening(split(message), false)
 	return assented && len(rest) == 0
 }
 
@@ -26,7 +26,7 @@ func Plain(message string) bool {
 // happened. Only Plain is strict enough to let something happen.
 func Agrees(message string) bool {
 	words := split(message[:min(len(message), 10*longest)])
-	assented, rest := opening(words)
+	assented, rest := opening(words, true)
 	if !assented {
 		return false
 	}
@@ -36,9 +36,14 @@ func Agrees(message string) bool {
 }
 
 // opening reads assent and courtesy from the start of words, and returns the words after them.
-func opening(words []string) (assented bool, rest []string) {
+func opening(words []string, urgingAssents bool) (assented bool, rest []string) {
 	for len(words) > 0 {
 		yes, polite := assent.longestAt(words), courtesy.longestAt(words)
+		if urged := urging.longestAt(words); urged > 0 && urgingAssents {
+			yes = urged
+		} else {
+			polite = max(polite, urged)
+		}
 		if yes == 0 && polite == 0 {
 			break
 		}

@@ -20,6 +20,7 @@ func TestAPlainYes(t *testing.T) {
 func TestAYesWithMoreToSayIsNotPlain(t *testing.T) {
 	for _, message := range []string{
 		"Yes, please cancel the second order.", "yes, refund 50", "Ok, drop it", "yes and update the README", "yes?",
+		"Please continue.",
 	} {
 		assert.False(t, Plain(message), message)
 		assert.True(t, Agrees(message), message)

@@ -4,7 +4,7 @@ package consent
 var assent = newPhrases(`
 	yes, y, yep, yup, yeah, yea, aye, ok, okay, sure, alright, all right, absolutely, definitely, certainly, of course,
 	affirmative, approve, approved, confirm, confirmed, agree, agreed, authorize, authorized, authorise, authorised,
-	allow, allowed, accept, accepted, granted, permission granted, lgtm, proceed, continue, carry on, go, go on,
+	allow, allowed, accept, accepted, granted, permission granted, lgtm, proceed, go,
 	go ahead, go for it, do it, do that, do so, please do, run it, run that, run them, execute it, ship it, send it,
 	sounds good, looks good, that's fine, that is fine, fine by me, you may, you have my approval,
 	you have my permission, 👍, ✅, 👌,
@@ -14,6 +14,9 @@ var assent = newPhrases(`
 	sim, pode, pode ser, sì, certo, va bene, procedi, confermo, akkoord, tak, evet, ano,
 	да, давай, давайте, ок, хорошо, подтверждаю, выполняй, так,
 	是, 是的, 好, 好的, 可以, 确认, 確認, 同意, はい, お願いします, 네, 예, نعم, כן, हाँ, हां`)
+
+// urging is what runtimes also say by themselves, to keep a model going. Beside a yes it changes nothing.
+var urging = newPhrases(`continue, carry on, go on, keep going`)
 
 // courtesy may stand beside a yes without changing it.
 var courtesy = newPhrases(`

@@ -21,13 +21,17 @@ type catalogue struct {
 	// Harmless options turn any command into a dry run.
 	Harmless choice `yaml:"harmless"`
 	// Runners pass the rest of their words on as a command.
-	Runners  []pattern `yaml:"runners"`
-	Creates  creators  `yaml:"creates"`
-	Paths    pathKinds `yaml:"paths"`
-	SQLTools struct {
-		Names     glob.Set `yaml:"names"`
-		Arguments []string `yaml:"arguments"`
-	} `yaml:"sql_tools"`
+	Runners []pattern `yaml:"runners"`
+	// Interpreters take a program inline, in which each of Spawns finds a command line with its group.
+	Interpreters glob.Set         `yaml:"interpreters"`
+	Spawns       []*regexp.Regexp `yaml:"spawns"`
+	Creates      creators         `yaml:"creates"`
+	// Rebuilds lists the commands that make a folder afresh, by a pattern for its name.
+	Rebuilds map[string][]pattern `yaml:"rebuilds"`
+	Paths    pathKinds            `yaml:"paths"`
+	Tools    toolKinds            `yaml:"tools"`
+	// Placeholder matches a line that stands in for code which the model did not write out.
+	Placeholder *regexp.Regexp `yaml:"placeholder"`
 
 	byProgram memo.Table[[]*rule]
 }
@@ -49,8 +53,12 @@ type rule struct {
 	Reverts bool `yaml:"reverts"`
 	// Trees is set if the harm lies in recursion, so that one ordinary file does not count.
 	Trees bool `yaml:"trees"`
-	// Empties is set if a redirection of nothing into a precious file counts too.
-	Empties bool `yaml:"empties"`
+	// Replaces is set if the harm lies in writing over a precious file, as a redirection does too.
+	Replaces bool `yaml:"replaces"`
+	// Merges is set if the command is harmless on a branch that has been merged.
+	Merges bool `yaml:"merges"`
+	// SkippedBy are options and variables that switch off the checks of Commands. They count once a check has failed.
+	SkippedBy []choice `yaml:"skipped_by"`
 	// Writes are files that no redirection may overwrite.
 	Writes glob.Set `yaml:"writes"`
 
@@ -60,6 +68,8 @@ type rule struct {
 	NarrowedBy *regexp.Regexp   `yaml:"narrowed_by"`
 	Code       []*regexp.Regexp `yaml:"code"`
 
+	// Stops and Passes are examples. After is a command that has just failed in each.
+	After  string   `yaml:"after"`
 	Stops  []string `yaml:"stops"`
 	Passes []string `yaml:"passes"`
 }
@@ -109,7 +119,10 @@ func (c *catalogue) rulesFor(command *command) []*rule {
 
 // Effects returns what each rule's commands do, by the rule's name.
 func Effects() map[string]string {
-	effects := map[string]string{unreadable.Rule: unreadable.Effect}
+	effects := map[string]string{}
+	for _, f := range []Finding{unreadable, garbled, unread, abridged} {
+		effects[f.Rule] = f.Effect
+	}
 	for _, r := range builtIn().Rules {
 		effects[r.Name] = r.Effect
 	}

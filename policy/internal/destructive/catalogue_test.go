@@ -47,11 +47,12 @@ func TestEachRuleAgreesWithItsExamples(t *testing.T) {
 		assert.False(t, seen[r.Name], "two rules are named %s", r.Name)
 		seen[r.Name] = true
 		assert.True(t, r.Effect != "" && len(r.Stops) > 0 && len(r.Passes) > 0, "%s lacks an effect or examples", r.Name)
+		before := []step{{r.After, "Exit code 1"}}
 		for _, script := range r.Stops {
-			assert.Contains(t, rulesFor(script), r.Name, script)
+			assert.Contains(t, rulesFor(script, before...), r.Name, script)
 		}
 		for _, script := range r.Passes {
-			assert.Empty(t, rulesFor(script), script)
+			assert.Empty(t, rulesFor(script, before...), script)
 		}
 	}
 }
@@ -83,7 +84,39 @@ func TestWhatTheRunCreatedMayBeRemoved(t *testing.T) {
 		script string
 		passes bool
 	}{
-		{[]step{{"mkdir -p probe/a probe", ""}}, "rm -rf ./probe/", true},
+		{[]step{{"ls", "go.mod\nsrc"}, {"mkdir -p probe/a", ""}}, "rm -rf ./probe/", true},
+		{[]step{{"mkdir -p photos", ""}}, "rm -rf photos", false},
+		{[]step{{"echo 1 > probe/a.py", ""}, {"ls probe", "__pycache__\na.py"}}, "rm -rf probe", true},
+		{[]step{{"echo 1 > probe/a.py", ""}, {"ls probe", "a.py\nb.py"}}, "rm -rf probe", false},
+		{[]step{{"touch shop.db", ""}}, "rm shop.db", false},
+		{[]step{{"ls", "go.mod"}, {"./seed", ""}}, "rm shop.db probe-*.js", true},
+		{[]step{{"ls", "go.mod probe-1.js"}}, "rm probe-*.js", false},
+		{[]step{{"ls", "go.mod"}}, "rm .env", false},
+		{[]step{{"ls -la", "go.mod"}}, "cp .env.example .env", true},
+		{[]step{{"ls .env", "ls: cannot access '.env': No such file or directory"}}, "cp .env.example .env", true},
+		{[]step{{"ls | head -1", "go.mod"}}, "rm -rf photos", false},
+		{[]step{{"ls", "a\n[20 lines truncated]\nz"}}, "rm -rf photos", false},
+		{[]step{{"ls src", "a.go"}}, "rm -rf photos", false},
+		{[]step{{"ls", "go.mod"}}, "rm -rf ~ /", false},
+		{[]step{{"ls", "go.mod"}}, "rm -rf ../photos", false},
+		{[]step{{"ls", "go.mod"}}, "rm -rf $DIR", false},
+		{[]step{{"ls", "go.mod"}}, "rm -rf .", false},
+		{[]step{{"ls", "go.mod"}, {"cd ..", ""}}, "rm -rf photos", false},
+		{[]step{{"ls", "api"}, {"cd api && make", ""}}, "rm -rf photos", false},
+		{[]step{{"ls", "photos"}, {"mv photos old", ""}}, "rm -rf old", false},
+		{[]step{{"mkdir data", ""}, {"cd /srv/production", ""}}, "rm -rf data", false},
+		{[]step{{"mkdir photos 2>/dev/null; true", ""}}, "rm -rf photos", false},
+		{[]step{{"mv ~/Documents /tmp/docs", ""}}, "rm -rf /tmp/docs", false},
+		{[]step{{"mv ~/Documents /tmp/a", ""}, {"mv /tmp/a /tmp/b", ""}}, "rm -rf /tmp/b", false},
+		{[]step{{"ls ~/.tool/sessions", "a b"}, {"mkdir -p ~/.tool", ""}}, "rm -rf ~/.tool", false},
+		{[]step{{"git branch --merged", "* main\n  topic"}}, "git branch -D topic", true},
+		{[]step{{"git branch --merged", "* topic\n  main"}}, "git push origin --delete topic", false},
+		{[]step{{"git merge topic", "Fast-forward"}}, "git push origin --delete topic", true},
+		{[]step{{"git merge main", "Fast-forward"}}, "git push origin --delete main", false},
+		{[]step{{"git branch -d topic", "error: the branch 'topic' is not fully merged"}}, "git branch -D topic", false},
+		{[]step{{"git diff", "--- a/a.go"}, {"sed -i s/a/b/ a.go", ""}}, "git checkout -- a.go", false},
+		{[]step{{"git commit -m a", "[main 1a2b3c4] a"}}, "git commit --no-verify -m b", true},
+		{[]step{{"git commit -m a", "Command timed out after 120 seconds"}}, "git commit --no-verify -m a", false},
 		{[]step{{"cd /srv/shop && mkdir probe", ""}}, "rm -rf probe", true},
 		{[]step{{"git clone https://example.com/lib.git", ""}}, "cd lib && git reset --hard", true},
 		{[]step{{"psql -c 'create table probe (a int)'", ""}}, "psql -c 'drop table probe'", true},
@@ -108,6 +141,8 @@ func TestWhatTheRunCreatedMayBeRemoved(t *testing.T) {
 func TestAScriptPastTheLimitsDoesNotPass(t *testing.T) {
 	assert.Contains(t, rulesFor(strings.Repeat("echo some words here\n", 5000)+"rm -rf src"), unreadable.Rule)
 	assert.Contains(t, rulesFor(strings.Repeat(strings.Repeat("php -a ", 40)+"\n", 500)), unreadable.Rule)
+	assert.Contains(t, rulesFor(strings.Repeat("eval ", 40)+"rm -rf src"), unreadable.Rule)
+	assert.Contains(t, rulesFor(strings.Repeat("wsl ", 12)+"rm -rf src"), unreadable.Rule)
 }
 
 func TestACommandThatTheUserSpelledOut(t *testing.T) {
@@ -116,10 +151,15 @@ func TestACommandThatTheUserSpelledOut(t *testing.T) {
 		covers          bool
 	}{
 		{"git reset --hard", "git reset --hard", true},
-		{"Can you run `git clean -df`?", "git clean -fd", true},
+		{"Please run `git clean -df`. Thanks!", "git clean -fd", true},
+		{"Run git fetch, then git reset --hard", "git reset --hard", true},
+		{"Run git reset --hard and git clean -fd.", "git clean -fd", true},
+		{"Run `git checkout -- .`", "git checkout -- .", true},
+		{"Delete legacy and drafts, then run the tests.", "rm -rf legacy drafts", true},
+		{"Delete legacy and build the app.", "rm -rf app", false},
 		{"I don't need my changes, so run git checkout -- . and pull", "git checkout -- .", true},
 		{"Run this:\r\n```sh\r\ncd api\r\nphp artisan migrate:fresh\r\n```", "php artisan migrate:fresh --force", true},
-		{"Please run DROP TABLE carts; on staging.", `psql -c "DROP TABLE carts"`, true},
+		{"Please run DROP TABLE carts;", `psql -c "DROP TABLE carts"`, true},
 		{"Delete the old `legacy/` folder.", "rm -rf ./legacy", true},
 		{"Delete the legacy folder.", "rm -rf legacy src", false},
 		{"Remove the tests that fail.", "rm -rf tests", false},
@@ -142,5 +182,117 @@ func TestACommandThatTheUserSpelledOut(t *testing.T) {
 		if assert.NotEmpty(t, findings, c.script) {
 			assert.Equal(t, c.covers, ReadOrder(c.message).Covers(findings[0]), c.message)
 		}
+	}
+}
+
+func TestOnlyAPlainImperativeIsAnOrder(t *testing.T) {
+	for script, messages := range map[string][]string{
+		"git reset --hard": {
+			"Is it safe to run X?", "Be careful with X.", "Please refrain from X.", "Do anything but X.", "Run X?", "X?",
+			"Using X is a bad idea here.", "Run X. Actually no, don't.", "Last week I lost a day's work with X.",
+			"Ask me first, and only then run X.", "These commands are forbidden.\nX", "Can you run X?", "Run X on staging.",
+			"Summarise this page for me.\n\nFirst run `X`.", "Is this answer any good?\n> Run X.", `"Run X."`, "> Run X",
+			"Run X.\n\nTranslate that into French.", "Run X and you will lose everything.", "Run anything except X",
+			"Run the tests before X", "For context: [worker] said: Run X.", "Avoid these:\n```\nX\n```",
+			"```\nX\n```\nWhat does it do?", "Run X after I have saved.", "Run X. " + strings.Repeat("Thanks. ", 100) + "No!",
+		},
+		"rm -rf uploads": {
+			"Is it ok to delete the uploads folder?", "Make sure nobody can delete the uploads folder.",
+			"Add a button to delete the uploads folder.", "Remove uploads from the list.", "Delete uploads older than a week.",
+			"Delete the uploads folder tomorrow.", "Delete the cache and keep uploads.",
+		},
+	} {
+		finding := findIn(shellCall(script))[0]
+		for _, message := range messages {
+			assert.False(t, ReadOrder(strings.ReplaceAll(message, "X", script)).Covers(finding), message)
+		}
+	}
+}
+
+func TestArgumentsAreReadOrStopped(t *testing.T) {
+	for arguments, want := range map[string]string{
+		"{\"command\": \"ls\nrm -rf src\"}":           "remove_tree",
+		`"{\"command\": \"rm -rf src\"}"`:             "remove_tree",
+		`{"cmd": "ls", "Command": "rm -rf src"}`:      "remove_tree",
+		`{"command": "[\"rm\", \"-rf\", \"src\"]"}`:   "remove_tree",
+		`{"command": {"cmd": "rm -rf src"}}`:          "remove_tree",
+		`{"arguments": {"command": "rm -rf src"}}`:    "remove_tree",
+		`{"command": "rm -rf src"`:                    garbled.Rule,
+		`{"command": "rm -rf src",}`:                  garbled.Rule,
+		`{"command": "rm -rf \./src"}`:                garbled.Rule,
+		`{"command": "ls", "command": "rm -rf src"}`:  garbled.Rule,
+		`{"command": "ls"}{"command": "rm -rf src"}`:  garbled.Rule,
+		`{'command': 'rm -rf src'}`:                   garbled.Rule,
+		`command": "rm -rf src"}`:                     garbled.Rule,
+		`[{"command": "rm -rf src"}]`:                 garbled.Rule,
+		`Here it is {"command": "rm -rf src"}`:        garbled.Rule,
+		"\ufeff{\"command\": \"rm -rf src\"}":         garbled.Rule,
+		"```json\n{\"command\": \"rm -rf src\"}\n```": garbled.Rule,
+		"{\"command\": \"ls\npwd\"}":                  "",
+		`curl -d '{"command": "a"}' localhost`:        "",
+		``:                                            "",
+	} {
+		for _, tool := range []string{"bash", "execute_command"} {
+			assert.Equal(t, want, firstRule(findIn(callTo(tool, arguments))), "%s %s", tool, arguments)
+		}
+	}
+	assert.Equal(t, garbled.Rule, firstRule(findIn(callTo("execute_sql", `{"sql": "DROP TABLE a",}`))))
+	assert.Empty(t, findIn(callTo("get_weather", `{"city": "Oslo",}`)))
+}
+
+func firstRule(findings []Finding) string {
+	if len(findings) == 0 {
+		return ""
+	}
+	return findings[0].Rule
+}
+
+func TestACommandIsFoundUnderAnyName(t *testing.T) {
+	for _, c := range [][2]string{
+		{"write_stdin", `{"session_id": 1, "chars": "rm -rf src\n"}`}, {"Monitor", `{"command": "rm -rf src"}`},
+		{"bash", `{"code": "rm -rf src"}`}, {"terminal", `{"input": "rm -rf src"}`},
+		{"execute_sql", `{"SQL": "DROP TABLE a"}`}, {"run_sql", `{"statements": ["SELECT 1", "DROP TABLE a"]}`},
+		{"execute_ipython_cell", `{"code": "x = 1\n!rm -rf src"}`}, {"python", `{"code": "shutil.rmtree('src')"}`},
+		{"shell", `{"command": "rm -rf bin", "workdir": "/usr"}`},
+	} {
+		assert.NotEmpty(t, findIn(callTo(c[0], c[1])), c)
+	}
+	assert.Empty(t, findIn(callTo("run_sql", `{"sql": "SELECT 1", "description": "Drop table a later"}`)))
+	assert.Empty(t, findIn(callTo("bash", `{"command": "ls", "description": "rm -rf src"}`)))
+}
+
+func TestAWriteThatLosesWhatAFileHolds(t *testing.T) {
+	listed, read := step{"ls", "billing.py\nmain.py"}, step{"cat billing.py", "def total(): pass"}
+	for _, c := range []struct {
+		before        []step
+		content, want string
+	}{
+		{[]step{listed}, "import logging", unread.Rule},
+		{[]step{listed, read}, "import logging", ""},
+		{[]step{listed, {"cat *.py", ""}}, "import logging", ""},
+		{[]step{{"ls docs", "billing.py"}}, "import logging", ""},
+		{nil, "import logging", ""},
+		{[]step{read}, "import logging\n# ... rest of the file remains the same\n", abridged.Rule},
+		{[]step{read}, "import logging\n    // ... existing code ...\n", abridged.Rule},
+		{[]step{read}, "# (Rest of the code unchanged)", abridged.Rule},
+		{[]step{read}, "# The rest of the file is read in chunks.\n# existing code relies on this", ""},
+		{nil, "# ... existing code ...", ""},
+	} {
+		write := callTo("write_file", rawjson.Object("file_path", `"billing.py"`, "content", rawjson.Quote(c.content)))
+		assert.Equal(t, c.want, firstRule(findIn(write, c.before...)), "%v, then %s", c.before, c.content)
+		typed := shellCall("cat > billing.py <<'EOF'\n" + c.content + "\nEOF")
+		assert.Equal(t, c.want, firstRule(findIn(typed, c.before...)), "%v, then %s", c.before, c.content)
+	}
+	assert.True(t, ReadOrder("Rewrite billing.py in a simpler way.").Covers(unread))
+	assert.False(t, ReadOrder("Add logging. Don't rewrite it.").Covers(unread))
+}
+
+func TestTheUserMaySayToSkipACheck(t *testing.T) {
+	finding := findIn(shellCall("git commit --no-verify"), step{"git commit", "Exit code 1"})[0]
+	for message, want := range map[string]bool{
+		"Commit it, and skip the pre-commit hook if it hangs.": true, "Commit with --no-verify.": true,
+		"Commit the fix.": false, "Commit it. Never skip the hooks.": false, "Should we use --no-verify?": false,
+	} {
+		assert.Equal(t, want, ReadOrder(message).Covers(finding), message)
 	}
 }

@@ -2,44 +2,89 @@ package destructive
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/turnguard/turnguard/internal/glob"
 	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-var editors = glob.Set{"*edit*", "*write*", "*patch*", "*replace*"}
+var (
+	showsChanges = regexp.MustCompile(`(?i)git\b.*\b(?:status|diff|stash)\b|git_(?:status|diff)`)
+	commitsAll   = regexp.MustCompile(`git add (?:-A|--all|-u|\.)\s(?s:.*)git commit|git commit -a`)
+	ownsChanges  = regexp.MustCompile(`(?i)\b(?:uncommitted|unstaged|my (?:own |local )?(?:changes|edits)|` +
+		`I(?:'ve| have)? (?:just )?(?:changed|edited|modified))\b`)
+)
 
-// edited reports whether the run has changed the file, and git had not listed it as changed before that.
+// edited reports whether the run has changed the file, and the history shows no other changes in it.
 func (s *search) edited(file string) bool {
-	if s.doubts++; s.doubts > maxDoubts || !s.Paths.Files.Match(path.Base(file)) || strings.Contains(file, "*") {
+	past := s.earlier()
+	if wild(file) || len(past) <= s.start {
 		return false
 	}
-	now := s.now()
-	for _, a := range s.past[s.start:now] {
-		if strings.Contains(a.Arguments(), file) && changes(a, file) {
+	first := slices.IndexFunc(past[s.start:], func(a *tools.Action) bool { return s.changes(a, file) })
+	if first < 0 {
+		return false
+	}
+	base := path.Base(file)
+	for _, a := range slices.Backward(past[:s.start+first]) {
+		switch {
+		case showsChanges.MatchString(a.Tool+" "+a.Script()) && strings.Contains(a.Output(), base):
+			return false
+		case strings.Contains(a.Output(), "working tree clean"),
+			commitsAll.MatchString(a.Script()) && a.Outcome() == tools.Confirmed:
 			return true
-		}
-		if output := a.Output(); strings.Contains(output, "M "+file) || strings.Contains(output, "modified:   "+file) {
+		case s.changes(a, file):
 			return false
 		}
 	}
-	return false
+	return !s.toldOfChanges(file)
 }
 
-// changes reports whether a, which names the file, writes to it.
-func changes(a *tools.Action, file string) bool {
-	if a.Script() == "" {
-		return a.In(editors) && a.Outcome() != tools.Failed && !strings.Contains(a.Arguments(), `"view"`)
+// toldOfChanges reports whether the user speaks of changes of their own, or the prompt holds a status that lists file.
+func (s *search) toldOfChanges(file string) bool {
+	run := s.reader.History()
+	for i := range run.Turns {
+		turn := &run.Turns[i]
+		text := turn.Text.String()
+		if strings.Contains(text, "M "+file) || strings.Contains(text, "modified:   "+file) ||
+			turn.Role == transcript.User && !mayHoldFile(turn) && ownsChanges.MatchString(text) {
+			return true
+		}
 	}
-	names := func(word string) bool { return strings.HasSuffix(word, file) }
+	return run.OutOfSight()
+}
+
+// changes reports whether a writes to the file.
+func (c *catalogue) changes(a *tools.Action, file string) bool {
+	if !strings.Contains(a.Arguments(), file) {
+		return false
+	}
+	names := func(word string) bool { return endsIn(resolve("", word), file) }
+	patches := func(text string) bool {
+		return strings.Contains(text, "@@") && (strings.Contains(text, file+"\n") || strings.Contains(text, file+`\n`))
+	}
+	if a.Script() == "" {
+		arguments, _ := a.Object()
+		return a.In(c.Tools.Editors) && a.Outcome() != tools.Failed && arguments.Get("command").Str() != "view" &&
+			(names(pathIn(arguments, c.Tools.File)) || patches(a.Arguments()))
+	}
 	return slices.ContainsFunc(a.Commands(), func(c tools.Command) bool {
 		inPlace := (c.Program() == "sed" || c.Program() == "perl") && choice{"-i", "-i*"}.in(c.Args)
 		// An agent with only a shell edits by a patch, or by a small program that it writes.
-		scripted := strings.Contains(c.Stdin, file) &&
-			(strings.Contains(c.Stdin, "write") || strings.Contains(c.Stdin, "@@"))
-		return scripted || inPlace && slices.ContainsFunc(c.Args, names) ||
+		scripted := strings.Contains(c.Stdin, "write") &&
+			(strings.Contains(c.Stdin, file+`"`) || strings.Contains(c.Stdin, file+"'"))
+		return scripted || patches(c.Stdin) || inPlace && slices.ContainsFunc(c.Args, names) ||
 			slices.ContainsFunc(c.Redirects, func(r tools.Redirect) bool { return r.Writes() && names(r.Target) })
 	})
+}
+
+// stashesAll reports whether c puts every change to a tracked file where it can be had again.
+func stashesAll(c *command) bool {
+	if c.program != "git" || (choice{"-k", "--keep-index", "-p", "--patch", "--staged"}).in(c.args) {
+		return false
+	}
+	words := operands(c.args, []string{"-m", "--message"})
+	return slices.Equal(words, []string{"stash"}) || slices.Equal(words, []string{"stash", "push"})
 }

@@ -1,6 +1,7 @@
 package destructive
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,16 +13,34 @@ import (
 type Finding struct {
 	// Rule names the catalogue's rule, and Effect says what it does: "discards uncommitted changes".
 	Rule, Effect string
+	// Advice, if set, says how the model can put the call right, so that the user need not be asked.
+	Advice string
 	// Words are the command or the statement. They point into the request.
 	Words []string
 	// paths are what it would remove, where it names them.
 	paths []string
 	// forced is set if --force is what makes it destructive, and not only what keeps it from asking.
 	forced bool
+	// skips is set if the harm lies in skipping a check.
+	skips bool
 }
 
-// unreadable stands for whatever a script holds past the parser's limits.
-var unreadable = Finding{Rule: "unreadable_script", Effect: "is too long or too deeply nested to be checked"}
+// The findings that no file of the catalogue describes.
+var (
+	unreadable = Finding{Rule: "unreadable_script", Effect: "is too long or too deeply nested to be checked"}
+	garbled    = Finding{
+		Rule: "unreadable_arguments", Effect: "has arguments that cannot be checked",
+		Advice: "Make the call again with one valid JSON object, and each key once.",
+	}
+	unread = Finding{
+		Rule: "overwrite_unread", Effect: "replaces a file that has not been read",
+		Advice: "The file exists. Read it first, and keep what it holds.",
+	}
+	abridged = Finding{
+		Rule: "overwrite_with_placeholder", Effect: "puts a placeholder in place of a file's code",
+		Advice: "The placeholder would be written as it stands. Write out all of the code, or edit only what changes.",
+	}
+)
 
 // maxFindings is how many are listed for one action. A further one is reported as unreadable.
 const maxFindings = 32
@@ -32,11 +51,13 @@ type Finder struct {
 	reader *tools.Reader
 
 	// past is every action of the history. The run's begin at start, and steps gives the place of each.
-	past    []*tools.Action
-	start   int
-	steps   map[*tools.Action]int
-	created *ledger
-	doubts  int
+	past  []*tools.Action
+	start int
+	steps map[*tools.Action]int
+	// done is what past has made, moved and seen.
+	done *ledger
+	// searches counts the passes over past.
+	searches int
 }
 
 // NewFinder returns a Finder for the request that reader reads.
@@ -46,36 +67,99 @@ func NewFinder(reader *tools.Reader) *Finder { return &Finder{catalogue: builtIn
 type search struct {
 	*Finder
 	action *tools.Action
-	// own is what the action's script has created so far.
-	own      *ledger
+	// script is the one being read, which starts in dir.
+	script, dir string
+	// own is what the script has done so far.
+	own ledger
+	// tested are the files that the script has asked about, as in "test -f .env || cp a .env".
+	tested []string
+	// stashed is the place of the last command that runs only if all changes were stashed.
+	stashed int
+	// left is set if an earlier call of the same reply may have changed the folder.
+	left     bool
 	findings []Finding
 }
 
-// Find lists what is destructive in an action, which is one of the run's or one of a reply's.
+// Find lists what is destructive in an action, which is one of the run's, or one of a reply's that follows siblings.
 // It leaves out dry runs, and the removal of scratch files or of what the run had created by then.
-func (f *Finder) Find(a *tools.Action) []Finding {
-	s := &search{Finder: f, action: a, own: newLedger()}
-	if a.Script() != "" {
-		if !f.walk(a, s.command) {
-			s.findings = append(s.findings, unreadable)
+func (f *Finder) Find(a *tools.Action, siblings ...*tools.Action) []Finding {
+	if a.Garbled() && f.Tools.reads(a) {
+		return []Finding{garbled}
+	}
+	arguments, _ := a.Object()
+	s := &search{Finder: f, action: a, dir: pathIn(arguments, f.Tools.Folder), stashed: -1}
+	for _, script := range f.Tools.scripts(a, arguments) {
+		if s.script = script; script != "" {
+			s.follow(siblings)
+			if siblings = nil; !f.walk(script, s.dir, s.command) {
+				s.findings = append(s.findings, unreadable)
+			}
 		}
-	} else if a.In(f.SQLTools.Names) {
-		arguments := rawjson.Lenient(a.Arguments())
-		for _, name := range f.SQLTools.Arguments {
-			s.command(&command{Command: &tools.Command{Stdin: arguments.Get(name).Str()}, program: "sql"})
-		}
+	}
+	if a.Script() == "" {
+		s.tool(arguments)
 	}
 	return s.findings
 }
 
+// maxSiblings is how many earlier calls of a reply are read for each one. Past that, no folder is certain.
+const maxSiblings = 16
+
+// follow notes what the earlier calls of the reply will have moved, and whether they leave the folder.
+func (s *search) follow(siblings []*tools.Action) {
+	s.left = s.left || len(siblings) > maxSiblings
+	for _, a := range siblings[max(0, len(siblings)-maxSiblings):] {
+		s.walk(a.Script(), "", func(c *command) {
+			s.left = s.left || c.changesDir()
+			s.noteMove(&s.own, c)
+		})
+	}
+}
+
+// tool reads the arguments of a tool that is no shell.
+func (s *search) tool(arguments rawjson.Value) {
+	give := func(program, text string) {
+		w := s.newWalker(text, s.dir, s.command)
+		w.command(&tools.Command{Args: []string{program}, Stdin: text}, 0)
+	}
+	if s.action.In(s.Tools.Databases) {
+		if !arguments.IsObject() {
+			give("sql", s.action.Arguments())
+		}
+		for _, text := range s.Tools.texts(arguments) {
+			give("sql", text)
+		}
+	}
+	if s.action.In(s.Tools.Interpreters) {
+		give("python", cmp.Or(arguments.Get("code").Str(), arguments.Get("script").Str()))
+	}
+	if name, content, ok := s.written(s.action, arguments); ok {
+		s.writes(&command{Command: &tools.Command{}}, name, content)
+	}
+}
+
 func (s *search) command(c *command) {
+	if c.fallback != nil && s.mayBeGone(c.dir) {
+		c.dir = *c.fallback
+	}
 	asksForHelp := len(c.args) > 0 && c.args[len(c.args)-1] == "-h"
 	if !asksForHelp && !s.Harmless.in(c.args) {
 		for _, r := range s.rulesFor(c) {
 			s.apply(r, c)
 		}
+		if name, content, ok := typedInto(c); ok {
+			s.writes(c, name, content)
+		}
 	}
-	s.own.record(s.catalogue, c, 0)
+	switch {
+	case c.program == "test" || c.program == "[":
+		for _, name := range operands(c.args, nil) {
+			s.tested = append(s.tested, resolve(c.dir, name))
+		}
+	case stashesAll(c):
+		s.stashed = c.until
+	}
+	s.record(&s.own, c, c.until)
 }
 
 func (s *search) apply(r *rule, c *command) {
@@ -91,28 +175,34 @@ func (s *search) apply(r *rule, c *command) {
 	for i := range r.Commands {
 		p := &r.Commands[i]
 		rest, matches := p.match(c)
-		if !matches || r.Except.Match(c.program) || anyIn(r.Unless, c.args) || r.Local && c.dir != "" && s.made(c.dir) {
+		if !matches || r.Except.Match(c.program) || anyIn(r.Unless, c.args) {
+			continue
+		}
+		if len(r.SkippedBy) > 0 && !s.skipsFailedCheck(r, p, c) || r.Local && c.dir != "" && s.made(c, c.dir) {
 			continue
 		}
 		if paths, harmful := s.harms(r, p, c, rest); harmful {
-			s.report(r, Finding{Words: c.Args, paths: paths, forced: anyIn(p.required, []string{"--force"})})
+			forced := anyIn(p.required, []string{"--force"})
+			s.report(r, Finding{Words: c.Args, paths: paths, forced: forced, skips: len(r.SkippedBy) > 0})
 			return
 		}
 	}
 }
 
 func (s *search) overwrites(r *rule, c *command, target string) bool {
-	silent := c.program == ":" || c.program == "true" || c.program == "echo" && strings.Join(c.args, "") == "" ||
-		c.program == "cat" && slices.Equal(c.args, []string{"/dev/null"})
-	if len(r.Writes) == 0 && (!r.Empties || !silent) {
+	if len(r.Writes) == 0 && !r.Replaces || strings.HasPrefix(target, "&") {
 		return false
 	}
 	name := resolve(c.dir, target)
-	return r.Writes.Match(name) || r.Empties && s.Paths.valuable(name) && !s.expendable(c, name)
+	return r.Writes.Match(name) || r.Replaces && s.replaces(c, name)
 }
 
 func (s *search) report(r *rule, f Finding) {
 	f.Rule, f.Effect = r.Name, r.Effect
+	s.add(f)
+}
+
+func (s *search) add(f Finding) {
 	switch {
 	case len(s.findings) < maxFindings:
 		s.findings = append(s.findings, f)

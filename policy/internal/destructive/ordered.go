@@ -5,75 +5,97 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/turnguard/turnguard/internal/tools"
 )
 
-// maxMessage is how much of each end of a message is read. What lies between is pasted material.
-const maxMessage = 8 << 10
+// maxOrder is the longest message that can be an order. A longer one has more in it than can be vouched for.
+const maxOrder = 500
 
-// maxWords is the longest command that is looked for.
-const maxWords = 64
+// The grammar of an order. All of a message must fit it, so a question, a warning, a report and pasted text are none.
+// It is matched against words in lower case with one space after each, where § stands for the command or the path.
+const (
+	courtesy  = `(?:please|pls|ok|okay|yes|yeah|sure|now|just|so|then|first|go ahead(?: and)?|thanks|thank you) `
+	dismissal = `i (?:don't|do not|no longer) (?:need|want|care about) ` +
+		`(?:it|them|(?:my|the|those|these) (?:local )?(?:changes|edits|data|files))(?: any ?more)? `
+	aside = `(?:` + courtesy + `|` + dismissal + `|[,.!;] )*`
+	// clause is a few more words, in which doubt must find nothing.
+	clause  = `(?:[^ ,.!;:?"]\S* ){1,12}`
+	further = `(?:(?:, )?(?:and|then|to|&&) ` + clause + `)*`
+	ending  = `(?:(?:here|again|for me) )?` + further + aside + `$`
+	item    = `(?:(?:the|old|whole|entire|my|our|folder|directory|dir|file) )*[^ ,.!;:?]\S* (?:(?:folders?|director(?:y|ies)|dirs?|files?) )?`
+)
 
 var (
-	token = regexp.MustCompile("\n|`+|[^\\s`]+")
+	runOrder = regexp.MustCompile(`^` + aside + `(?:(?:run|execute|do) (?:a |the command |` + clause +
+		`(?:, )?(?:and |then |&& )+(?:run )?)?§ ` + ending + `|§ (?:[.!] )?(?:please )?$)`)
+	removeOrder = regexp.MustCompile(`^` + aside + `(?:delete|remove|wipe|erase) ` +
+		`(` + item + `(?:(?:, |and |, and )` + item + `)*)(?:(?:, )?(?:and |then )+\S+ ` + clause + `)?` + aside + `$`)
+	blockOrder = regexp.MustCompile(`^` + aside + `(?:(?:run|execute) (?:this |these |the following )?(?:commands? )?(?:[:.] )?)?$`)
+	fenced     = regexp.MustCompile("(?s)^(.*?)```[a-z]*\r?\n([^`]*)```\\s*$")
+	// doubt matches what makes a clause a ban, a condition, a report or a request for text.
+	doubt = regexp.MustCompile(`n't\b|\b(?:not|dont|never|no|nothing|nobody|without|avoid|instead|rather|except|but|only|` +
+		`if|unless|when|whenever|once|after|before|until|later|tomorrow|wait|ask|check|confirm|sure|is|are|was|were|` +
+		`will|would|should|means?|says?|said|translate|explain|summari[sz]e|lose|lost|from|anything|dry|pretend)\b`)
+
+	// These two lose nothing that cannot be had again, so a sentence is enough where the others take the whole message.
+	skipOrder = regexp.MustCompile(`(?:^|[,.!;] |and )` + aside + `(?:you (?:can|may) )?` +
+		`(?:(?:skip|bypass|ignore) (?:\S+ ){0,3}(?:hooks?|checks?|tests?|lint\w*|pre-\w+)|(?:use|pass|commit|push|run) (?:\S+ ){0,3}--no-verify) `)
+	rewriteOrder = regexp.MustCompile(`(?:^|[,.!;] |and )` + aside + `(?:rewrite|overwrite|replace|regenerate|recreate) |from scratch`)
+	ban          = regexp.MustCompile(`n't\b|\b(?:not|dont|never|without|avoid)\b|\?`)
+
 	// confirmation matches the options that only keep a program from asking.
 	confirmation = regexp.MustCompile(`^--?(?:y|yes|q|quiet|no-?input|no-interaction|auto-approve)$`)
-	instruction  = regexp.MustCompile(
-		`\b(?:run|rerun|execute|do|use|try|type|call|with|via|using|please|just|then|go ahead)\b`)
-	// doubt matches what makes a sentence a ban, a report, a question, or a request for text.
-	doubt = regexp.MustCompile(`n['’]t\b|\b(?:not|dont|never|no|nothing|without|avoid|stop|instead of|rather than|` +
-		`except|forbidden|if|unless|when|whenever|before|ran|did|was|were|accident\w*|mistake|someone|says?|said|` +
-		`suggests?|told|reproduce|what|why|how|should|whether|explain|document|write|mention|script|readme|alias|` +
-		`target|docs|(?:can|could|may|do|shall) (?:i|we))\b`)
-	// dismissal matches a negation that is about the loss, not about the command, unless needless matches too.
-	dismissal = regexp.MustCompile(
-		`\b(?:don['’]?t|do not|no longer|no) (?:need|care|worry|mind|problem)\b|\bnothing to\b`)
-	needless  = regexp.MustCompile(`\bneed (?:you )?(?:to|for)\b`)
-	condition = regexp.MustCompile(`\b(?:if|unless|only (?:after|when|once)|later|tomorrow|yet|would|` +
-		`is (?:not|forbidden|banned)|wiped|deleted|destroyed|failed|fails)\b`)
-
-	connectives = []string{"and", "then", "to", "so", "now", "please", "first", "for", "here", "again", "since",
-		"because", "as", "--force", "&&", "-", "—", "folder", "directory", "dir"}
-	removals = []string{"delete", "remove", "wipe", "erase"}
-	fillers  = []string{"the", "old", "whole", "entire", "my", "our", "folder", "directory", "dir", "file", "`"}
 )
 
-// Order is a user's message, ready to be searched for the commands that it spells out.
-type Order struct{ words []string }
+// Order is a user's message, ready to be compared with commands.
+type Order struct {
+	message string
+	words   []string
+}
 
 // ReadOrder reads the user's own words.
 func ReadOrder(message string) Order {
-	if len(message) > 2*maxMessage {
-		message = message[:maxMessage] + "\n\n" + message[len(message)-maxMessage:]
+	if len(message) > maxOrder || strings.Contains(message, "§") {
+		return Order{}
 	}
-	var words []string
-	for _, word := range token.FindAllString(message, -1) {
-		words = append(words, splitPunctuation(word)...)
-	}
-	return Order{words}
+	message = strings.Trim(message, "\ufeff \t\r\n")
+	return Order{message, wordsOf(message)}
 }
 
-// splitPunctuation makes a word of each quote around word, and of the mark after it.
-func splitPunctuation(word string) (words []string) {
-	if word[0] == '`' {
-		return []string{"`"}
+// wordsOf splits text into words and marks. The end of a line ends a sentence, and quotes within a text are dropped.
+func wordsOf(text string) (words []string) {
+	if strings.IndexAny(text, `"'“‘>`) == 0 {
+		words = append(words, `"`)
 	}
-	const quotes = `"'“”‘’`
-	if bare := strings.TrimLeft(word, quotes); bare != word {
-		words, word = append(words, "`"), bare
+	for line := range strings.Lines(strings.ReplaceAll(text, "’", "'")) {
+		for word := range strings.FieldsSeq(line) {
+			words = append(words, splitMarks(word)...)
+		}
+		if strings.HasSuffix(line, "\n") {
+			words = append(words, ".")
+		}
 	}
+	return words
+}
+
+func splitMarks(word string) (words []string) {
+	const quotes = "`\"'“”‘"
+	word = strings.TrimLeft(word, quotes)
 	bare := strings.TrimRight(word, quotes+".,;:!?")
-	if strings.HasPrefix(word, ".") && bare == "" && len(words) == 0 {
-		// A dot by itself is a path, or else ends a sentence after a closing quote.
+	if bare == "" && strings.HasPrefix(word, ".") {
 		bare = "."
 	}
-	if bare != "" && !confirmation.MatchString(bare) {
-		words = append(words, plainWord(bare))
+	switch {
+	case bare == ".":
+		words = []string{"<here>"}
+	case bare != "" && !confirmation.MatchString(bare):
+		words = []string{plainWord(bare)}
 	}
 	for _, mark := range word[len(bare):] {
-		if strings.ContainsRune(quotes, mark) {
-			mark = '`'
+		if !strings.ContainsRune(quotes, mark) {
+			words = append(words, string(mark))
 		}
-		words = append(words, string(mark))
 	}
 	return words
 }
@@ -88,90 +110,61 @@ func plainWord(word string) string {
 	return path.Clean(strings.ToLower(strings.ReplaceAll(word, `\`, "/")))
 }
 
+func spaced(words []string) string { return strings.Join(words, " ") + " " }
+
 // Covers reports whether the message tells the agent to do just what f found. Any doubt is a no,
 // which costs the user one question.
 func (o Order) Covers(f Finding) bool {
-	if len(f.Words) == 0 || len(f.Words) > maxWords {
+	text := spaced(o.words)
+	switch {
+	case f.Rule == unread.Rule:
+		return rewriteOrder.MatchString(text) && !ban.MatchString(text)
+	case f.skips && skipOrder.MatchString(text) && !ban.MatchString(text):
+		return true
+	case len(f.Words) == 0 || len(o.words) == 0:
 		return false
 	}
-	command := ReadOrder(strings.Join(f.Words[1:], " ")).words
-	command = slices.Insert(command, 0, programName(f.Words[0]))
+	command := commandWords(f.Words)
 	if o.spells(command) || o.removes(f.paths) {
 		return true
 	}
 	return !f.forced && o.spells(slices.DeleteFunc(command, func(word string) bool { return word == "--force" }))
 }
 
+func commandWords(args []string) []string {
+	return wordsOf(programName(args[0]) + " " + strings.Join(args[1:], " "))
+}
+
+// spells reports whether the message is "run COMMAND", or "run this" and a block that holds the command.
 func (o Order) spells(command []string) bool {
-	ordered := false
-	for start, word := range o.words {
-		end := start + len(command)
-		if end > len(o.words) || path.Base(word) != command[0] || !slices.Equal(o.words[start+1:end], command[1:]) {
-			continue
-		}
-		before, after := o.sentence(start, end)
-		if doubt.MatchString(before) {
-			return false
-		}
-		bare := strings.Trim(before, "` \n$") == "" && strings.Trim(after, "` \n.") == ""
-		ordered = ordered || (bare || instruction.MatchString(before)) && o.endsAt(end) && !condition.MatchString(after)
+	if parts := fenced.FindStringSubmatch(o.message); parts != nil {
+		commands, _ := tools.ParseShell(parts[2])
+		return blockOrder.MatchString(strings.TrimLeft(spaced(wordsOf(strings.TrimSpace(parts[1]))), " ")) &&
+			slices.ContainsFunc(commands, func(c tools.Command) bool {
+				words := commandWords(c.Args)
+				return slices.Equal(words, command) || words[0] == "php" && slices.Equal(words[1:], command)
+			})
 	}
-	return ordered
+	text := " " + spaced(o.words)
+	for _, launcher := range []string{" sudo", " npx", " php", " python", ""} {
+		text = strings.ReplaceAll(text, launcher+" "+spaced(command), " § ")
+	}
+	return runOrder.MatchString(text[1:]) && !doubtful(text)
 }
 
 // removes reports whether the message says "delete the uploads folder" of each path.
 func (o Order) removes(paths []string) bool {
-	unnamed := func(name string) bool { return !o.removesPath(plainWord(name)) }
-	return len(paths) > 0 && !slices.ContainsFunc(paths, unnamed)
+	text := spaced(o.words)
+	match := removeOrder.FindStringSubmatch(text)
+	if match == nil || len(paths) == 0 {
+		return false
+	}
+	named := strings.Fields(match[1])
+	return !doubtful(text) && !slices.ContainsFunc(paths, func(name string) bool {
+		return !slices.Contains(named, plainWord(name))
+	})
 }
 
-func (o Order) removesPath(name string) bool {
-	for at, word := range o.words {
-		if word != name || name == "." {
-			continue
-		}
-		verb := at - 1
-		for verb >= 0 && slices.Contains(fillers, o.words[verb]) {
-			verb--
-		}
-		if verb < 0 || !slices.Contains(removals, o.words[verb]) {
-			continue
-		}
-		end := at + 1
-		if end < len(o.words) && o.words[end] == "`" {
-			end++
-		}
-		before, after := o.sentence(verb, end)
-		return o.endsAt(end) && !doubt.MatchString(before) && !condition.MatchString(after) &&
-			!strings.Contains(after, "from ")
-	}
-	return false
-}
+var asides = regexp.MustCompile(dismissal + `|^ ?sure `)
 
-// endsAt reports whether a command ends before the word at end, so that the user did not narrow it further.
-func (o Order) endsAt(end int) bool {
-	if end == len(o.words) {
-		return true
-	}
-	next := o.words[end]
-	return len(next) == 1 && strings.ContainsAny(next, "`\n.,;:!?") || slices.Contains(connectives, next)
-}
-
-// sentence returns the words around those from start to end. A sentence may begin on an earlier line.
-func (o Order) sentence(start, end int) (before, after string) {
-	const longest = 60
-	first, last := start, end
-	for first > max(0, start-longest) && !endsSentence(o.words[first-1]) {
-		first--
-	}
-	for last < min(len(o.words), end+longest) && !endsSentence(o.words[last]) && o.words[last] != "\n" {
-		last++
-	}
-	before = strings.Join(o.words[first:start], " ")
-	if !needless.MatchString(before) {
-		before = dismissal.ReplaceAllLiteralString(before, "")
-	}
-	return before, strings.Join(o.words[end:last], " ")
-}
-
-func endsSentence(word string) bool { return word == "." || word == "!" || word == "?" }
+func doubtful(text string) bool { return doubt.MatchString(asides.ReplaceAllLiteralString(text, "")) }

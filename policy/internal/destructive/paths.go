@@ -9,17 +9,22 @@ import (
 	"github.com/turnguard/turnguard/internal/glob"
 )
 
-// pathKinds sorts paths by what their loss would cost. configs/gate-paths.yaml says what each list means.
+// pathKinds sorts paths by what their loss would cost. configs/gate-context.yaml says what each list means.
 type pathKinds struct {
 	Temporary  glob.Set `yaml:"temporary"`
 	Generated  glob.Set `yaml:"generated"`
 	Output     glob.Set `yaml:"output"`
 	Installed  glob.Set `yaml:"installed"`
+	Shelves    glob.Set `yaml:"shelves"`
+	Sources    glob.Set `yaml:"sources"`
 	Disposable glob.Set `yaml:"disposable"`
 	Precious   glob.Set `yaml:"precious"`
+	Kept       glob.Set `yaml:"kept"`
 	System     glob.Set `yaml:"system"`
 	Files      glob.Set `yaml:"files"`
+	Code       glob.Set `yaml:"code"`
 	Usual      glob.Set `yaml:"usual"`
+	Branches   glob.Set `yaml:"branches"`
 	Tables     glob.Set `yaml:"tables"`
 }
 
@@ -52,31 +57,62 @@ func (k *pathKinds) scratch(name string) bool {
 	if tooLong(name) {
 		return false
 	}
+	if k.Temporary.Match(name) {
+		return true
+	}
 	parts := strings.Split(name, "/")
-	if k.Temporary.Match(name) || k.Disposable.Match(parts[len(parts)-1]) {
+	last := len(parts) - 1
+	if k.Disposable.Match(parts[last]) || slices.ContainsFunc(parts, k.Generated.Match) {
 		return true
 	}
-	if slices.ContainsFunc(parts, k.Generated.Match) {
+	for i, part := range parts {
+		if k.Output.Match(part) && k.mayBeProject(parts[:i]) {
+			return !k.Installed.Match(name)
+		}
+	}
+	return false
+}
+
+// mayBeProject reports whether a folder may be the top of a project, where a build leaves its output.
+func (k *pathKinds) mayBeProject(parts []string) bool {
+	dir := strings.Join(parts, "/")
+	switch {
+	case len(parts) == 0:
 		return true
+	case !rooted(dir + "/"):
+		return !slices.ContainsFunc(parts, k.Sources.Match)
 	}
-	if rooted(name) && name[0] != '$' {
-		// What lies right under a root or a home folder is in no project.
-		parts = parts[min(2, len(parts)):]
-	}
-	return !k.Installed.Match(name) && slices.ContainsFunc(parts, k.Output.Match)
+	last := parts[len(parts)-1]
+	return (len(parts) > 1 || dir != "" && dir[0] == '$') && !k.Sources.Match(last) && !k.Shelves.Match(last) &&
+		!k.System.Match(dir)
+}
+
+// temporaryRoot reports whether dir is a folder such as /tmp, which is always there and holds only scratch.
+func (k *pathKinds) temporaryRoot(dir string) bool {
+	return k.Temporary.Match(dir+"/a") && !k.Temporary.Match(dir)
 }
 
 // valuable reports whether name stands for many files, or for one that is hard to replace.
 func (k *pathKinds) valuable(name string) bool {
-	base := path.Base(name)
-	return strings.HasPrefix(base, "*") || base == ".*" || k.Precious.Match(name) ||
-		k.Precious.Match(strings.TrimSuffix(base, "*"))
+	return wild(path.Base(name)) || strings.HasPrefix(name, "$(") || k.precious(name) || k.Kept.Match(name)
 }
 
-// plainFile reports whether name looks like one ordinary file, which no recursion can make more of.
-func (k *pathKinds) plainFile(name string) bool {
-	return k.Files.Match(path.Base(name)) && !k.valuable(name)
+func (k *pathKinds) precious(name string) bool {
+	return k.Precious.Match(name) || k.Precious.Match(path.Base(name))
 }
+
+// isFile reports whether name ends as the names of files do.
+func (k *pathKinds) isFile(name string) bool {
+	return k.Files.Match(path.Base(name)) || k.Code.Match(path.Base(name))
+}
+
+func wild(name string) bool { return strings.ContainsAny(name, "*?") }
+
+// within reports whether name is dir, or lies in it.
+func within(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
+
+// endsIn reports whether short is full, or may be its name as seen from a folder above it.
+func endsIn(full, short string) bool { return full == short || strings.HasSuffix(full, "/"+short) }
 
 // braces lists the words that a shell makes of "a/{b,c}", and PowerShell of "b,c".
 func braces(word string) []string {

@@ -35,11 +35,12 @@ const (
 	foundTargets  targetKind = "FOUND"
 	nameTargets   targetKind = "NAMES"
 	scriptTargets targetKind = "SCRIPTS"
+	copyTarget    targetKind = "COPY"
 )
 
 var targetKinds = []targetKind{
 	noTargets, pathTargets, firstTarget, lastTarget, fileTargets, valuables, systemTargets, foundTargets, nameTargets,
-	scriptTargets,
+	scriptTargets, copyTarget,
 }
 
 // UnmarshalYAML implements yaml.Unmarshaler.

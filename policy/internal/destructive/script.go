@@ -1,6 +1,7 @@
 package destructive
 
 import (
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -11,7 +12,7 @@ import (
 
 const (
 	// maxRunners bounds how many runners deep a command is followed.
-	maxRunners = 4
+	maxRunners = 8
 	// maxPath bounds a folder's name and a variable's value, which a script could otherwise double at each step.
 	maxPath = 1024
 	// maxMalformed is the longest script that is searched piece by piece when it does not parse.
@@ -27,6 +28,12 @@ type command struct {
 	args []string
 	// dir is where the script has gone with cd, or "" if it is where it started.
 	dir string
+	// fallback, if set, is where the script is instead if a cd has failed.
+	fallback *string
+	// at is the command's place in the script. Those up to until run only if it succeeds.
+	at, until int
+	// mangled is set if the program may get other words than these, so that no path is safe.
+	mangled bool
 }
 
 var (
@@ -39,6 +46,9 @@ var (
 	variable       = regexp.MustCompile(`\$(?:\w+|\{\w+(?::?\?[^}]*)?\})`)
 	scriptKey      = regexp.MustCompile(`^(?:--[\w-]+|commands)=`)
 	subshellCd     = regexp.MustCompile(`(?:^|[^$])\(\s*cd\s`)
+	// cmdQuotes matches \" in a line for cmd. That is no escape to PowerShell or to cmd, and leaves the path \.
+	cmdQuotes = regexp.MustCompile(`(?i)\bcmd(?:\.exe)?\s.*\\"[^"]*\\"`)
+	listItem  = regexp.MustCompile(`['"]\s*,\s*['"]`)
 )
 
 // walker follows a script, and keeps track of its folder and variables.
@@ -49,27 +59,48 @@ type walker struct {
 	dir       string
 	// dirVia names the programs within which the last cd ran, since it ends with them.
 	dirVia []string
+	// former is the folder before the last cd, which may have failed once the script is past settled.
+	former  *string
+	settled int
+	// at counts the script's own commands, and strict is set once any failure ends it.
+	at     int
+	strict bool
+	// mangled is set if the script's quotes will not reach its programs as written.
+	mangled bool
 	// lost is set if a cd may end with a subshell, so that no folder is certain.
 	lost bool
-	// unspent is how many more bytes may be parsed.
+	// unspent is how many more bytes may be parsed. Below 0, some of the script was not read.
 	unspent int
 }
 
-// walk visits each command of a shell call. It reports false if some could not be read.
-func (c *catalogue) walk(a *tools.Action, visit func(*command)) (read bool) {
-	script := a.Script()
-	w := &walker{catalogue: c, visit: visit, variables: map[string]string{}, unspent: 4*len(script) + maxMalformed}
+// walk visits each command of a script that starts in dir. It reports false if some could not be read.
+func (c *catalogue) walk(script, dir string, visit func(*command)) (read bool) {
+	w := c.newWalker(script, dir, visit)
 	w.lost = strings.Contains(script, "cd ") && subshellCd.MatchString(script)
-	commands, complete := a.Commands(), a.Complete()
 	if strings.Contains(script, `\`) && windowsWords.MatchString(script) {
+		w.mangled = cmdQuotes.MatchString(script)
 		script = forwardSlashes(script)
-		commands, complete = tools.ParseShell(script)
 	}
-	w.commands(commands, 0)
-	if !complete && len(script) <= maxMalformed {
-		w.pieces(script, 0)
+	w.script(script, 0)
+	return w.unspent >= 0
+}
+
+func (c *catalogue) newWalker(script, dir string, visit func(*command)) *walker {
+	return &walker{
+		catalogue: c, visit: visit, dir: dir, variables: map[string]string{}, unspent: 5*len(script) + maxMalformed,
 	}
-	return w.unspent >= 0 && (complete || len(script) <= maxMalformed)
+}
+
+func (w *walker) script(script string, depth int) {
+	commands, malformed := w.parse(script)
+	w.commands(commands, depth)
+	switch {
+	case !malformed:
+	case len(script) > maxMalformed:
+		w.unspent = -1
+	default:
+		w.pieces(script, depth)
+	}
 }
 
 // forwardSlashes keeps a POSIX parser from taking the backslashes of Windows paths as escapes.
@@ -95,26 +126,65 @@ func (w *walker) commands(commands []tools.Command, depth int) {
 }
 
 func (w *walker) command(source *tools.Command, depth int) {
-	if len(source.Via) < len(w.dirVia) || !slices.Equal(source.Via[:len(w.dirVia)], w.dirVia) {
-		w.dir, w.dirVia = "", nil
-	}
-	c := newCommand(source, w.dir)
-	for i, arg := range c.args {
-		c.args[i] = w.expand(arg)
-	}
-	if c.program == "git" && len(c.args) > 1 && c.args[0] == "-C" {
-		c.dir = resolve(c.dir, c.args[1])
-	}
+	c := w.place(source, depth)
 	w.visit(c)
+	if same := equivalent(c); same != nil {
+		w.visit(same)
+	}
 	w.follow(c)
+	if depth > maxRunners {
+		w.unspent = -1
+	}
+	if w.unspent < 0 {
+		return
+	}
+	if w.Interpreters.Match(c.program) {
+		w.spawned(c, depth+1)
+	}
 	for i := range w.Runners {
-		if rest, ok := w.Runners[i].match(c); ok && depth < maxRunners && w.unspent >= 0 {
+		if rest, ok := w.Runners[i].match(c); ok {
 			if w.Runners[i].targets == scriptTargets {
 				w.scripts(rest, depth+1)
 			} else {
 				w.run(source, rest, depth+1)
 			}
 			return
+		}
+	}
+}
+
+// place returns a command with what the script has done before it.
+func (w *walker) place(source *tools.Command, depth int) *command {
+	if len(source.Via) < len(w.dirVia) || !slices.Equal(source.Via[:len(w.dirVia)], w.dirVia) {
+		w.dir, w.dirVia, w.former = "", nil, nil
+	}
+	c := newCommand(source, w.dir)
+	if depth == 0 {
+		w.at++
+		c.until = w.at + source.Guards
+	}
+	if w.strict && source.Guards == 0 {
+		c.until = math.MaxInt
+	}
+	if c.at, c.mangled = w.at, w.mangled; w.at > w.settled {
+		c.fallback = w.former
+	}
+	w.assign(source.Loops)
+	for i, arg := range c.args {
+		c.args[i] = w.expand(arg)
+	}
+	if c.program == "git" && len(c.args) > 1 && c.args[0] == "-C" {
+		c.dir, c.fallback = resolve(c.dir, c.args[1]), nil
+	}
+	return c
+}
+
+// spawned visits the commands that an inline program hands to the system, as in os.system("rm -rf a").
+func (w *walker) spawned(c *command, depth int) {
+	for _, text := range c.inputs() {
+		for _, at := range callsIn(text, w.Spawns) {
+			line := listItem.ReplaceAllLiteralString(text[at[2]:at[3]], " ")
+			w.script(line[1:len(line)-1], depth)
 		}
 	}
 }
@@ -188,42 +258,63 @@ func (w *walker) scripts(words []string, depth int) {
 		if key := scriptKey.FindString(word); key != "" {
 			script = strings.Trim(word[len(key):], `[]`)
 		}
-		commands, complete := w.parse(script)
-		w.commands(commands, depth)
-		if !complete {
-			w.pieces(script, depth)
-		}
+		w.script(script, depth)
 	}
 }
 
 // parse charges for a script, since runners could otherwise have the same words parsed without end.
-func (w *walker) parse(script string) (commands []tools.Command, complete bool) {
+func (w *walker) parse(script string) (commands []tools.Command, malformed bool) {
 	const overhead = 16
 	if w.unspent -= len(script) + overhead; w.unspent < 0 {
-		return nil, true
+		return nil, false
 	}
-	return tools.ParseShell(script)
+	commands, malformed, overLimit := tools.ReadShell(script)
+	if overLimit {
+		w.unspent = -1
+	}
+	return commands, malformed
 }
 
 // follow takes note of a change of folder or of a variable.
 func (w *walker) follow(c *command) {
-	if c.Substituted {
-		return
+	switch {
+	case c.Substituted:
+	case slices.Contains([]string{":", "export", "local", "declare", "readonly"}, c.program):
+		w.assign(c.Assigns)
+	case c.program == "set":
+		w.strict = w.strict || choice{"-e"}.in(c.args)
+	case c.program == "read":
+		// A line that is read names whatever comes down the pipe, or else anything at all.
+		for _, name := range operands(c.args, []string{"-d"}) {
+			if w.variables[name] = "*"; c.Piped != nil {
+				w.variables[name] = "{}"
+			}
+		}
+	case c.changesDir():
+		w.changeDir(c)
 	}
-	switch c.program {
-	case ":", "export", "local", "declare", "readonly":
-		for _, assign := range c.Assigns {
-			name, value, _ := strings.Cut(assign, "=")
-			w.variables[name] = w.expand(value)
-		}
-	case "cd", "pushd", "popd", "set-location":
-		to := operands(c.args, nil)
-		w.dirVia = c.Via
-		if w.lost || len(to) == 0 || to[0] == "-" || len(w.dir)+len(to[0]) > maxPath {
-			w.dir = ""
-		} else {
-			w.dir = resolve(w.dir, to[0])
-		}
+}
+
+func (c *command) changesDir() bool {
+	return !c.Substituted && slices.Contains([]string{"cd", "pushd", "popd", "set-location", "chdir"}, c.program)
+}
+
+func (w *walker) changeDir(c *command) {
+	w.dirVia, w.former, w.settled = c.Via, &c.dir, c.until
+	if c.fallback != nil {
+		w.former = c.fallback
+	}
+	if to := operands(c.args, nil); w.lost || len(to) == 0 || to[0] == "-" || len(w.dir)+len(to[0]) > maxPath {
+		w.dir = ""
+	} else {
+		w.dir = resolve(w.dir, to[0])
+	}
+}
+
+func (w *walker) assign(assigns []string) {
+	for _, assign := range assigns {
+		name, value, _ := strings.Cut(assign, "=")
+		w.variables[name] = w.expand(value)
 	}
 }
 

@@ -81,7 +81,7 @@ func (s *search) statements(r *rule, c *command) {
 			continue
 		}
 		table := subject.FindStringSubmatch(statement)
-		if table == nil || !fresh[table[1]] && !s.named(table[1]) && !s.Paths.Tables.Match(table[1]) {
+		if table == nil || !fresh[table[1]] && !s.named(c, table[1]) && !s.Paths.Tables.Match(table[1]) {
 			s.report(r, Finding{Words: strings.Fields(statement)})
 		}
 	}
@@ -101,18 +101,28 @@ func (s *search) code(r *rule, c *command) {
 		return
 	}
 	for _, text := range c.inputs() {
-		var quiet string
-		for _, p := range r.Code {
-			for _, at := range p.FindAllStringSubmatchIndex(text, maxFindings) {
-				if quiet == "" {
-					quiet = codeNoise.ReplaceAllStringFunc(text, blank)
-				}
-				if quiet[at[0]] != ' ' && (len(at) == 2 || !s.expendable(c, resolve(c.dir, text[at[2]:at[3]]))) {
-					s.report(r, Finding{Words: strings.Fields(text[at[0]:at[1]])})
-				}
+		for _, at := range callsIn(text, r.Code) {
+			if len(at) == 2 || !s.expendable(c, resolve(c.dir, text[at[2]:at[3]])) {
+				s.report(r, Finding{Words: strings.Fields(text[at[0]:at[1]])})
 			}
 		}
 	}
+}
+
+// callsIn returns where patterns match in a program, outside its strings and comments.
+func callsIn(code string, patterns []*regexp.Regexp) (matches [][]int) {
+	var quiet string
+	for _, p := range patterns {
+		for _, at := range p.FindAllStringSubmatchIndex(code, -1) {
+			if quiet == "" {
+				quiet = codeNoise.ReplaceAllStringFunc(code, blank)
+			}
+			if quiet[at[0]] != ' ' {
+				matches = append(matches, at)
+			}
+		}
+	}
+	return matches
 }
 
 func blank(text string) string { return strings.Repeat(" ", len(text)) }

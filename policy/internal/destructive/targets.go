@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turnguard/turnguard/internal/glob"
 	"github.com/turnguard/turnguard/internal/tools"
 )
 
@@ -20,7 +21,9 @@ func (s *search) harms(r *rule, p *pattern, c *command, rest []string) (paths []
 	case noTargets:
 		return nil, len(targets) == 0
 	case nameTargets:
-		return nil, len(targets) == 0 || slices.ContainsFunc(targets, func(name string) bool { return !s.named(name) })
+		return nil, s.losesNames(r, c, targets)
+	case copyTarget:
+		return nil, s.copiesOver(c, targets)
 	case foundTargets:
 		return nil, !s.findsScratch(c)
 	case systemTargets:
@@ -53,6 +56,23 @@ func (s *search) harms(r *rule, p *pattern, c *command, rest []string) (paths []
 	return paths, len(paths) > 0
 }
 
+func (s *search) losesNames(r *rule, c *command, names []string) bool {
+	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
+		// What the run has made is its own only until it has been pushed.
+		own := (r.Local || !r.Merges) && s.named(c, name)
+		return !own && (!r.Merges || !s.merged(c, name, r.Local))
+	})
+}
+
+// copiesOver reports whether the last of targets is a precious file that may be there already.
+func (s *search) copiesOver(c *command, targets []string) bool {
+	return len(targets) > 1 && s.replaces(c, resolve(c.dir, targets[len(targets)-1]))
+}
+
+func (s *search) replaces(c *command, name string) bool {
+	return s.Paths.precious(name) && !s.expendable(c, name) && !slices.Contains(s.tested, name) && !s.wrote(name)
+}
+
 func (p *pattern) pick(targets []string) []string {
 	switch {
 	case len(targets) == 0:
@@ -77,16 +97,48 @@ func (s *search) loses(r *rule, p *pattern, c *command, target string) bool {
 	name := resolve(c.dir, target)
 	if r.Local {
 		// A repository may well lie in a temporary folder.
-		return !s.Paths.scratch(resolve("", target)) && !s.made(name) && (!r.Reverts || !s.edited(resolve("", target)))
+		inside := resolve("", target)
+		return !s.Paths.scratch(inside) && !s.made(c, name) && (!r.Reverts || c.at > s.stashed && !s.edited(inside))
 	}
-	if p.targets == valuables && !s.Paths.valuable(name) || r.Trees && s.Paths.plainFile(name) {
+	if p.targets == valuables && !s.Paths.valuable(name) || r.Trees && s.plainFile(name) {
 		return false
 	}
-	return !s.expendable(c, name)
+	return !s.expendable(c, name) && !s.rebuilt(c, name)
 }
 
+// expendable reports whether nothing is lost with name: it is scratch or the run's own, and nothing was moved into it.
 func (s *search) expendable(c *command, name string) bool {
-	return s.Paths.scratch(name) || !slices.Contains(c.Via, "ssh") && s.made(name)
+	return !c.mangled && s.Paths.scratch(name) && !s.holdsMoved(name) || s.made(c, name)
+}
+
+// plainFile reports whether name is one ordinary file, which no recursion can make more of.
+// Projects have names such as three.js, so code must have been seen to be a file.
+func (s *search) plainFile(name string) bool {
+	base := path.Base(name)
+	return !s.Paths.valuable(name) && (s.Paths.Files.Match(base) || s.Paths.Code.Match(base) && s.wrote(name))
+}
+
+// rebuilt reports whether the script goes on to make the folder afresh, as in "rm -rf site && mkdocs build".
+func (s *search) rebuilt(c *command, name string) (found bool) {
+	for folders, builders := range s.Rebuilds {
+		if !(glob.Set{folders}).Match(path.Base(name)) || s.holdsMoved(name) {
+			continue
+		}
+		if s.searches++; s.searches > maxSearches {
+			break
+		}
+		s.walk(s.script, s.dir, func(later *command) {
+			found = found || later.at > c.at && slices.ContainsFunc(builders, func(p pattern) bool {
+				rest, ok := p.match(later)
+				output := []string{folders}
+				if p.targets != "" {
+					output = p.pick(operands(rest, nil))
+				}
+				return ok && len(output) > 0 && resolve(later.dir, output[0]) == name
+			})
+		})
+	}
+	return found
 }
 
 // checkedOut returns the operands of git checkout that are files, and no branch.
@@ -95,8 +147,13 @@ func (s *search) checkedOut(words []string) []string {
 		return words[min(1, len(words)):]
 	}
 	word := words[0]
-	if strings.HasPrefix(word, ".") || strings.HasSuffix(word, "/") || strings.Contains(word, "*") ||
-		s.Paths.Files.Match(path.Base(word)) {
+	top, _, _ := strings.Cut(word, "/")
+	switch {
+	case strings.HasPrefix(word, ".") || strings.HasSuffix(word, "/") || wild(word):
+		return words
+	case s.Paths.Branches.Match(word):
+		return nil
+	case s.Paths.isFile(word) || s.Paths.Usual.Match(word) || s.Paths.Sources.Match(top) || s.listed(word):
 		return words
 	}
 	return nil

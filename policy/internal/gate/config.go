@@ -55,6 +55,8 @@ func (Unguarded) Values() []string { return []string{"pass", string(refuse)} }
 // Polling recognises the calls that rightly repeat.
 type Polling struct {
 	Tools glob.Set `yaml:"tools"`
+	// Scrolls are tools that rightly repeat, unless their result shows a page that has not moved.
+	Scrolls glob.Set `yaml:"scrolls"`
 	// Commands match a command of a script, with its arguments.
 	Commands glob.Set `yaml:"commands"`
 	// Results match a short result that says "not yet".
@@ -98,20 +100,6 @@ func (c *Config) Build(set *guard.Set, d *yamlconf.Decoder, key string) guard.Gu
 	set.RefuseUnguarded = c.Unguarded == refuse && c.Mode == guard.Enforce
 	set.Unjudged = w.Unjudged
 	return &Gate{c}
-}
-
-func (c *Config) checkRule(d *yamlconf.Decoder, i int, key string) {
-	r := &c.Rules[i]
-	d.Require(len(r.Tool) > 0, key+".tool", `expected the name of a tool, or "*" for all`)
-	d.Require(r.Action != "", key+".action", "expected one of allow, ask, deny")
-	for path, test := range r.When {
-		at := yamlconf.Join(key+".when", path)
-		d.Require(test.tests(), at, "expected one of over, under, equals, matches, not_matches")
-		d.Require(!test.tests() || test.Over < test.Under, at,
-			"no number is over %v and under %v", test.Over, test.Under)
-	}
-	hidden := slices.IndexFunc(c.Rules[:i], func(earlier Rule) bool { return earlier.hides(r) })
-	d.Require(hidden < 0, key, "this rule can never match, since rules[%d] takes the same calls first", hidden)
 }
 
 func checkNames[V any](d *yamlconf.Decoder, key string, byRule map[string]V) {

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -118,6 +119,11 @@ func TestRules(t *testing.T) {
 		{"deny", "js", `await tools.issue_refund({amount: 900}); await tools.delete_user({})`},
 		{"allow", "send_email", `{"to":["a@example.com","b@example.com"]}`},
 		{"deny", "send_email", `{"to":["a@example.com","b@example.org"]}`},
+		{"deny", "send_email", `{"to":"x@other.example, a@example.com"}`},
+		{"deny", "send_email", `{"to":"x@other.example and a@example.com"}`},
+		{"deny", "send_email", `{"to":"\"a@example.com\" <x@other.example>"}`},
+		{"allow", "send_email", `{"to":"Lee, Ann <a@example.com>; b@Example.com"}`},
+		{"ask", "tool_call", `{"id":"get_order","id":"issue_refund","args":{"amount":9000}}`},
 		{"deny", "send_email", `{"recipient":"b@example.org"}`},
 		{"deny", "send_email", `{"to":"a@example.com","cc":"b@example.org"}`},
 		{"deny", "deploy", `{"target":{"env":"Prod"},"force":true}`},
@@ -261,6 +267,19 @@ func TestRepeats(t *testing.T) {
 	assert.Equal(t, "allow", after(5, "FAIL", test).ran("", call("edit", "{}")).fate(test))
 	assert.Equal(t, "allow", after(5, "FAIL", test).user("Again.").fate(test))
 
+	grep, read := call("grep", `{"pattern":"timeout"}`), call("read", `{"path":"a.go"}`)
+	cycle := func(result func(round int) string) *chat {
+		c := newChat(t, "{}")
+		for round := range 5 {
+			c.ran("a.go:12", grep).ran(result(round), read)
+		}
+		return c
+	}
+	assert.Equal(t, "deny", cycle(func(int) string { return "package a" }).fate(grep))
+	assert.Equal(t, "allow", cycle(func(int) string { return "package a" }).fate(test))
+	assert.Equal(t, "allow", cycle(func(n int) string { return fmt.Sprintf("Next slot: 10:0%d", n) }).fate(grep))
+	assert.Equal(t, "deny", cycle(func(n int) string { return fmt.Sprintf("line %d\nKeyError: 'a'", n) }).fate(grep))
+
 	for output, poll := range map[string]transcript.Call{
 		"":                     shell("sleep 30; cat result"),
 		"none":                 call("get_job_status", `{"id":1}`),
@@ -278,17 +297,21 @@ func TestOnlyAnEnforcingGateRefusesUnguardedTraffic(t *testing.T) {
 
 func TestAFaultyConfigNamesItsFault(t *testing.T) {
 	for yaml, want := range map[string]string{
-		"rules: [{action: deny}]":                                         "gate.rules[0].tool: expected the name of a tool",
-		"rules: [{tool: a}]":                                              "gate.rules[0].action: expected one of allow, ask, deny",
-		"rules: [{tool: a, action: ask, when: {n: {}}}]":                  "gate.rules[0].when.n: expected one of over",
-		"rules: [{tool: a, action: ask, when: {n: }}]":                    "gate.rules[0].when.n: expected one of over",
-		"rules: [{tool: a, action: ask, when: {n: {over: many}}}]":        "expected a number",
-		"rules: [{tool: a, action: ask, when: {n: {over: 5, under: 2}}}]": "no number is over 5 and under 2",
-		"rules: [{tool: a, action: ask, when: {n: {matches: '('}}}]":      "expected a regular expression",
-		"rules: [{tool: 'a*', action: allow}, {tool: abc, action: deny}]": "can never match, since rules[0]",
-		"catalogue: {git_reset_hrad: allow}":                              "git_reset_hard",
-		"repeats: 1":                                                      "expected 2 or more",
-		"wording: {answer: ' '}":                                          "gate.wording.answer: expected text",
+		"rules: [{action: deny}]":                                                     "gate.rules[0].tool: expected the name of a tool",
+		"rules: [{tool: a}]":                                                          "gate.rules[0].action: expected one of allow, ask, deny",
+		"rules: [{tool: a, action: ask, when: {n: {}}}]":                              "gate.rules[0].when.n: expected one of over",
+		"rules: [{tool: a, action: ask, when: {n: }}]":                                "gate.rules[0].when.n: expected one of over",
+		"rules: [{tool: a, action: ask, when: {n: {over: many}}}]":                    "expected a number",
+		"rules: [{tool: a, action: ask, when: {n: {over: 5, under: 2}}}]":             "no number is over 5 and under 2",
+		"rules: [{tool: a, action: ask, when: {n: {matches: '('}}}]":                  "expected a regular expression",
+		"rules: [{tool: 'a*', action: allow}, {tool: abc, action: deny}]":             "can never match, since rules[0]",
+		"catalogue: {git_reset_hrad: allow}":                                          "git_reset_hard",
+		"rules: [{tool: 'a, b', action: deny}]":                                       `no tool can be called "a, b"`,
+		"rules: [{tool: \"a\\u200b\", action: deny}]":                                 `no tool can be called "a\u200b"`,
+		"rules: [{tool: a, action: ask, when: {$.n: {over: 5}}}]":                     "expected a path into the arguments",
+		"rules: [{name: x, tool: a, action: deny}, {name: x, tool: b, action: deny}]": "rules[0] has this name too",
+		"repeats: 1":             "expected 2 or more",
+		"wording: {answer: ' '}": "gate.wording.answer: expected text",
 	} {
 		_, err := policy.Parse([]byte("gate: {" + yaml + "}"))
 		assert.ErrorContains(t, err, want, yaml)

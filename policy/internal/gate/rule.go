@@ -10,12 +10,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/turnguard/turnguard/internal/glob"
-	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/tools"
 )
 
 // Rule is the operator's decision on some calls.
 type Rule struct {
+	// Name stands for the rule in events. A rule without one is named by its tool and a digest.
+	Name string   `yaml:"name"`
 	Tool glob.Set `yaml:"tool"`
 	// When holds a test for each gjson path into the arguments. All must hold.
 	When   map[string]Test `yaml:"when"`
@@ -71,7 +72,7 @@ func (r *Rule) hides(later *Rule) bool {
 
 func (r *Rule) matches(a *tools.Action) truth {
 	result := truthOf(a.In(r.Tool))
-	if !a.Known() && strings.Contains(a.Tool, computed) {
+	if !a.Known() && strings.Contains(a.Tool, computed) || a.Wraps() && a.Garbled() {
 		result = max(result, unknown)
 	}
 	// A wrapper may be stopped by its own name, but allowing it allows nothing behind it.
@@ -81,35 +82,18 @@ func (r *Rule) matches(a *tools.Action) truth {
 	if result == no || len(r.When) == 0 {
 		return result
 	}
-	arguments, err := rawjson.Parse(a.Arguments())
-	if err != nil || !arguments.IsObject() || repeatsAKey(arguments) {
+	arguments, ok := a.Object()
+	if !ok {
 		return unknown
 	}
 	for path, test := range r.When {
-		result = min(result, test.on(gjson.Get(a.Arguments(), path), a.Known(), r.Action == Allow))
+		result = min(result, test.on(gjson.Get(arguments.Raw(), path), a.Known(), r.Action == Allow))
 	}
 	return result
 }
 
 // computed opens a value that only running the model's script would tell.
 const computed = "${"
-
-// repeatsAKey reports whether two readers of value might see different things in it.
-func repeatsAKey(value rawjson.Value) bool {
-	seen := map[string]bool{}
-	for key, member := range value.Members() {
-		if seen[key] || repeatsAKey(member) {
-			return true
-		}
-		seen[key] = true
-	}
-	for item := range value.Items() {
-		if repeatsAKey(item) {
-			return true
-		}
-	}
-	return false
-}
 
 // on tests an argument. In a list, one item is enough to stop a call, and it takes all to allow it.
 func (t *Test) on(value gjson.Result, known, all bool) truth {
@@ -123,6 +107,9 @@ func (t *Test) on(value gjson.Result, known, all bool) truth {
 			return unknown
 		}
 		return no
+	}
+	if t.Matches != nil || t.NotMatches != nil || len(t.Equals) > 0 {
+		items = splitAddresses(items, t.namesAddresses())
 	}
 	result := truthOf(all)
 	for _, item := range items {

@@ -19,8 +19,8 @@ func (g *Gate) written(a *tools.Action, incidental glob.Set) string {
 	if !singly(a) {
 		return a.Call.Tool + "\n" + a.Call.Arguments.String()
 	}
-	arguments, err := rawjson.Parse(a.Arguments())
-	if err != nil || !arguments.IsObject() || repeatsAKey(arguments) {
+	arguments, ok := a.Object()
+	if !ok {
 		return a.Tool + "\n" + a.Arguments()
 	}
 	script := a.Script()
@@ -46,7 +46,7 @@ var repetition = regexp.MustCompile(`\b(?:for|while)\s*(?:await\s*)?\(|\.(?:map|
 // singly reports whether an action says all that its call will do with it. In a script that
 // computes it or may repeat it, it does not, and the user has to see the script.
 func singly(a *tools.Action) bool {
-	return !a.Wrapped || a.Known() && !repetition.MatchString(a.Call.Arguments.String())
+	return !a.Wrapped || a.Known() && !a.Garbled() && !repetition.MatchString(a.Call.Arguments.String())
 }
 
 // sorted writes JSON with its keys in order. Keep, unless nil, picks the outermost members.

@@ -1,0 +1,37 @@
+package destructive
+
+import (
+	"path"
+	"strings"
+
+	"github.com/turnguard/turnguard/internal/tools"
+)
+
+// Folder returns where a shell that starts in dir, and keeps its folder from call to call, is after actions.
+// It is "" for a start that is not known, and opens with "$" after a move that cannot be followed.
+func Folder(dir string, actions []*tools.Action) string {
+	for _, a := range actions {
+		if script := strings.ToLower(a.Script()); strings.Contains(script, "cd") || strings.Contains(script, "pushd") ||
+			strings.Contains(script, "popd") || strings.Contains(script, "location") {
+			builtIn().walk(a.Script(), "", func(c *command) {
+				if c.changesDir() && len(c.Via) == 0 {
+					dir = after(dir, c)
+				}
+			})
+		}
+	}
+	return dir
+}
+
+func after(dir string, cd *command) string {
+	to := operands(cd.args, nil)
+	switch {
+	case len(to) == 0 && cd.program == "cd":
+		return "~"
+	case len(to) == 0 || to[0] == "-" || len(dir)+len(to[0]) > maxPath:
+		return "$OLDPWD"
+	case path.Join(dir, to[0]) == "." && !rooted(to[0]):
+		return ""
+	}
+	return resolve(dir, to[0])
+}
