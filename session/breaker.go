@@ -27,13 +27,11 @@ type breaker struct {
 	log   *slog.Logger
 
 	failures atomic.Int32
+	// answered is when the node last answered a call, or nil.
+	answered atomic.Pointer[time.Time]
 	// open holds the error that calls get, or nil while they are let through.
 	open atomic.Pointer[error]
 }
-
-// sender is the context key for the store that sends a command. The breaker leaves all other commands
-// alone: its own pings, those of the client's owner, and a new connection's handshake.
-type sender struct{}
 
 func (r *redisStore) protect(node *redis.Client) {
 	node.AddHook(&breaker{store: r, node: node, log: r.opts.Logger.With("redis", node.Options().Addr)})
@@ -44,9 +42,12 @@ func (b *breaker) DialHook(next redis.DialHook) redis.DialHook { return next }
 // ProcessHook adds nothing, since the store sends only pipelines.
 func (b *breaker) ProcessHook(next redis.ProcessHook) redis.ProcessHook { return next }
 
+// ProcessPipelineHook leaves alone all but the store's own calls: pings, the commands of the client's owner,
+// and a new connection's handshake.
 func (b *breaker) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
-		if ctx.Value(sender{}) != b.store {
+		c, _ := ctx.Value(callKey{}).(*call)
+		if c == nil || c.store != b.store {
 			return next(ctx, cmds)
 		}
 		if down := b.open.Load(); down != nil {
@@ -55,7 +56,9 @@ func (b *breaker) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Proc
 			}
 			return *down
 		}
-		err := next(context.WithValue(ctx, sender{}, nil), cmds)
+		c.enter(b)
+		defer c.leave(b)
+		err := next(context.WithValue(ctx, callKey{}, nil), cmds)
 		b.record(err)
 		return err
 	}
@@ -63,17 +66,30 @@ func (b *breaker) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Proc
 
 func (b *breaker) record(err error) {
 	switch {
-	case errors.Is(err, context.Canceled), errors.Is(err, redis.ErrClosed), wasClosed(err):
-		// None of these says that Redis is down. If it is, the next dial will.
-	case !isOutage(err):
+	case errors.Is(err, context.Canceled), errors.Is(err, redis.ErrClosed), wasClosed(err), timedOut(err):
+		// None of these says that Redis is down. If it is, the next dial will, or the call's own wait.
+	case isOutage(err):
+		b.fail(err)
+	default:
 		b.failures.Store(0)
-	case b.failures.Add(1) >= failuresToOpen:
-		// The cause is not wrapped, or a Cluster client would take it for one to retry.
-		down := fmt.Errorf("%w: %s", archive.ErrDown, err.Error())
-		if b.open.CompareAndSwap(nil, &down) {
-			b.log.Warn("Redis is down; traffic that needs it goes unguarded", "error", err)
-			go b.await()
-		}
+		b.answered.Store(new(time.Now()))
+	}
+}
+
+func (b *breaker) answeredSince(then time.Time) bool {
+	last := b.answered.Load()
+	return last != nil && !last.Before(then)
+}
+
+func (b *breaker) fail(err error) {
+	if b.failures.Add(1) < failuresToOpen {
+		return
+	}
+	// The cause is not wrapped, or a Cluster client would take it for one to retry.
+	down := fmt.Errorf("%w: %s", archive.ErrDown, err.Error())
+	if b.open.CompareAndSwap(nil, &down) {
+		b.log.Warn("Redis is down; traffic that needs it goes unguarded", "error", err)
+		go b.await()
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 type Options struct {
 	// TTL is how long a conversation outlives its last use: 72 hours.
 	TTL time.Duration
-	// Timeout bounds each call to Redis: 250 ms.
+	// Timeout is how long a call waits for a Redis that answers nothing: 250 ms.
 	Timeout time.Duration
 	// MaxFacts bounds one conversation: 4,096.
 	MaxFacts int

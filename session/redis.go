@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
+	"os"
 	"syscall"
 	"time"
 
@@ -26,8 +28,6 @@ type redisStore struct {
 	opts    Options
 	client  redis.UniversalClient
 	secrets []secret
-	// punctual is set if the client gives up at a context's deadline. By default go-redis does not.
-	punctual bool
 	// seen stands in when Recall fails. It is never read while Redis answers.
 	seen *memoryStore
 }
@@ -43,10 +43,8 @@ func NewRedis(client redis.UniversalClient, options ...Options) Store {
 	r.seen = newMemory(Options{TTL: min(o.TTL, seenFor), MaxMemory: min(o.MaxMemory, seenMemory), MaxFacts: o.MaxFacts})
 	switch c := client.(type) {
 	case *redis.Client:
-		r.punctual = c.Options().ContextTimeoutEnabled
 		r.protect(c)
 	case *redis.ClusterClient:
-		r.punctual = c.Options().ContextTimeoutEnabled
 		c.OnNewNode(r.protect)
 	}
 	return r
@@ -57,7 +55,7 @@ func (r *redisStore) box(name string) *box { return &box{secrets: r.secrets, nam
 func (r *redisStore) encrypts() bool { return len(r.secrets) > 0 && !r.opts.DecryptOnly }
 
 // send runs the commands that queue adds, in one round trip. Once begun, it ends by the store's
-// deadline alone, so that a caller who leaves is never taken for a fault of Redis.
+// timeout alone, so that a caller who leaves is never taken for a fault of Redis.
 //
 // It returns every command, each with its own error, or none if there was no time for them.
 // Every command must be safe to run twice.
@@ -65,32 +63,31 @@ func (r *redisStore) send(ctx context.Context, queue func(context.Context, redis
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), sender{}, r), r.opts.Timeout)
+	c := &call{store: r}
+	ctx, cancel := context.WithCancel(context.WithValue(context.WithoutCancel(ctx), callKey{}, c))
 	defer cancel()
 	pipe := r.client.Pipeline()
 	queue(ctx, pipe)
-	cmds := pipe.Cmds()
-	if r.punctual {
-		return cmds, classify(r.exec(ctx, pipe))
+	cmds, result := pipe.Cmds(), make(chan error, 1)
+	go func() { result <- r.exec(ctx, pipe) }()
+	answered, err := c.await(result, r.opts.Timeout)
+	if !answered {
+		return nil, classify(err)
 	}
-	done := make(chan error, 1)
-	go func() { done <- r.exec(ctx, pipe) }()
-	select {
-	case err := <-done:
-		return cmds, classify(err)
-	case <-ctx.Done():
-		return nil, classify(ctx.Err())
-	}
+	return cmds, classify(err)
 }
 
-// exec tries again on a connection that turns out to be closed. Hosted servers close idle
-// ones, which go-redis cannot see under TLS, so each in the pool may have to be used up.
+// exec tries again after a timeout of the client's own, until send gives up, and on another connection if one has
+// gone stale. Each in the pool may have, so each may have to be used up.
 func (r *redisStore) exec(ctx context.Context, pipe redis.Pipeliner) error {
 	cmds, err := pipe.Exec(ctx)
-	if !wasClosed(err) {
-		return err
+	if err == nil {
+		return nil
 	}
-	for left := idleConnections(r.client) + 1; left > 0 && wasClosed(err); left-- {
+	for left := idleConnections(r.client) + 1; ctx.Err() == nil && (timedOut(err) || left > 0 && isStale(err)); {
+		if !timedOut(err) {
+			left--
+		}
 		for _, cmd := range cmds {
 			cmd.SetErr(nil)
 			_ = pipe.Process(ctx, cmd) // it only queues
@@ -106,6 +103,18 @@ func idleConnections(client redis.UniversalClient) uint32 {
 		return stats.IdleConns
 	}
 	return stats.IdleConns + stats.PipelineStats.IdleConns
+}
+
+// isStale knows the errors for which go-redis drops a connection, and that the next one may not meet. Hosted
+// servers close idle ones, which it cannot see under TLS. After a failover behind one name, open ones lead to a replica.
+func isStale(err error) bool { return wasClosed(err) || redis.IsReadOnlyError(err) }
+
+// timedOut leaves dials out, since go-redis repeats a failed dial's error without waiting.
+func timedOut(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return false
+	}
+	return errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, redis.ErrPoolTimeout)
 }
 
 func wasClosed(err error) bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -237,17 +238,79 @@ func TestClosedTLSConnectionsCostNothing(t *testing.T) {
 		func() { assert.Equal(t, aside("a"), load(t, s, key)) },
 		func() { assert.Equal(t, 1, count(t, s, "calls", 1, time.Hour)) },
 	} {
-		var filling sync.WaitGroup
-		for range 8 {
-			pipe := client.Pipeline()
-			pipe.Do(t.Context(), "blpop", "nothing", "0.5")
-			filling.Go(func() { _, _ = pipe.Exec(t.Context()) })
-		}
-		filling.Wait()
+		fillPool(t, client)
 		// This is what a server does to connections that have been idle.
 		require.Greater(t, server.Client.ClientKillByFilter(t.Context(), "TYPE", "normal").Val(), int64(1))
 		use()
 	}
+}
+
+// The process is busy for many times the timeout, and Redis is not.
+func TestABurstIsNoOutage(t *testing.T) {
+	s := openRedis(t, redistest.Start(t).URL, session.Options{Timeout: 250 * time.Millisecond})
+	var rounds sync.WaitGroup
+	var failed atomic.Int32
+	for i := range 500 * runtime.GOMAXPROCS(0) {
+		rounds.Go(func() {
+			_, err := recall(t.Context(), s, numbered(i))
+			for start := time.Now(); time.Since(start) < 2*time.Millisecond; {
+				runtime.KeepAlive(start)
+			}
+			if err != nil || s.Add(t.Context(), numbered(i), aside("a")) != nil {
+				failed.Add(1)
+			}
+		})
+	}
+	rounds.Wait()
+	assert.Zero(t, failed.Load())
+}
+
+// mover is one address that leads each new connection to the server that target then names.
+func mover(t *testing.T, target *atomic.Pointer[redistest.Server]) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	relay := func(to, from net.Conn) {
+		_, _ = io.Copy(to, from)
+		_ = to.Close()
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			if server, err := net.Dial("tcp", target.Load().Addr); err == nil {
+				go relay(server, client)
+				go relay(client, server)
+			}
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func TestAFailoverBehindOneNameLosesNoWrite(t *testing.T) {
+	old, promoted := redistest.Start(t), redistest.Start(t)
+	var target atomic.Pointer[redistest.Server]
+	target.Store(old)
+	client := redistest.Client(t, "redis://"+mover(t, &target))
+	s := session.NewRedis(client, session.Options{Timeout: patience})
+	fillPool(t, client)
+
+	target.Store(promoted)
+	host, port, _ := net.SplitHostPort(promoted.Addr)
+	require.NoError(t, old.Client.Do(t.Context(), "replicaof", host, port).Err())
+	for i := range 10 {
+		require.NoError(t, s.Add(t.Context(), numbered(i), aside("a")))
+		assert.Equal(t, aside("a"), load(t, s, numbered(i)))
+	}
+}
+
+// fillPool leaves the client with several idle connections.
+func fillPool(t *testing.T, client redis.UniversalClient) {
+	var filling sync.WaitGroup
+	for range 8 {
+		pipe := client.Pipeline()
+		pipe.Do(t.Context(), "blpop", "nothing", "0.5")
+		filling.Go(func() { _, _ = pipe.Exec(t.Context()) })
+	}
+	filling.Wait()
 }
 
 func TestTheCallersOwnClient(t *testing.T) {

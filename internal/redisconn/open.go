@@ -26,7 +26,7 @@ var errURL = errors.New("the Redis URL is not valid: expected redis://[user:pass
 
 // Settings are what a URL does not say.
 type Settings struct {
-	// Timeout is the deadline that callers give each call.
+	// Timeout is how long callers wait for a silent server.
 	Timeout time.Duration
 	// CAFile holds the roots that sign Redis's certificate, if the system's do not.
 	CAFile string
@@ -37,7 +37,7 @@ type Settings struct {
 // Open picks the client that the URL asks for: one server, Sentinel or Cluster.
 // It does not wait for Redis, and its errors never quote the URL.
 //
-// The client gives up at a call's deadline. Only a Cluster's sends a command
+// The client gives up on a read soon after Timeout. Only a Cluster's sends a command
 // again, after a redirect or a cut connection.
 func Open(rawURL string, s Settings) (redis.UniversalClient, error) {
 	u, err := url.Parse(strings.TrimSpace(rawURL))
