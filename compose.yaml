@@ -1,3 +1,4 @@
+# export TURNGUARD_ADMIN_TOKEN=$(openssl rand -hex 16)
 # UPSTREAM=https://api.anthropic.com docker compose up
 #
 # The page is at http://127.0.0.1:8788. Give any user name, and the token as the password.
@@ -9,8 +10,8 @@ services:
       - --upstream=${UPSTREAM:-https://api.openai.com}
       - --redis=redis://redis:6379
     environment:
-      # Everybody knows this default. Set a token of your own before real traffic passes.
-      TURNGUARD_ADMIN_TOKEN: ${TURNGUARD_ADMIN_TOKEN:-turnguard}
+      # Without a token the page stays closed. Health and metrics need none.
+      TURNGUARD_ADMIN_TOKEN: ${TURNGUARD_ADMIN_TOKEN:-}
     ports:
       - 127.0.0.1:8787:8787 # traffic
       - 127.0.0.1:8788:8788 # the page, health and metrics

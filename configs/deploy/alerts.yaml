@@ -71,10 +71,13 @@ groups:
         annotations:
           summary: Recovery paused for a tenant of policy {{ $labels.policy }}; the provider may be blocking everything.
 
+      # A signature's series begins at its first block, which increase() cannot see: a new series counts whole.
       - alert: TurnguardBlocksUnrecovered
         expr: |
           sum by (policy) (
             increase(turnguard_recoveries_failed_total[30m])
+              or (turnguard_blocks_total{mode="enforce",outcome="nothing_to_remove"}
+                unless turnguard_blocks_total offset 30m)
               or increase(turnguard_blocks_total{mode="enforce",outcome="nothing_to_remove"}[30m])) >= 3
         labels: {severity: warning}
         annotations:

@@ -72,6 +72,7 @@ func TestChartObjectsFindEachOther(t *testing.T) {
 	assert.Equal(t, pod.Get("volumes.#.name").Raw, pod.Get("containers.0.volumeMounts.#.name").Raw)
 	assert.EqualValues(t, 75, pod.Get("terminationGracePeriodSeconds").Int())
 	assert.Equal(t, "proxies", pod.Get("nodeSelector.pool").Str)
+	assert.Equal(t, "bedrock", pod.Get("serviceAccountName").Str)
 }
 
 func TestChartRestartsPodsOnlyWhenItMust(t *testing.T) {
@@ -85,11 +86,26 @@ func TestChartRestartsPodsOnlyWhenItMust(t *testing.T) {
 func TestChartRefusesWhatCannotWork(t *testing.T) {
 	for set, want := range map[string]string{
 		"image=": "image:", "config.routes=null": "config.routes:", "redis.urlSecret=": "more than one needs",
+		"policies=default:": "not both", "config.policies.default.gate.rules[0].when.a.equals={false,SE}": "in quotes",
 	} {
 		out, err := helm(t, "template", "--set="+set)
 		require.Error(t, err, set)
 		assert.Contains(t, out, want)
 	}
+}
+
+func TestChartKeepsWhatYAML11WouldChange(t *testing.T) {
+	config := func(values string) string {
+		path := filepath.Join(t.TempDir(), "values.yaml")
+		require.NoError(t, os.WriteFile(path, []byte(values), 0o600))
+		return render(t, "--values="+path)["ConfigMap"].Get(`data.turnguard\.yaml`).Str
+	}
+	assert.Contains(t, config("config: {policies: {default: {gate: {mode: off}}}}"), `mode: "off"`)
+
+	const policy = "default: {gate: {mode: off, rules: [{tool: ship, when: {to: {equals: [NO, 010]}}, action: deny}]}}"
+	text := config("config: {policies: null}\npolicies: |\n  " + policy)
+	assert.Contains(t, text, "\npolicies:\n  "+policy)
+	assert.Equal(t, "NO", documents(t, text)[0].Get("policies.default.gate.rules.0.when.to.equals.0").Str)
 }
 
 // The test plays the kubelet: it mounts the volumes, sets the environment, and makes the probes.

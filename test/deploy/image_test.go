@@ -32,9 +32,12 @@ func TestImageIsGivenEveryPackageItNeeds(t *testing.T) {
 	}
 }
 
-func TestComposeGivesAPageThatOpens(t *testing.T) {
-	// With no variable set, each takes its default.
-	compose := regexp.MustCompile(`\$\{\w+:-([^}]*)\}`).ReplaceAllString(readFile(t, "../../compose.yaml"), "$1")
+func TestComposeOpensThePageToYourTokenAlone(t *testing.T) {
+	const token, variable = "4f1c0d7be2a94c6f", "${TURNGUARD_ADMIN_TOKEN:-}"
+	compose := readFile(t, "../../compose.yaml")
+	require.Contains(t, compose, variable, "a default token is one that everybody knows")
+	// Every other variable takes its default.
+	compose = regexp.MustCompile(`\$\{\w+:-([^}]*)\}`).ReplaceAllString(strings.ReplaceAll(compose, variable, token), "$1")
 	service := documents(t, compose)[0].Get("services.turnguard")
 	var env, args []string
 	for name, value := range service.Get("environment").Map() {
@@ -46,5 +49,5 @@ func TestComposeGivesAPageThatOpens(t *testing.T) {
 	admin := serve(t, env, append(args, "--redis="+redistest.Start(t).URL, "--upstream=http://127.0.0.1:9")...)
 	// In the container the listener is not on loopback, where the page would open with no token.
 	assert.Equal(t, http.StatusUnauthorized, status(t, admin+"/", ""))
-	assert.Equal(t, http.StatusOK, status(t, admin+"/", service.Get("environment.TURNGUARD_ADMIN_TOKEN").Str))
+	assert.Equal(t, http.StatusOK, status(t, admin+"/", token))
 }

@@ -27,3 +27,17 @@ tests:
             exp_annotations:
               summary: Blocks on policy p reach the runtime unrecovered, so conversations are stuck.
               description: turnguard explain says why for each, given its request id.
+
+  - name: the first blocks of a signature count
+    interval: 1m
+    input_series:
+      - {series: 'turnguard_blocks_total{policy="p",mode="enforce",outcome="nothing_to_remove"}', values: _x40 3x60}
+    alert_rule_test:
+      - eval_time: 45m
+        alertname: TurnguardBlocksUnrecovered
+        exp_alerts:
+          - exp_labels: {severity: warning, policy: p}
+            exp_annotations:
+              summary: Blocks on policy p reach the runtime unrecovered, so conversations are stuck.
+              description: turnguard explain says why for each, given its request id.
+      - {eval_time: 80m, alertname: TurnguardBlocksUnrecovered}

@@ -12,3 +12,4 @@ adminTokenSecret: admin
 drainSeconds: 60
 serviceMonitor: {enabled: true, labels: {release: prometheus}}
 nodeSelector: {pool: proxies}
+serviceAccount: {name: bedrock}

@@ -3,6 +3,7 @@ package metrics
 import (
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -32,10 +33,36 @@ type guards struct {
 	events, interventions, unguarded          *prometheus.CounterVec
 	blocks, recoveries, gaveUp, repairs       *prometheus.CounterVec
 	gateCalls, nudges, nudgeResults, findings *prometheus.CounterVec
+
+	rules ruleNames
+}
+
+// mostRules bounds a guard's values of the label "rule", since a hook names its own.
+const mostRules = 500
+
+// ruleNames are the rules that have a series, by guard.
+type ruleNames struct {
+	mu   sync.Mutex
+	seen map[string]map[string]bool
+}
+
+func (r *ruleNames) label(guard, rule string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.seen[guard] == nil {
+		r.seen[guard] = map[string]bool{}
+	}
+	if !r.seen[guard][rule] && len(r.seen[guard]) >= mostRules {
+		return "other"
+	}
+	rule = strings.ToValidUTF8(rule, "")
+	r.seen[guard][rule] = true
+	return rule
 }
 
 func newGuards(f promauto.Factory) *guards {
 	g := &guards{
+		rules: ruleNames{seen: map[string]map[string]bool{}},
 		events: counter(f, "events_total",
 			"Audit events of every kind.", "policy", "mode", "event"),
 		interventions: counter(f, "interventions_total",
@@ -49,7 +76,7 @@ func newGuards(f promauto.Factory) *guards {
 		repairs: counter(f, "repairs_total",
 			"Defects mended in histories that a provider refused.", "policy", "mode", "defect"),
 		gateCalls: counter(f, "gate_calls_total",
-			"Calls that the gate denied or asked about, and those that a user approved.", "policy", "mode", "decision"),
+			"Calls that the gate denied, asked about or held for an operator, and those approved.", "policy", "mode", "decision"),
 		nudges: counter(f, "nudges_total",
 			"Nudges sent, or in shadow mode called for.", "policy", "mode", "guard"),
 		nudgeResults: counter(f, "nudge_results_total",
@@ -81,7 +108,7 @@ func (m *Metrics) Event(e audit.Event) {
 	g := m.guards
 	g.events.WithLabelValues(e.Policy, e.Mode, string(e.Kind)).Inc()
 	if i, ok := e.Intervention(); ok {
-		g.interventions.WithLabelValues(e.Policy, i.Guard, e.Mode, i.Rule).Inc()
+		g.interventions.WithLabelValues(e.Policy, i.Guard, e.Mode, g.rules.label(i.Guard, i.Rule)).Inc()
 	}
 	switch e.Kind {
 	case audit.GuardBlock:
@@ -96,14 +123,14 @@ func (m *Metrics) Event(e audit.Event) {
 		g.gaveUp.WithLabelValues(e.Policy, string(e.Reason)).Inc()
 	case audit.Repaired:
 		g.repairs.WithLabelValues(e.Policy, e.Mode, e.Defect).Inc()
-	case audit.CallDenied, audit.CallAsked, audit.CallApproved:
+	case audit.CallDenied, audit.CallAsked, audit.CallPending, audit.CallApproved:
 		g.gateCalls.WithLabelValues(e.Policy, e.Mode, strings.TrimPrefix(string(e.Kind), "call_")).Inc()
 	case audit.FinalNudge:
 		g.nudges.WithLabelValues(e.Policy, e.Mode, e.Guard).Inc()
 	case audit.FinalNudgeResult:
 		g.nudgeResults.WithLabelValues(e.Policy, string(e.Outcome)).Inc()
 	case audit.FindingMade:
-		if !e.Again {
+		if e.Finding != nil && !e.Again {
 			g.findings.WithLabelValues(e.Policy, e.Mode, e.Category, strconv.FormatBool(e.Blocking)).Inc()
 		}
 	case audit.Unguarded:

@@ -1,5 +1,5 @@
 // Package metrics counts traffic and guard activity for Prometheus. Every
-// label's values come from the config or from a fixed set, never from traffic.
+// label's values come from the config or from a bounded set, never from traffic.
 package metrics
 
 import (

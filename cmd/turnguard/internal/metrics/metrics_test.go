@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -140,4 +141,14 @@ func BenchmarkRequest(b *testing.B) {
 	for b.Loop() {
 		m.Request("/", http.StatusOK, 200*time.Microsecond, sum)
 	}
+}
+
+func TestAHookMakesOnlySoManySeries(t *testing.T) {
+	m := New()
+	for i := range 2 * mostRules {
+		m.Event(audit.Event{Kind: audit.FindingMade, Policy: "p", Mode: "enforce", Guard: "dlp", Rule: strconv.Itoa(i)})
+	}
+	text := scrape(m)
+	assert.Equal(t, mostRules+1, strings.Count(text, `turnguard_interventions_total{guard="dlp"`))
+	assert.Contains(t, text, `rule="other"} 500`)
 }

@@ -35,7 +35,7 @@ var modelPath = regexp.MustCompile(`^/(model/[^/]+/(converse|converse-stream|inv
 // Signer lends the proxy's identity to the callers of one route.
 type Signer struct {
 	region, service string
-	// base is the path of the route's upstream, which comes before a model's.
+	// base is the path of the route's upstream.
 	base string
 	// callers holds a digest of each key, so that comparing takes the same time for any.
 	callers     [][sha256.Size]byte
@@ -54,7 +54,8 @@ func New(route *config.Route, maxBody int) (*Signer, error) {
 		region: route.AWS.Region, service: "bedrock", base: strings.TrimSuffix(route.Upstream.EscapedPath(), "/"),
 		maxBody: maxBody, credentials: loaded.Credentials, signer: v4.NewSigner(),
 	}
-	if strings.HasPrefix(route.Upstream.Host, "bedrock-mantle.") {
+	// A private endpoint has its own id in front of the service's name.
+	if slices.Contains(strings.Split(route.Upstream.Hostname(), "."), "bedrock-mantle") {
 		s.service = "bedrock-mantle"
 	}
 	for _, key := range route.AWS.Callers {
@@ -89,10 +90,21 @@ func (s *Signer) refusal(req *http.Request) error {
 	switch {
 	case known == 0 || !strings.EqualFold(scheme, "Bearer"):
 		return &trip.Refusal{Status: http.StatusUnauthorized, Message: "this route takes only a bearer key from its aws.callers"}
-	case req.Method != http.MethodPost || !modelPath.MatchString(strings.TrimPrefix(req.URL.EscapedPath(), s.base)):
+	case req.Method != http.MethodPost || !s.callsModel(req.URL.EscapedPath()):
 		return &trip.Refusal{Status: http.StatusForbidden, Message: "this route signs only calls of a model"}
 	}
 	return nil
+}
+
+// callsModel lets a model's path begin anywhere in the upstream's own, since the SDKs' base URLs end in
+// /anthropic and /openai/v1.
+func (s *Signer) callsModel(path string) bool {
+	for at := range min(len(s.base)+1, len(path)) {
+		if modelPath.MatchString(path[at:]) {
+			return true
+		}
+	}
+	return false
 }
 
 // Calls signs each upstream call, in place of the caller's key. Nothing behind it may change the request.

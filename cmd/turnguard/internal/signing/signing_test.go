@@ -55,13 +55,44 @@ func verify(t *testing.T, req *http.Request) {
 	assert.Equal(t, again.Header.Get("Authorization"), got)
 }
 
-func TestARouteSignsForItsCallersAndForNobodyElse(t *testing.T) {
+func setIdentity(t *testing.T) {
 	for name, value := range map[string]string{
 		"AWS_ACCESS_KEY_ID": identity.AccessKeyID, "AWS_SECRET_ACCESS_KEY": identity.SecretAccessKey, "AWS_SESSION_TOKEN": "",
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_PROFILE": "", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 	} {
 		t.Setenv(name, value)
 	}
+}
+
+func TestTheUpstreamMayBeAnSDKsBaseURL(t *testing.T) {
+	setIdentity(t)
+	upstream := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) { verify(t, req) }))
+	defer upstream.Close()
+	for _, c := range []struct {
+		base, path string
+		status     int
+	}{
+		{"/anthropic", "/v1/messages", http.StatusOK},
+		{"/openai/v1/", "/responses", http.StatusOK},
+		{"/gateway/openai/v1", "/chat/completions", http.StatusOK},
+		{"/gateway", "/model/m/converse", http.StatusOK},
+		{"/openai/v1", "/files", http.StatusForbidden},
+		{"/gateway", "/jobs/model/m/converse", http.StatusForbidden},
+	} {
+		const format = "routes: [{upstream: %q, aws: {region: us-east-1, callers: %s}}]"
+		proxy := servertest.Start(t, fmt.Sprintf(format, upstream.URL+c.base, teamKey))
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, proxy.URL+c.path, strings.NewReader("{}"))
+		require.NoError(t, err)
+		req.Header.Set("Authorization", "Bearer "+teamKey)
+		resp, err := http.DefaultClient.Do(req)
+		require.NoError(t, err)
+		resp.Body.Close()
+		assert.Equal(t, c.status, resp.StatusCode, c.base+c.path)
+	}
+}
+
+func TestARouteSignsForItsCallersAndForNobodyElse(t *testing.T) {
+	setIdentity(t)
 	var calls atomic.Int32
 	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		calls.Add(1)

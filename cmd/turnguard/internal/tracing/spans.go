@@ -52,7 +52,6 @@ func (t *Tracer) Requests(route, scheme string, next http.RoundTripper) http.Rou
 }
 
 // describe adds what the round loop learned. The conversation's id may be a
-// digest of content, which the conventions keep out of gen_ai.conversation.id.
 func describe(span trace.Span, s *trip.Summary, host string) {
 	if s.Dialect == "" {
 		return
@@ -78,7 +77,8 @@ func describe(span trace.Span, s *trip.Summary, host string) {
 // gateway or any other, for the one whose API it speaks.
 func providerName(host, dialect string) string {
 	for end, name := range map[string]string{
-		".amazonaws.com": "aws.bedrock", "aiplatform.googleapis.com": "gcp.vertex_ai", ".azure.com": "azure.ai.openai",
+		"aiplatform.googleapis.com": "gcp.vertex_ai", ".rep.googleapis.com": "gcp.vertex_ai",
+		"generativelanguage.googleapis.com": "gcp.gemini", ".amazonaws.com": "aws.bedrock", ".azure.com": "azure.ai.openai",
 		".deepseek.com": "deepseek", ".groq.com": "groq", ".mistral.ai": "mistral_ai", ".x.ai": "x_ai",
 	} {
 		if strings.HasSuffix(host, end) {

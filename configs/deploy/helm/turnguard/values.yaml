@@ -10,8 +10,13 @@ replicas: 1
 config: {}
 #  routes:
 #    - upstream: https://api.openai.com
-#  policies:
-#    default: {gate: {mode: shadow}}
+
+# What stands under `policies` in the config file, as text. It reaches turnguard as you wrote it, whereas
+# under `config` Helm would read NO as false and 010 as 8. Or use --set-file policies=policies.yaml.
+policies: ""
+# policies: |
+#   default:
+#     gate: {mode: enforce}
 
 redis:
   # A URL that holds no password,
@@ -31,6 +36,10 @@ encryption:
 
 # A Secret with the admin token under `token`. Without one the page is closed; probes and metrics are not.
 adminTokenSecret: ""
+
+# An existing service account, such as one with the AWS role of a signing route.
+serviceAccount:
+  name: ""
 
 # How long open streams may take to finish when a pod stops.
 drainSeconds: 120

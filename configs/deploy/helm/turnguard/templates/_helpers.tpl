@@ -42,5 +42,16 @@ labels: {{- include "turnguard.labels" . | nindent 2 }}
 {{- if and (gt (int .Values.replicas) 1) (not $config.session.redis) -}}
   {{- fail "replicas: more than one needs redis.url or redis.urlSecret, or held answers are lost between them" -}}
 {{- end -}}
-{{- toYaml $config -}}
+{{- if and .Values.policies $config.policies }}{{ fail "policies: set this or config.policies, not both" }}{{ end -}}
+{{- if .Values.policies }}{{ $_ := unset $config "policies" }}{{ end -}}
+{{- /* Helm reads values as YAML 1.1, in which off, NO and y are booleans. Only a mode's can be put back. */ -}}
+{{- $text := regexReplaceAll `(?m)^( *(?:- )?mode): false$` (toYaml $config) `${1}: "off"` -}}
+{{- with regexFind `(?m)^ *(?:-|\w*equals:) (?:true|false)$` $text -}}
+  {{- fail (printf "config: %q may have been written as yes, no, on or off; put the value in quotes, or use the chart's policies" (trim .)) -}}
+{{- end -}}
+{{- $text -}}
+{{- with .Values.policies -}}
+  {{- if not (kindIs "string" .) }}{{ fail "policies: expected text; write `policies: |`, or use --set-file" }}{{ end }}
+policies: {{- trimPrefix "\ufeff" . | replace "\r\n" "\n" | nindent 2 }}
+{{- end -}}
 {{- end -}}

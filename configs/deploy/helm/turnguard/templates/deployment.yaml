@@ -19,6 +19,9 @@ spec:
     spec:
       # The preStop sleep, the drain, and time to write the last events.
       terminationGracePeriodSeconds: {{ add (int .Values.drainSeconds) 15 }}
+      {{- with .Values.serviceAccount.name }}
+      serviceAccountName: {{ quote . }}
+      {{- end }}
       automountServiceAccountToken: false
       # A Service called turnguard would otherwise fill the environment with TURNGUARD_ variables.
       enableServiceLinks: false
