@@ -72,7 +72,7 @@ func assignments(source string, assigns []*syntax.Assign) (texts []string) {
 // loopVariable returns the variable of "for f in a b" as f={a,b}, or nothing for a loop that counts.
 func loopVariable(source string, loop *syntax.ForClause) []string {
 	list, ok := loop.Loop.(*syntax.WordIter)
-	if !ok {
+	if !ok || list.Name == nil {
 		return nil
 	}
 	words := make([]string, len(list.Items))

@@ -52,10 +52,10 @@ func listingsIn(a *tools.Action, commands []*command, step int) (all []listing) 
 	return all
 }
 
-// names yields each word of the listing, without the marks that tools put around a name.
+// names yields each word of the listing, without the marks and tags that tools put around a name.
 func (l *listing) names(yield func(string) bool) {
 	for word := range strings.FieldsSeq(strings.ReplaceAll(l.output, `\n`, "\n")) {
-		if !yield(strings.TrimPrefix(strings.Trim(word, `"',[]{}*@`), "./")) {
+		if word[0] != '<' && !yield(strings.TrimPrefix(strings.Trim(word, `"',[]{}*@`), "./")) {
 			return
 		}
 	}

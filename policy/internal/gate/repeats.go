@@ -11,8 +11,8 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-// longestCycle is the most steps that a loop may have.
-const longestCycle = 4
+// A loop has at most longestCycle steps, and has gone round at least this often.
+const longestCycle, rounds = 4, 3
 
 // step is the actions of one turn of the model's.
 type step []*tools.Action
@@ -25,13 +25,13 @@ func (g *Gate) loops(r *guard.Request, calls []transcript.Call) bool {
 	}
 	// The reply, and then the run's steps from the newest.
 	steps := []step{actionsOf(r, calls)}
-	for i := len(r.Turns) - 1; i >= r.Start && len(steps) <= g.Repeats*longestCycle; i-- {
+	for i := len(r.Turns) - 1; i >= r.Start && len(steps) <= max(g.Repeats, rounds*longestCycle); i-- {
 		if r.Turns[i].FirstCall() != nil {
 			steps = append(steps, actionsOf(r, r.Turns[i].Calls))
 		}
 	}
 	for length := 1; length <= longestCycle; length++ {
-		if n := length * g.Repeats; n < len(steps) && g.cycles(steps[:n+1], length) {
+		if n := max(g.Repeats, min(g.Repeats, rounds)*length); n < len(steps) && g.cycles(steps[:n+1], length) {
 			return !slices.ContainsFunc(slices.Concat(steps[1:length+1]...), g.Polling.includes)
 		}
 	}
