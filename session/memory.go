@@ -109,6 +109,9 @@ func (m *memoryStore) Add(_ context.Context, key fact.Key, facts []fact.Fact) er
 	return nil
 }
 
+// Indexes is false, since one process's memory is soon walked.
+func (m *memoryStore) Indexes() bool { return false }
+
 func (m *memoryStore) Forget(_ context.Context, key fact.Key) error {
 	m.replace(key, nil, 0)
 	return nil

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/turnguard/turnguard/internal/archive"
 )
 
 // KEYS: the counter, and a receipt for this one increment. ARGV: increment, window, the receipt's TTL.
@@ -25,7 +27,8 @@ func (r *redisStore) Count(ctx context.Context, name string, n int, window time.
 	// After a cut connection the script is sent again, by exec or by a Cluster client, and
 	// must not count twice. The braces put the receipt in the counter's Cluster slot.
 	receipt := counterPrefix + "{" + counter + "}:" + rand.Text()
-	return r.eval(ctx, countScript, []string{counter, receipt}, n, millis(window), millis(r.opts.Timeout))
+	keys := []string{counter, receipt}
+	return r.evalIndexed(ctx, archive.IndexCounter(name), countScript, keys, n, millis(window), millis(r.opts.Timeout))
 }
 
 func (r *redisStore) readCounter(ctx context.Context, counter string) (int, error) {

@@ -152,7 +152,7 @@ func (r *redisStore) Add(ctx context.Context, key fact.Key, facts []fact.Fact) e
 	for field, value := range values {
 		args = append(args, field, value)
 	}
-	outcome, err := r.eval(ctx, addScript, []string{name}, args...)
+	outcome, err := r.evalIndexed(ctx, archive.IndexFacts(key, facts), addScript, []string{name}, args...)
 	switch {
 	case err != nil:
 		return err

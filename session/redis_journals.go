@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/turnguard/turnguard/internal/archive"
 )
 
 const (
@@ -46,16 +48,36 @@ func openEntry(b *box, value string) (journal string, entry []byte, stale bool, 
 }
 
 func (r *redisStore) Append(ctx context.Context, entries map[string][][]byte, keep int) error {
-	_, err := r.send(ctx, func(ctx context.Context, pipe redis.Pipeliner) {
-		for journal, lines := range entries {
-			lines = lines[max(0, len(lines)-max(0, keep)):]
-			if len(lines) > 0 {
-				name, values := r.encodeEntries(journal, lines)
-				pipe.Eval(ctx, appendScript, []string{name}, append([]any{-keep, millis(r.opts.TTL)}, values...)...)
-			}
-		}
-	})
+	_, err := r.send(ctx, func(ctx context.Context, pipe redis.Pipeliner) { r.queueEntries(ctx, pipe, entries, keep) })
 	return err
+}
+
+func (r *redisStore) queueEntries(ctx context.Context, pipe redis.Pipeliner, entries map[string][][]byte, keep int) {
+	for journal, lines := range entries {
+		lines = lines[max(0, len(lines)-max(0, keep)):]
+		if len(lines) > 0 {
+			name, values := r.encodeEntries(journal, lines)
+			pipe.Eval(ctx, appendScript, []string{name}, append([]any{-keep, millis(r.opts.TTL)}, values...)...)
+		}
+	}
+}
+
+func (r *redisStore) Indexes() bool { return true }
+
+// evalIndexed runs a script that writes, and returns its number. The entries
+// by which erasure will find what it wrote go in the same round trip.
+func (r *redisStore) evalIndexed(
+	ctx context.Context, index map[string][][]byte, script string, keys []string, args ...any,
+) (int, error) {
+	var cmd *redis.Cmd
+	_, err := r.send(ctx, func(ctx context.Context, pipe redis.Pipeliner) {
+		r.queueEntries(ctx, pipe, index, archive.KeepIndex)
+		cmd = pipe.Eval(ctx, script, keys, args...)
+	})
+	if err != nil {
+		return 0, err
+	}
+	return cmd.Int()
 }
 
 func (r *redisStore) encodeEntries(journal string, entries [][]byte) (name string, values []any) {

@@ -38,7 +38,9 @@ held and never went out. ID is a response's X-Turnguard-Request-Id, or the
 func (l *lookup) explain(ctx context.Context, from source, id string) (report *explain.Report, err error) {
 	ask := from.admin.Explain
 	if from.redis != nil {
-		ask = from.redis.Explain
+		ask = func(ctx context.Context, q explain.Query) (*explain.Report, error) {
+			return explain.Explain(ctx, *from.redis, q)
+		}
 	}
 	for _, tenant := range from.config.TenantDigests(l.tenant) {
 		report, err = ask(ctx, explain.Query{ID: id, Tenant: tenant, NoText: !from.config.Audit.Text})

@@ -75,7 +75,7 @@ func TestExplainAndForgetOnAnotherReplica(t *testing.T) {
 	assert.Contains(t, out, "Forgot conversation c1")
 	out, code = operate("explain", id, "--redis", redis.URL)
 	assert.Equal(t, exitFailed, code)
-	assert.Contains(t, out, "No guard acted on "+id)
+	assert.Contains(t, out, "on record for "+id)
 
 	agent.URL = second.URL
 	_, err = agent.Ask(t.Context(), "Are you sure?")

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 	"github.com/turnguard/turnguard/internal/audit"
 )
 
@@ -27,8 +27,9 @@ answers, events and counters. Its next request goes upstream as the runtime
 sends it, and is judged afresh. ID names the conversation, or one of its
 requests. If several tenants use the same id, choose one with --tenant.
 
-Each erasure is audited as "forgotten". Nothing is taken out of the audit log
-or of recordings.
+It fails, after removing what it could, if a part may lie under an id or a
+tenant that it cannot tie to this one. Each erasure is audited as "forgotten".
+Nothing is taken out of the audit log or of recordings.
 
 ` + lookupHelp,
 		Example: `  turnguard forget support-4812
@@ -56,7 +57,7 @@ or of recordings.
 }
 
 // forget audits an erasure that no replica sees: in the config's audit log, or else on log.
-func forget(ctx context.Context, from source, id, tenant string, log io.Writer) (*explain.Forgotten, error) {
+func forget(ctx context.Context, from source, id, tenant string, log io.Writer) (*journal.Forgotten, error) {
 	if from.redis == nil {
 		return from.admin.Forget(ctx, id, tenant)
 	}
@@ -69,7 +70,7 @@ func forget(ctx context.Context, from source, id, tenant string, log io.Writer) 
 		log = file
 	}
 	var unaudited error
-	eraser := explain.Eraser{
+	eraser := journal.Eraser{
 		Reader: *from.redis, Digests: from.config.TenantDigests, AskedBy: "the command line",
 		Audit: func(e audit.Event) { unaudited = errors.Join(unaudited, json.NewEncoder(log).Encode(e)) },
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/admin"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
-	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/state"
 	"github.com/turnguard/turnguard/session"
 )
@@ -54,7 +54,7 @@ func idIn(args []string) string { return strings.TrimSpace(strings.Join(args, ""
 // source is where to ask: Redis itself, or if that is nil an admin listener.
 type source struct {
 	config *config.Config
-	redis  *explain.Reader
+	redis  *journal.Reader
 	admin  admin.Client
 }
 
@@ -91,6 +91,6 @@ func (l *lookup) open() (from source, done func(), err error) {
 	if err != nil {
 		return from, nil, err
 	}
-	from.redis = &explain.Reader{Facts: store, Journals: store}
+	from.redis = &journal.Reader{Facts: store, Journals: store}
 	return from, func() { _ = store.Close() }, nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/discovery"
-	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/recording"
 )
 
@@ -43,8 +43,8 @@ Exit codes: 0 fine, 1 no model request was seen, 2 bad usage or no answer.`,
 				return errors.New("give recordings, or a running proxy with --admin or --config")
 			case len(files) > 0 && (f.admin != "" || cmd.Flags().Changed("since")):
 				return errors.New("--admin and --since are for a running proxy, and cannot go with recordings")
-			case f.since <= 0 || f.since > explain.MaxPeriod:
-				return fmt.Errorf("--since must be above 0, and at most %s", explain.MaxPeriod)
+			case f.since <= 0 || f.since > journal.MaxPeriod:
+				return fmt.Errorf("--since must be above 0, and at most %s", journal.MaxPeriod)
 			}
 			return nil
 		},

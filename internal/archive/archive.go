@@ -33,6 +33,8 @@ type Store interface {
 	Peek(ctx context.Context, key fact.Key) ([]fact.Fact, error)
 	// Forget removes a conversation's facts.
 	Forget(ctx context.Context, key fact.Key) error
+	// Indexes reports whether Add and Count write to the index of the conversation that they are for.
+	Indexes() bool
 	// Walk visits everything stored, and changes nothing. An item may come up twice.
 	Walk(ctx context.Context, visit func(Item)) error
 }

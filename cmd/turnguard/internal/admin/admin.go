@@ -15,7 +15,7 @@ import (
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/discovery"
-	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 	"github.com/turnguard/turnguard/internal/audit"
 )
 
@@ -41,7 +41,7 @@ type State struct {
 type Options struct {
 	State   func() State
 	Metrics http.Handler
-	Journal *explain.Journal
+	Journal *journal.Journal
 	Tools   *discovery.Sampler
 	// Audit is told of each erasure.
 	Audit audit.Sink

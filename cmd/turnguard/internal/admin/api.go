@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 )
 
 const apiTimeout = 30 * time.Second
@@ -46,9 +47,9 @@ func serve[T any](answer func(*http.Request) (T, error), write func(http.Respons
 		switch {
 		case errors.Is(err, errBadQuery):
 			refuse(w, http.StatusBadRequest, err.Error())
-		case errors.Is(err, explain.ErrNoFinding):
+		case errors.Is(err, journal.ErrNoFinding):
 			refuse(w, http.StatusNotFound, err.Error())
-		case errors.Is(err, explain.ErrAmbiguous):
+		case errors.Is(err, journal.ErrAmbiguous), errors.Is(err, journal.ErrIncomplete):
 			refuse(w, http.StatusConflict, err.Error())
 		case err != nil:
 			refuse(w, http.StatusServiceUnavailable, "the store failed: "+err.Error())
@@ -77,8 +78,8 @@ func duration(r *http.Request, name string, otherwise time.Duration) (time.Durat
 		return otherwise, nil
 	}
 	d, err := time.ParseDuration(text)
-	if err != nil || d <= 0 || d > explain.MaxPeriod {
-		return 0, fmt.Errorf("%w: %s must be a duration such as 6h, up to %s", errBadQuery, name, explain.MaxPeriod)
+	if err != nil || d <= 0 || d > journal.MaxPeriod {
+		return 0, fmt.Errorf("%w: %s must be a duration such as 6h, up to %s", errBadQuery, name, journal.MaxPeriod)
 	}
 	return d, nil
 }
@@ -111,7 +112,7 @@ func (o Options) explain(r *http.Request) (report *explain.Report, err error) {
 		return nil, err
 	}
 	for _, q.Tenant = range o.tenants(r) {
-		report, err = o.Journal.Explain(r.Context(), q)
+		report, err = explain.Explain(r.Context(), o.Journal.Reader, q)
 		if err != nil || len(report.Conversations) > 0 {
 			break
 		}

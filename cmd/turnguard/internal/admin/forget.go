@@ -6,11 +6,11 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 )
 
-func (o Options) forget(r *http.Request) (*explain.Forgotten, error) {
-	eraser := explain.Eraser{
+func (o Options) forget(r *http.Request) (*journal.Forgotten, error) {
+	eraser := journal.Eraser{
 		Reader: o.Journal.Reader, Digests: o.State().Config.TenantDigests, Audit: o.Audit, AskedBy: r.RemoteAddr,
 	}
 	id, tenant := parameter(r, "id"), parameter(r, "tenant")
@@ -24,11 +24,11 @@ func (o Options) forget(r *http.Request) (*explain.Forgotten, error) {
 }
 
 // Forget removes a conversation or, if id is "", all of a tenant.
-func (c Client) Forget(ctx context.Context, id, tenant string) (*explain.Forgotten, error) {
+func (c Client) Forget(ctx context.Context, id, tenant string) (*journal.Forgotten, error) {
 	query := url.Values{"id": {id}, "tenant": {tenant}}
 	if id == "" {
 		query.Set("all", "1")
 	}
-	var gone explain.Forgotten
+	var gone journal.Forgotten
 	return &gone, c.do(ctx, http.MethodPost, "/api/v1/forget?"+query.Encode(), &gone)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 )
 
 // overview is what the page shows above the findings.
@@ -26,9 +27,9 @@ type overview struct {
 	// Tenants maps digests to names.
 	Tenants map[string]string `json:"tenants"`
 
-	Requests []explain.Count  `json:"requests"`
-	Activity []explain.Count  `json:"activity"`
-	Rules    []*explain.Score `json:"rules"`
+	Requests []journal.Count  `json:"requests"`
+	Activity []journal.Count  `json:"activity"`
+	Rules    []*journal.Score `json:"rules"`
 	Events   []explain.Event  `json:"events"`
 }
 
@@ -78,7 +79,7 @@ func (o Options) overview(r *http.Request) (*overview, error) {
 		Now: time.Now(), ConfigHash: cfg.Hash, LoadedAt: state.LoadedAt, RestartNeeded: state.RestartNeeded,
 		Draining: state.Draining, ReadOnly: isReadOnly(r), ForcedShadow: cfg.Shadow,
 		Tenants:  map[string]string{},
-		Requests: []explain.Count{}, Activity: []explain.Count{},
+		Requests: []journal.Count{}, Activity: []journal.Count{},
 	}
 	if state.ReloadError != nil {
 		v.ReloadError = state.ReloadError.Error()
@@ -93,7 +94,7 @@ func (o Options) overview(r *http.Request) (*overview, error) {
 	}
 	err = v.count(r.Context(), o.Journal, start, max(step.Truncate(time.Minute), time.Minute))
 	if err == nil && parameter(r, "events") != "0" {
-		v.Events, err = o.Journal.Recent(r.Context())
+		err = v.recent(r.Context(), o.Journal)
 	}
 	if err != nil { // the rest is still worth showing
 		v.StoreError = err.Error()
@@ -101,8 +102,17 @@ func (o Options) overview(r *http.Request) (*overview, error) {
 	return v, nil
 }
 
-func (v *overview) count(ctx context.Context, journal *explain.Journal, start time.Time, step time.Duration) error {
-	counts, err := journal.Activity(ctx, start, step)
+func (v *overview) recent(ctx context.Context, j *journal.Journal) error {
+	entries, err := j.Recent(ctx)
+	v.Events = make([]explain.Event, len(entries))
+	for i, e := range entries {
+		v.Events[i] = explain.Describe(e, true)
+	}
+	return err
+}
+
+func (v *overview) count(ctx context.Context, j *journal.Journal, start time.Time, step time.Duration) error {
+	counts, err := j.Activity(ctx, start, step)
 	if err != nil {
 		return err
 	}
@@ -113,6 +123,6 @@ func (v *overview) count(ctx context.Context, journal *explain.Journal, start ti
 			v.Activity = append(v.Activity, c)
 		}
 	}
-	v.Rules, err = journal.Scores(ctx, v.Activity, start)
+	v.Rules, err = j.Scores(ctx, v.Activity, start)
 	return err
 }

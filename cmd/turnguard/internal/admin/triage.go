@@ -8,6 +8,7 @@ import (
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/discovery"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 )
 
 func (o Options) findings(r *http.Request) (*explain.Page, error) {
@@ -15,10 +16,10 @@ func (o Options) findings(r *http.Request) (*explain.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := explain.Filter{
+	f := journal.Filter{
 		Since: start, Policy: parameter(r, "policy"), Guard: strings.ToLower(parameter(r, "guard")),
 		Rule: parameter(r, "rule"), Mode: strings.ToLower(parameter(r, "mode")),
-		From: parameter(r, "from"), NoText: o.noText(),
+		From: parameter(r, "from"),
 	}
 	if parameter(r, "tenant") != "" {
 		f.Tenants = o.tenants(r)
@@ -26,27 +27,32 @@ func (o Options) findings(r *http.Request) (*explain.Page, error) {
 	if !slices.Contains([]string{"", "enforce", "shadow"}, f.Mode) {
 		return nil, fmt.Errorf("%w: mode must be enforce or shadow", errBadQuery)
 	}
-	return o.Journal.Findings(r.Context(), f)
+	page, err := o.Journal.Findings(r.Context(), f)
+	if err != nil {
+		return nil, err
+	}
+	return explain.NewPage(page, o.noText()), nil
 }
 
 type marked struct {
 	Finding string          `json:"finding"`
-	Verdict explain.Verdict `json:"verdict"`
+	Verdict journal.Verdict `json:"verdict"`
 }
 
 func (o Options) mark(r *http.Request) (marked, error) {
-	m := marked{parameter(r, "finding"), explain.Verdict(strings.ToLower(parameter(r, "verdict")))}
-	if !slices.Contains([]explain.Verdict{explain.Right, explain.Wrong, explain.Unmarked}, m.Verdict) {
+	m := marked{parameter(r, "finding"), journal.Verdict(strings.ToLower(parameter(r, "verdict")))}
+	if !slices.Contains([]journal.Verdict{journal.Right, journal.Wrong, journal.Unmarked}, m.Verdict) {
 		return m, fmt.Errorf("%w: verdict must be right, wrong or none", errBadQuery)
 	}
 	return m, o.Journal.Mark(r.Context(), m.Finding, m.Verdict)
 }
 
 func (o Options) policyTest(r *http.Request) (file, error) {
-	f, err := o.Journal.Finding(r.Context(), parameter(r, "finding"), o.noText())
+	stored, err := o.Journal.Finding(r.Context(), parameter(r, "finding"))
 	if err != nil {
 		return file{}, err
 	}
+	f := explain.NewFinding(stored, o.noText())
 	return file{"test-" + f.Key + ".yaml", f.PolicyTest()}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 	"github.com/turnguard/turnguard/internal/audit"
 )
 
@@ -63,7 +64,9 @@ var earlyStops = map[string]string{
 	"call_as_text": "it printed a call as text",
 }
 
-func describe(e entry) Event {
+// Describe puts an event into words. It masks secrets, which older releases stored.
+func Describe(e journal.Entry, noText bool) Event {
+	e.Event = e.WithText(!noText)
 	described := Event{Event: e.Event, Summary: summary(&e.Event), Redacted: e.Redacted}
 	switch {
 	case e.Text == "":
@@ -71,6 +74,8 @@ func describe(e entry) Event {
 		described.TextIs = "sent"
 	case e.Tool != "":
 		described.TextIs = "call"
+	case e.Kind == audit.FindingMade:
+		described.TextIs = "evidence"
 	case e.Kind == audit.FinalNudgeResult:
 		described.TextIs = "dropped"
 	default:

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -27,7 +28,7 @@ func TestEveryKindReasonAndOutcomeIsExplainedAndDocumented(t *testing.T) {
 	require.NotEmpty(t, constants)
 	for _, c := range constants {
 		value := c[2]
-		assert.Regexp(t, "`"+value+"`", string(regexp.MustCompile("`"+value+"`").Find(doc)), "the docs lack it")
+		assert.True(t, bytes.Contains(doc, []byte("`"+value+"`")), "the docs lack %s", value)
 		switch c[1] {
 		case "Kind":
 			assert.NotEqual(t, value, summary(&audit.Event{Kind: audit.Kind(value)}))

@@ -1,88 +1,11 @@
 package explain
 
-import (
-	"cmp"
-	"context"
-	"errors"
-	"slices"
-	"strconv"
-	"strings"
-	"time"
-
-	"github.com/turnguard/turnguard/internal/audit"
-)
-
-// PageSize is how many findings a Page holds at most.
-const PageSize = 25
-
-// ErrNoFinding is the error for a key that names no finding.
-var ErrNoFinding = errors.New("the finding is unknown, was forgotten, or has expired")
-
-// pointer leads to an event. It holds nothing that would have to be forgotten with it.
-type pointer struct {
-	// Time is in Unix nanoseconds.
-	Time int64  `json:"t"`
-	Key  string `json:"k"`
-	// Tenant is enough of the tenant's digest to filter by.
-	Tenant string `json:"n,omitempty"`
-}
-
-func pointTo(e *audit.Event) pointer {
-	return pointer{e.Time.UnixNano(), eventKey(e), shortTenant(e.Tenant)}
-}
-
-func shortTenant(tenant string) string { return tenant[:min(len(tenant), 8)] }
-
-func newestFirst(a, b pointer) int {
-	return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Key, b.Key))
-}
-
-func (p pointer) cursor() string { return strconv.FormatInt(p.Time, 10) + "-" + p.Key }
-
-// Filter selects findings. An empty field selects all.
-type Filter struct {
-	Since               time.Time
-	Policy, Guard, Rule string
-	// Mode is enforce or shadow.
-	Mode string
-	// Tenants are digests, or their first 8 characters or more.
-	Tenants []string
-	// From is where the page begins, as another Page gives it.
-	From   string
-	NoText bool
-}
-
-func (f *Filter) admits(r Rule) bool {
-	is := func(want, got string) bool { return want == "" || want == got }
-	return is(f.Policy, r.Policy) && is(f.Guard, r.Guard) && is(f.Rule, r.Name) &&
-		(f.Mode == "" || (f.Mode == "shadow") == r.Shadow)
-}
-
-func (f *Filter) anyTenant(is func(tenant string) bool) bool {
-	return len(f.Tenants) == 0 || slices.ContainsFunc(f.Tenants, is)
-}
-
-// start returns how many of pointers come before the page.
-func (f *Filter) start(pointers []pointer) int {
-	digits, key, _ := strings.Cut(f.From, "-")
-	at, err := strconv.ParseInt(digits, 10, 64)
-	if err != nil {
-		return 0
-	}
-	n, _ := slices.BinarySearchFunc(pointers, pointer{Time: at, Key: key}, newestFirst)
-	return n
-}
+import "github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 
 // Page is a run of findings, newest first.
 type Page struct {
 	Findings []Finding `json:"findings"`
-	// Newer counts the findings before this page, and Gone those on it that are no longer stored.
-	Newer int `json:"newer"`
-	Gone  int `json:"gone"`
-	// From, Previous and Next are values for Filter.From. Next is "" on the last page.
-	From     string `json:"from"`
-	Previous string `json:"previous"`
-	Next     string `json:"next"`
+	journal.Paging
 }
 
 // Finding is an event with which a guard stepped in, or would have.
@@ -91,145 +14,23 @@ type Finding struct {
 	Key string `json:"key"`
 	// CountedAs is the guard under which it is counted.
 	CountedAs string `json:"counted_as"`
-	// Markable is set where a guard made a judgement that can be right or wrong.
-	Markable bool    `json:"markable"`
-	Verdict  Verdict `json:"verdict,omitempty"`
+	// Markable is set where a guard made a judgement, and enough is here to tell whether it was right.
+	Markable bool            `json:"markable"`
+	Verdict  journal.Verdict `json:"verdict,omitempty"`
 }
 
-func newFinding(e entry) Finding {
-	rule, counted := ruleOf(&e.Event)
-	markable := counted && rule.Guard != audit.ByProvider && rule.Guard != audit.ByNoGuard
-	return Finding{Event: describe(e), Key: eventKey(&e.Event), CountedAs: rule.Guard, Markable: markable}
+// NewPage puts a page of findings into words.
+func NewPage(stored *journal.Page, noText bool) *Page {
+	page := &Page{Findings: []Finding{}, Paging: stored.Paging}
+	for _, f := range stored.Findings {
+		page.Findings = append(page.Findings, NewFinding(&f, noText))
+	}
+	return page
 }
 
-// Findings returns one page of the findings that f selects.
-func (r Reader) Findings(ctx context.Context, f Filter) (*Page, error) {
-	pointers, err := r.pointers(ctx, &f)
-	if err != nil {
-		return nil, err
-	}
-	start := f.start(pointers)
-	end := min(start+PageSize, len(pointers))
-	page := &Page{Findings: []Finding{}, Newer: start}
-	if start < end {
-		page.From = pointers[start].cursor()
-	}
-	if start > PageSize {
-		page.Previous = pointers[start-PageSize].cursor()
-	}
-	if end < len(pointers) {
-		page.Next = pointers[end].cursor()
-	}
-	events, err := r.follow(ctx, pointers[start:end], f.NoText)
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range events {
-		if f.anyTenant(func(t string) bool { return strings.HasPrefix(e.Tenant, t) }) {
-			page.Findings = append(page.Findings, newFinding(e))
-		}
-	}
-	page.Gone = end - start - len(events)
-	return page, r.addVerdicts(ctx, page.Findings)
-}
-
-// pointers returns those that f selects, newest first, as far back as its page needs.
-func (r Reader) pointers(ctx context.Context, f *Filter) ([]pointer, error) {
-	old, err := read[entry](ctx, r.Journals, oldRecentJournal)
-	if err != nil {
-		return nil, err
-	}
-	var all []pointer
-	for hour := range hoursBack(f.Since) {
-		found, err := r.pointersIn(ctx, hour, f)
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range old {
-			if rule, ok := ruleOf(&e.Event); ok && f.admits(rule) && e.Time.Truncate(time.Hour).Equal(hour) {
-				found = append(found, pointTo(&e.Event))
-			}
-		}
-		found = slices.DeleteFunc(found, func(p pointer) bool {
-			return minuteOf(time.Unix(0, p.Time)) < minuteOf(f.Since) ||
-				!f.anyTenant(func(t string) bool { return p.Tenant == shortTenant(t) })
-		})
-		slices.SortFunc(found, newestFirst)
-		all = append(all, found...)
-		if len(all) > f.start(all)+PageSize {
-			break
-		}
-	}
-	return all, nil
-}
-
-func (r Reader) pointersIn(ctx context.Context, hour time.Time, f *Filter) (found []pointer, err error) {
-	rules, err := read[Rule](ctx, r.totals(), listsJournal(hour))
-	if err != nil {
-		return nil, err
-	}
-	for _, rule := range rules {
-		if !f.admits(rule) {
-			continue
-		}
-		list, err := read[pointer](ctx, r.Journals, findingsJournal(hour, rule))
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, list...)
-	}
-	return found, nil
-}
-
-// follow returns the events behind pointers, leaving out those that are no longer stored.
-func (r Reader) follow(ctx context.Context, pointers []pointer, noText bool) (events []entry, err error) {
-	requests := map[string][]entry{}
-	for _, p := range pointers {
-		id := requestOf(p.Key)
-		if requests[id] == nil {
-			if requests[id], err = r.events(ctx, requestJournal(id), noText); err != nil {
-				return nil, err
-			}
-		}
-		i := slices.IndexFunc(requests[id], func(e entry) bool { return eventKey(&e.Event) == p.Key })
-		if i >= 0 {
-			events = append(events, requests[id][i])
-		}
-	}
-	return events, nil
-}
-
-// Finding returns the finding with this key, and its verdict.
-func (r Reader) Finding(ctx context.Context, key string, noText bool) (*Finding, error) {
-	events, err := r.follow(ctx, []pointer{{Key: key}}, noText)
-	if err != nil {
-		return nil, err
-	}
-	if len(events) == 0 || !newFinding(events[0]).Markable {
-		return nil, ErrNoFinding
-	}
-	findings := []Finding{newFinding(events[0])}
-	return &findings[0], r.addVerdicts(ctx, findings)
-}
-
-// Recent returns the newest events of all replicas, newest first, without model text.
-func (r Reader) Recent(ctx context.Context) ([]Event, error) {
-	pointers, err := read[pointer](ctx, r.Journals, recentJournal)
-	if err != nil {
-		return nil, err
-	}
-	old, err := read[entry](ctx, r.Journals, oldRecentJournal)
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range old {
-		pointers = append(pointers, pointTo(&e.Event))
-	}
-	slices.SortFunc(pointers, newestFirst)
-	events, err := r.follow(ctx, pointers[:min(len(pointers), keepEvents)], true)
-	recent := make([]Event, len(events))
-	for i, e := range events {
-		recent[i] = describe(e)
-	}
-	return recent, err
+// NewFinding puts a finding into words.
+func NewFinding(f *journal.Finding, noText bool) Finding {
+	// What shadow leaves of a claim is the model's sentence and the rule's reason. Of anything else it leaves names.
+	shown := !f.Redacted || f.Finding != nil && f.Evidence != "" && f.Message != ""
+	return Finding{Describe(f.Entry, noText), f.Key, f.CountedAs.Guard, shown && f.CountedAs.Judges(), f.Verdict}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 	"github.com/turnguard/turnguard/internal/audit"
 )
 
@@ -16,19 +17,19 @@ func (f *Finding) PolicyTest() string {
 	p.line("# From request %s: %s", f.RequestID, f.Summary)
 	p.line("# turnguard stores no conversations. Replace each TODO from your runtime's own log, then run:")
 	p.line("#   turnguard check turnguard.yaml THIS-FILE")
-	rule, _ := ruleOf(&f.Event.Event)
+	rule, _ := f.Intervention()
 	should, expected := "finds", "["+string(f.Kind)+"]"
-	if f.Verdict == Wrong {
+	if f.Verdict == journal.Wrong {
 		should, expected = "does not find", "[]"
 	}
-	p.line("- name: %s", scalar(fmt.Sprintf("%s %s %s", rule.Guard, should, rule.Name)))
+	p.line("- name: %s", scalar(fmt.Sprintf("%s %s %s", rule.Guard, should, rule.Rule)))
 	p.line("  policy: %s", scalar(f.Policy))
 	p.scene(f)
 	p.line("  expect:")
 	switch {
-	case f.Finding != nil && f.Verdict != Wrong:
+	case f.Finding != nil && f.Verdict != journal.Wrong:
 		p.line("    findings: [%s]", scalar(f.Category))
-	case f.Verdict != Wrong && !f.InShadow():
+	case f.Verdict != journal.Wrong && !f.InShadow() && f.Kind != audit.FindingMade && f.Kind != audit.RepairFailed:
 		p.line("    actions: [%s]", cmp.Or(actions[f.Kind], string(f.Kind)))
 	default:
 		p.line("    events: %s", expected)
@@ -47,7 +48,7 @@ var actions = map[audit.Kind]string{
 func (p *printer) scene(f *Finding) {
 	tool, answer := "TODO_tool", "TODO what the model answered"
 	if f.Finding != nil {
-		answer = cmp.Or(strings.Trim(modelsWords(f.Evidence), "“”"), answer)
+		answer = cmp.Or(strings.Trim(journal.ModelsWords(f.Evidence), "“”"), answer)
 		if source := strings.Fields(f.Source); len(source) > 1 && source[0] == "call" {
 			tool = source[1]
 		}

@@ -1,15 +1,49 @@
+// Package explain puts what the journal holds into words: what the guards did, and why.
 package explain
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fact"
 )
 
 const reportVersion = 1
+
+// Query names a request or a conversation.
+type Query struct {
+	ID string
+	// Tenant, if set, leaves other tenants' conversations out.
+	Tenant string
+	// NoText leaves model text out, as audit.text: false asks.
+	NoText bool
+	// Whole asks for all of a request's conversation.
+	Whole bool
+}
+
+// Explain says what the guards did.
+func Explain(ctx context.Context, r journal.Reader, q Query) (*Report, error) {
+	found, err := r.Find(ctx, journal.Query{ID: q.ID, Tenant: q.Tenant})
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range found.Records {
+		if record.Unreadable != nil {
+			return nil, record.Unreadable
+		}
+	}
+	report := newReport(q, found.Records)
+	if found.Request && !report.tellsOf(q.ID) {
+		q.Whole = true
+		report = newReport(q, found.Records)
+		report.Untouched = &Untouched{found.Home.Conversation, found.Home.Tenant}
+	}
+	return report, nil
+}
 
 // Report is the answer to "why did this happen?".
 type Report struct {
@@ -19,7 +53,7 @@ type Report struct {
 	// than one if several tenants use the same id. If ID names a request on
 	// which a guard acted, its conversation lists only that request.
 	Conversations []Conversation `json:"conversations"`
-	// Untouched is set if ID names a request on which no guard acted.
+	// Untouched is set if ID names a request of which no event or edit is stored.
 	Untouched *Untouched `json:"untouched,omitempty"`
 }
 
@@ -39,8 +73,10 @@ func (r *Report) tellsOf(id string) bool {
 
 // Conversation lists the requests of one conversation on which a guard acted.
 type Conversation struct {
-	ID          string    `json:"id"`
-	Tenant      string    `json:"tenant"`
+	ID     string `json:"id"`
+	Tenant string `json:"tenant"`
+	// Earlier is set if this is an id that the conversation asked for had before. Others may share it.
+	Earlier     bool      `json:"earlier,omitempty"`
 	ExtraCalls  int       `json:"extra_calls"`
 	ExtraTokens int       `json:"extra_tokens"`
 	Requests    []Request `json:"requests"`
@@ -93,12 +129,13 @@ type Unsent struct {
 	Text string `json:"text,omitempty"`
 }
 
-func newReport(q Query, records []record) *Report {
+func newReport(q Query, records []journal.Record) *Report {
 	report := &Report{Version: reportVersion, ID: q.ID, Conversations: []Conversation{}}
 	for _, rec := range records {
-		c := Conversation{ID: rec.key.Conversation, Tenant: rec.key.Tenant}
-		for _, r := range rec.requests() {
-			if asked := q.Whole || q.ID == c.ID || q.ID == r.ID; !asked || len(r.Events)+len(r.Edits) == 0 {
+		c := Conversation{ID: rec.Key.Conversation, Tenant: rec.Key.Tenant, Earlier: rec.Earlier}
+		whole := q.Whole || q.ID == c.ID || rec.Earlier && q.ID == records[0].Key.Conversation
+		for _, r := range requestsOf(&rec) {
+			if asked := whole || q.ID == r.ID; !asked || len(r.Events)+len(r.Edits) == 0 {
 				continue
 			}
 			if q.NoText {
@@ -115,8 +152,8 @@ func newReport(q Query, records []record) *Report {
 	return report
 }
 
-// requests groups the record's events and facts by the request that made them, oldest first.
-func (rec *record) requests() []*Request {
+// requestsOf groups the record's events and facts by the request that made them, oldest first.
+func requestsOf(rec *journal.Record) []*Request {
 	var requests []*Request
 	byID := map[string]*Request{}
 	request := func(id string, at time.Time) *Request {
@@ -126,12 +163,12 @@ func (rec *record) requests() []*Request {
 		}
 		return byID[id]
 	}
-	for _, e := range rec.events {
+	for _, e := range rec.Events {
 		request(e.RequestID, e.Time).addEvent(e)
 	}
 	// A store returns facts in no order.
-	for _, f := range slices.SortedFunc(slices.Values(rec.facts), compareFacts) {
-		request(f.RequestID, time.Unix(f.Time, 0).UTC()).addFact(&f, rec.facts)
+	for _, f := range slices.SortedFunc(slices.Values(rec.Facts), compareFacts) {
+		request(f.RequestID, time.Unix(f.Time, 0).UTC()).addFact(&f, rec.Facts)
 	}
 	slices.SortStableFunc(requests, func(a, b *Request) int { return a.Time.Compare(b.Time) })
 	return requests
@@ -142,8 +179,8 @@ func compareFacts(a, b fact.Fact) int {
 	return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.CallID, b.CallID))
 }
 
-func (r *Request) addEvent(e entry) {
-	r.Events = append(r.Events, describe(e))
+func (r *Request) addEvent(e journal.Entry) {
+	r.Events = append(r.Events, Describe(e, false))
 	r.Policy, r.Dialect = cmp.Or(e.Policy, r.Policy), cmp.Or(e.Dialect, r.Dialect)
 	r.RuntimeSaw, r.RuntimeText = runtimeSaw(r.Events)
 	// Each event carries the request's totals so far.
@@ -152,17 +189,18 @@ func (r *Request) addEvent(e entry) {
 		r.UpstreamIDs = e.UpstreamIDs
 	}
 	if e.Kind == audit.AnswerWithheld && !e.InShadow() {
-		r.Unsent = &Unsent{Why: withheldWhy, Text: e.Text}
+		r.Unsent = &Unsent{Why: withheldWhy, Text: e.WithText(true).Text}
 	}
 }
 
 func (r *Request) addFact(f *fact.Fact, all []fact.Fact) {
 	if edit, ok := describeEdit(f); ok {
+		edit.Answer, edit.Text = audit.Mask(edit.Answer), audit.Mask(edit.Text)
 		r.Edits = append(r.Edits, edit)
 	}
 	ends := func(other fact.Fact) bool { return other.Kind == fact.RoundEnded && other.Anchor == f.Anchor }
 	if f.Kind == fact.Nudged && f.Held != nil && !slices.ContainsFunc(all, ends) {
-		r.Unsent = &Unsent{Why: openRoundWhy, Text: f.Held.Answer}
+		r.Unsent = &Unsent{Why: openRoundWhy, Text: audit.Mask(f.Held.Answer)}
 	}
 }
 

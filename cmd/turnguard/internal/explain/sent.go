@@ -13,13 +13,17 @@ import (
 func runtimeSaw(events []Event) (what, text string) {
 	changed := false
 	for _, e := range slices.Backward(events) {
-		if e.Kind == audit.Sent {
-			return got(&e.Event), e.Text
+		// The journal notes a bare status where the loop noted no reply, and that must not hide one that it did.
+		if e.Kind == audit.Sent && (what == "" || e.Text != "" || e.Got != nil && len(e.Got.Actions) > 0) {
+			what, text = got(&e.Event), e.Text
 		}
 		changed = changed || mayChangeReply(&e.Event)
 	}
+	if what != "" {
+		return what, text
+	}
 	if changed {
-		return "Not recorded: the reply has not ended, or an older build sent it.", ""
+		return "Not recorded: the reply has not ended, or the record of it was lost.", ""
 	}
 	return "The provider's reply, unchanged.", ""
 }

@@ -16,19 +16,22 @@ func (r *Report) String() string {
 	var p printer
 	switch found := len(r.Conversations) > 0; {
 	case r.Untouched != nil && found:
-		p.line("No guard acted on %s itself. This is its conversation.", r.ID)
+		p.line("No guard's act is on record for %s itself. This is its conversation.", r.ID)
 		p.line("")
 	case r.Untouched != nil:
-		p.line("No guard acted on %s, nor on the rest of its %s.", r.ID,
+		p.line("No guard's act is on record for %s, nor for the rest of its %s.", r.ID,
 			strings.TrimSpace("conversation "+r.Untouched.Conversation))
 	case !found:
-		p.line("No guard acted on %s, or the id is unknown or has expired.", r.ID)
+		p.line("Nothing is on record for %s: no guard acted, or the id is unknown, expired or forgotten.", r.ID)
 	}
 	for i, c := range r.Conversations {
 		if i > 0 {
 			p.line("")
 		}
 		p.line("Conversation %s of tenant %s", cmp.Or(c.ID, "(unknown)"), cmp.Or(c.Tenant, "(unknown)"))
+		if c.Earlier {
+			p.line("This is an id that it had earlier. Others that began with the same words may share it.")
+		}
 		for _, request := range c.Requests {
 			p.request(&request)
 		}

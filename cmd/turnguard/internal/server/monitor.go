@@ -11,7 +11,7 @@ import (
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/admin"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/discovery"
-	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/metrics"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/tracing"
 	"github.com/turnguard/turnguard/internal/fact"
@@ -26,7 +26,7 @@ const journalMemory = 16 << 20
 // monitor is what watches a server for its operator.
 type monitor struct {
 	metrics *metrics.Metrics
-	journal *explain.Journal
+	journal *journal.Journal
 	tools   *discovery.Sampler
 	// tracer is nil unless tracing is on.
 	tracer *tracing.Tracer
@@ -43,14 +43,14 @@ func (s *Server) openMonitor(cfg *config.Config) {
 	m := &s.monitor
 	m.metrics, m.watched = metrics.New(), cfg.Admin.Listen != ""
 	s.store = m.metrics.Store(s.store)
-	reader, totals := explain.Reader{Facts: s.store, Journals: s.store}, s.store
+	reader, totals := journal.Reader{Facts: s.store, Journals: s.store}, s.store
 	if s.options.Store == nil && cfg.Session.Redis == "" {
 		// Stores of their own, so that events push neither facts nor counts out of memory.
 		totals = session.NewMemory(session.Options{TTL: cfg.Session.TTL, MaxMemory: journalMemory})
 		reader.Totals = totals
 		reader.Journals = session.NewMemory(session.Options{TTL: cfg.Session.TTL, MaxMemory: journalMemory})
 	}
-	m.journal = explain.NewJournal(reader)
+	m.journal = journal.New(reader)
 	m.tools = discovery.NewSampler(totals)
 	spelling := newSpellcheck(s.options.Log)
 	m.inspect = func(set *guard.Set, r *guard.Request) {
@@ -132,9 +132,11 @@ func (m *monitor) observe(route string, status int, t *trip.Trip) {
 	if m.watched && t.Summary.Policy != "" {
 		m.journal.CountRequest(t.Summary.Policy, t.Start)
 	}
-	if sum := &t.Summary; m.watched || sum.Guarded {
-		m.journal.NoteRequest(t.ID, fact.Key{Tenant: sum.Tenant, Conversation: sum.Conversation}, sum.Guarded)
-	}
+	sum := &t.Summary
+	m.journal.Finish(journal.Finished{
+		ID: t.ID, Status: status, Key: fact.Key{Tenant: sum.Tenant, Conversation: sum.Conversation},
+		Guarded: sum.Guarded, Watched: m.watched,
+	})
 }
 
 func (m *monitor) loaded(cfg *config.Config) {

@@ -1,4 +1,4 @@
-package explain
+package journal
 
 import (
 	"context"
@@ -72,8 +72,8 @@ func digest(parts ...string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// entry is an event as it is stored.
-type entry struct {
+// Entry is an event as it is stored.
+type Entry struct {
 	audit.Event
 	// Redacted is set if something of a tool's was left out.
 	Redacted bool `json:"redacted,omitempty"`
@@ -81,22 +81,22 @@ type entry struct {
 
 // atRest returns what may be stored of e. In shadow that is no text of the user's, and nothing
 // from a tool's arguments or output, which file names and most evidence are.
-func atRest(e audit.Event) entry {
+func atRest(e audit.Event) Entry {
 	if !e.InShadow() {
-		return entry{Event: e}
+		return Entry{Event: e}
 	}
-	stored := entry{Event: e, Redacted: e.Text != "" || len(e.Files) > 0}
+	stored := Entry{Event: e, Redacted: e.Text != "" || len(e.Files) > 0}
 	stored.Text, stored.Files, stored.Count = "", nil, max(e.Count, len(e.Files))
 	if e.Finding != nil {
 		finding := *e.Finding
-		finding.Evidence = modelsWords(finding.Evidence)
+		finding.Evidence = ModelsWords(finding.Evidence)
 		stored.Finding, stored.Redacted = &finding, stored.Redacted || finding.Evidence != e.Evidence
 	}
 	return stored
 }
 
-// modelsWords returns the quote of the answer with which a finding's evidence may open.
-func modelsWords(evidence string) string {
+// ModelsWords returns the quote of the answer with which a finding's evidence may open.
+func ModelsWords(evidence string) string {
 	quote, _, closed := strings.Cut(evidence, "”")
 	if !closed || !strings.HasPrefix(quote, "“") {
 		return ""
@@ -131,13 +131,20 @@ func encode(v any) []byte {
 	return entry
 }
 
-// read decodes a journal. A write that timed out may have landed before it was
-// repeated, so equal entries count once.
 func read[T any](ctx context.Context, store session.Store, journal string) ([]T, error) {
 	lines, err := store.Journal(ctx, journal)
 	if err != nil {
 		return nil, err
 	}
+	values, err := decode[T](lines)
+	if err != nil {
+		return nil, fmt.Errorf("journal %s: %w", journal, err)
+	}
+	return values, nil
+}
+
+// decode counts equal entries once, since a write that timed out may have landed before it was repeated.
+func decode[T any](lines [][]byte) ([]T, error) {
 	values := make([]T, 0, len(lines))
 	seen := make(map[string]bool, len(lines))
 	for _, line := range lines {
@@ -147,7 +154,7 @@ func read[T any](ctx context.Context, store session.Store, journal string) ([]T,
 		seen[string(line)] = true
 		var v T
 		if err := json.Unmarshal(line, &v); err != nil {
-			return nil, fmt.Errorf("journal %s: %w", journal, err)
+			return nil, err
 		}
 		values = append(values, v)
 	}

@@ -1,7 +1,8 @@
-package explain
+package journal
 
 import (
 	"sync"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -18,12 +19,16 @@ const (
 type local struct {
 	// events are those that were redacted for the store, whole, by their key.
 	events *lru.Cache[string, *audit.Event]
+	// open holds the last event of each request that has not ended.
+	open *lru.Cache[string, *audit.Event]
+	// origins says, by tag, when a conversation's origin was last noted.
+	origins *lru.Cache[string, time.Time]
 	// conversations are the keys behind tags.
 	conversations *lru.Cache[string, fact.Key]
 
 	mu sync.Mutex
 	// requests wait to be saved.
-	requests []finished
+	requests []Finished
 	// saving is held while they are.
 	saving sync.Mutex
 }
@@ -31,17 +36,19 @@ type local struct {
 func newLocal() *local {
 	l := new(local)
 	l.events, _ = lru.New[string, *audit.Event](localEvents) // fails only on a size below 1
+	l.open, _ = lru.New[string, *audit.Event](localEvents)
+	l.origins, _ = lru.New[string, time.Time](localConversations)
 	l.conversations, _ = lru.New[string, fact.Key](localConversations)
 	return l
 }
 
 // whole returns e with what was redacted, if this replica still has that.
-func (l *local) whole(e entry) entry {
+func (l *local) whole(e Entry) Entry {
 	if l == nil || !e.Redacted {
 		return e
 	}
 	if own, ok := l.events.Peek(eventKey(&e.Event)); ok {
-		return entry{Event: *own}
+		return Entry{Event: *own}
 	}
 	return e
 }
@@ -60,6 +67,7 @@ func (l *local) forget(key fact.Key) {
 	for _, tag := range l.conversations.Keys() {
 		if k, _ := l.conversations.Peek(tag); covers(k) {
 			l.conversations.Remove(tag)
+			l.origins.Remove(tag)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package explain
+package journal
 
 import (
 	"cmp"
@@ -35,6 +35,11 @@ type Rule struct {
 func ruleOf(e *audit.Event) (Rule, bool) {
 	i, ok := e.Intervention()
 	return Rule{e.Policy, i.Guard, i.Rule, e.InShadow()}, ok
+}
+
+// Judges reports whether the rule's findings are a guard's judgements, which can be right or wrong.
+func (r Rule) Judges() bool {
+	return r.Guard != "" && r.Guard != audit.ByProvider && r.Guard != audit.ByNoGuard
 }
 
 func (r Rule) compare(other Rule) int {
@@ -94,10 +99,10 @@ type counter struct {
 	// sent may or may not have been stored. It is sent again unchanged, so it counts once.
 	sent *savedTally
 	// settled holds the counts of hours that can no longer change, by their start.
-	settled map[int64][]Count
+	settled map[int64]hourCounts
 }
 
-func newCounter() counter { return counter{unsaved: tally{}, settled: map[int64][]Count{}} }
+func newCounter() counter { return counter{unsaved: tally{}, settled: map[int64]hourCounts{}} }
 
 // event counts e, and reports whether the event itself is worth keeping.
 func (c *counter) event(e *audit.Event) (keep bool) {
@@ -158,56 +163,77 @@ func (j *Journal) sendTally() (stored bool) {
 	return true
 }
 
+// hourCounts are the tallies that were saved in an hour, and the counts of the findings that it lists.
+type hourCounts struct{ saved, listed []Count }
+
 // Activity returns all replicas' counts since a time, oldest first, added up in steps of
-// whole minutes. Those of other replicas may be saveTallyEvery behind.
+// whole minutes. Other replicas' counts of requests may be saveTallyEvery behind.
 func (j *Journal) Activity(ctx context.Context, since time.Time, step time.Duration) ([]Count, error) {
 	c := &j.counter
 	c.saving.Lock()
 	defer c.saving.Unlock()
 	j.sendTally()
-	total := tally{}
-	add := func(counts []Count) {
-		for _, count := range counts {
-			if count.Minute >= minuteOf(since) {
-				count.Minute -= count.Minute % int64(step.Seconds())
-				total[count.Slot] += count.N
-			}
-		}
-	}
-	for hour := range hoursBack(since) {
-		counts, err := j.savedIn(ctx, hour)
-		if err != nil {
-			return nil, err
-		}
-		add(counts)
-	}
 	c.mu.Lock()
 	unsaved := maps.Clone(c.unsaved)
 	c.mu.Unlock()
-	add(unsaved.counts())
+	maps.DeleteFunc(c.settled, func(start int64, _ hourCounts) bool { return time.Since(time.Unix(start, 0)) > MaxPeriod })
+	return j.activity(ctx, since, step, unsaved, c.settled)
+}
+
+// Activity returns the counts that replicas have stored, in the same form as a Journal's.
+func (r Reader) Activity(ctx context.Context, since time.Time, step time.Duration) ([]Count, error) {
+	return r.activity(ctx, since, step, tally{}, map[int64]hourCounts{})
+}
+
+// activity adds the stored counts to counted. It reads no hour that is in settled, and adds to that.
+func (r Reader) activity(
+	ctx context.Context, since time.Time, step time.Duration, counted tally, settled map[int64]hourCounts,
+) ([]Count, error) {
+	listed := tally{}
+	for hour := range hoursBack(since) {
+		counts, ok := settled[hour.Unix()]
+		if !ok {
+			var err error
+			if counts, err = r.countsIn(ctx, hour); err != nil {
+				return nil, err
+			}
+		}
+		if time.Since(hour) > time.Hour+settleTime {
+			settled[hour.Unix()] = counts
+		}
+		counted.add(counts.saved)
+		listed.add(counts.listed)
+	}
+	// A tally is late, and is lost with its replica. A list is prompt, but is capped. Neither counts too many.
+	for slot, n := range listed {
+		counted[slot] = max(counted[slot], n)
+	}
+	total := tally{}
+	for slot, n := range counted {
+		if slot.Minute >= minuteOf(since) {
+			slot.Minute -= slot.Minute % int64(step.Seconds())
+			total[slot] += n
+		}
+	}
 	return total.counts(), nil
 }
 
-// savedIn returns the counts that were saved in an hour.
-func (j *Journal) savedIn(ctx context.Context, hour time.Time) ([]Count, error) {
-	settled := j.counter.settled
-	if counts, ok := settled[hour.Unix()]; ok {
-		return counts, nil
-	}
-	total := tally{}
+func (r Reader) countsIn(ctx context.Context, hour time.Time) (hourCounts, error) {
+	saved, listed := tally{}, tally{}
 	for _, version := range []string{v1, v2} {
-		saved, err := read[savedTally](ctx, j.totals(), activityJournal(version, hour))
+		tallies, err := read[savedTally](ctx, r.totals(), activityJournal(version, hour))
 		if err != nil {
-			return nil, err
+			return hourCounts{}, err
 		}
-		for _, s := range saved {
-			total.add(s.Counts)
+		for _, t := range tallies {
+			saved.add(t.Counts)
 		}
 	}
-	counts := total.counts()
-	if time.Since(hour) > time.Hour+settleTime {
-		maps.DeleteFunc(settled, func(start int64, _ []Count) bool { return time.Since(time.Unix(start, 0)) > MaxPeriod })
-		settled[hour.Unix()] = counts
+	lists, err := r.listsIn(ctx, hour, &Filter{})
+	for rule, pointers := range lists {
+		for _, p := range pointers {
+			listed[Slot{minuteOf(time.Unix(0, p.Time)), rule}]++
+		}
 	}
-	return counts, nil
+	return hourCounts{saved.counts(), listed.counts()}, err
 }

@@ -1,8 +1,12 @@
-package explain
+package journal
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -12,6 +16,7 @@ import (
 	"github.com/turnguard/turnguard/internal/archive"
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fact"
+	"github.com/turnguard/turnguard/internal/redistest"
 	"github.com/turnguard/turnguard/session"
 )
 
@@ -20,7 +25,7 @@ func lastHours() time.Time { return time.Now().Add(-3 * time.Hour) }
 // recorded writes events, each of a request of its own unless it names one, and returns their closed journal.
 func recorded(t *testing.T, r Reader, events ...audit.Event) *Journal {
 	t.Helper()
-	j := NewJournal(r)
+	j := New(r)
 	for i, e := range events {
 		if e.Time.IsZero() {
 			e.Time = time.Now()
@@ -101,7 +106,7 @@ func TestCountsOutliveEventsInMemory(t *testing.T) {
 		events[i] = denied("a", "enforce", "t")
 	}
 	j := recorded(t, r, events...)
-	require.Empty(t, explain(t, r, Query{ID: "old"}).Conversations, "the event has been pushed out")
+	require.Empty(t, stored(t, r, "old"), "the event has been pushed out")
 	counts, err := j.Activity(t.Context(), lastHours(), time.Minute)
 	require.NoError(t, err)
 	assert.Equal(t, "repair", counts[0].Guard)
@@ -167,43 +172,13 @@ func TestInShadowNothingOfAToolsIsStored(t *testing.T) {
 		j := recorded(t, r, events...)
 		assert.NotContains(t, dump(t, r), "MARK")
 
-		elsewhere := explain(t, r, Query{ID: "c1"}).String()
-		for _, want := range []string{"deliver 1 file", "a call to bash", "“Tests pass.”", "The audit log has the rest"} {
+		elsewhere := string(encode(stored(t, r, "c1")))
+		for _, want := range []string{`"count":1`, `"tool":"bash"`, "“Tests pass.”", `"redacted":true`} {
 			assert.Contains(t, elsewhere, want)
 		}
-		assert.Equal(t, 5, strings.Count(explain(t, j.Reader, Query{ID: "c1"}).String(), "MARK"),
+		assert.Equal(t, 5, strings.Count(string(encode(stored(t, j.Reader, "c1"))), "MARK"),
 			"the replica that served it still knows")
 	})
-}
-
-func TestAnyRequestLeadsToItsConversation(t *testing.T) {
-	eachStore(t, func(t *testing.T, r Reader) {
-		j := NewJournal(r)
-		j.NoteRequest("before", acme, false)
-		j.NoteRequest("after", acme, true)
-		j.NoteRequest("clean", fact.Key{Tenant: "acme", Conversation: "quiet"}, false)
-		assert.Contains(t, explain(t, j.Reader, Query{ID: "clean"}).String(), "the rest of its conversation quiet.")
-		require.NoError(t, j.Close(t.Context()))
-		assert.NotContains(t, dump(t, r), "quiet", "clean traffic leaves no conversation's id")
-
-		nudge(t, r, acme, "r1", "Done.")
-		for _, id := range []string{"before", "after"} {
-			report := explain(t, r, Query{ID: id})
-			assert.Equal(t, &Untouched{"c1", "acme"}, report.Untouched)
-			assert.Contains(t, report.String(), "Request r1")
-			assert.Equal(t, &Report{Version: 1, ID: id, Conversations: []Conversation{}},
-				explain(t, r, Query{ID: id, Tenant: "other"}))
-		}
-	})
-}
-
-func TestWithoutTextANudgeThatQuotesTheModelIsHidden(t *testing.T) {
-	r := inMemory()
-	require.NoError(t, r.Facts.Add(t.Context(), acme, []fact.Fact{
-		{Kind: fact.Nudged, Anchor: "n", RequestID: "r1", Text: "“All tests pass.”: no call ran them", Held: &fact.Held{}},
-	}))
-	assert.Contains(t, explain(t, r, Query{ID: "c1"}).String(), "All tests pass")
-	assert.NotContains(t, string(encode(explain(t, r, Query{ID: "c1", NoText: true}))), "All tests pass")
 }
 
 func TestAnOlderBuildsFindingsAndCountsStillShow(t *testing.T) {
@@ -217,8 +192,152 @@ func TestAnOlderBuildsFindingsAndCountsStillShow(t *testing.T) {
 
 	findings := every(t, r, Filter{Guard: "delivery"})
 	require.Len(t, findings, 1)
-	assert.Equal(t, "Would have nudged the model to deliver a.mp4.", findings[0].Summary)
+	assert.Equal(t, []string{"a.mp4"}, findings[0].Files)
 	counts, err := recorded(t, r).Activity(t.Context(), lastHours(), time.Minute)
 	require.NoError(t, err)
 	assert.Equal(t, []Count{{Slot{minuteOf(now), Rule{Guard: "delivery", Shadow: true}}, 3}}, counts)
+}
+
+var acme = fact.Key{Tenant: "acme", Conversation: "c1"}
+
+func inMemory() Reader {
+	return Reader{Facts: session.NewMemory(session.Options{}), Journals: session.NewMemory(session.Options{})}
+}
+
+func eachStore(t *testing.T, test func(*testing.T, Reader)) {
+	t.Run("memory", func(t *testing.T) { test(t, inMemory()) })
+	t.Run("redis", func(t *testing.T) {
+		store := session.NewRedis(redistest.Client(t, redistest.Start(t).URL), session.Options{Timeout: 10 * time.Second})
+		test(t, Reader{Facts: store, Journals: store})
+	})
+}
+
+// replica writes one request's events, and exits.
+func replica(t *testing.T, r Reader, key fact.Key, request string, events ...audit.Event) {
+	t.Helper()
+	j := New(r)
+	for _, e := range events {
+		e.Time, e.RequestID, e.Tenant, e.Conversation = time.Now(), request, key.Tenant, key.Conversation
+		j.Write(e)
+	}
+	require.NoError(t, j.Close(t.Context()))
+	require.Zero(t, j.Dropped())
+}
+
+// nudge leaves a conversation in the middle of a nudge round.
+func nudge(t *testing.T, r Reader, key fact.Key, request, answer string) {
+	t.Helper()
+	replica(t, r, key, request, audit.Event{Kind: audit.FinalNudge, Files: []string{"a.mp4"}, ExtraCalls: 1, ExtraTokens: 5})
+	require.NoError(t, r.Facts.Add(t.Context(), key, []fact.Fact{
+		{Kind: fact.Nudged, Anchor: "n", RequestID: request, Text: "Send a.mp4", Held: &fact.Held{Answer: answer}},
+	}))
+}
+
+func TestActivityAddsUpReplicasAndOutlivesEvents(t *testing.T) {
+	r := inMemory()
+	blocks := make([]audit.Event, keepEvents+100)
+	for i := range blocks {
+		blocks[i] = audit.Event{Kind: audit.GuardBlock, Mode: "shadow"}
+	}
+	replica(t, r, acme, "r1", blocks...)
+	j := New(r)
+	defer j.Close(t.Context())
+	j.Write(audit.Event{Time: time.Now(), Kind: audit.GuardBlock, Mode: "enforce"})
+	j.Write(audit.Event{Time: time.Now(), Kind: audit.Recovered, Mode: "enforce"})
+	j.Write(audit.Event{Time: time.Now().Add(-2 * time.Hour), Kind: audit.GuardBlock, Mode: "enforce"})
+
+	counts, err := j.Activity(t.Context(), time.Now().Add(-time.Hour), time.Minute)
+	require.NoError(t, err)
+	byShadow := map[bool]int{}
+	for _, c := range counts {
+		byShadow[c.Shadow] += c.N
+	}
+	assert.Equal(t, map[bool]int{true: len(blocks), false: 1}, byShadow)
+}
+
+func TestUnguardedTrafficCannotFillTheStore(t *testing.T) {
+	r, now := inMemory(), time.Now()
+	j := New(r)
+	for i := range 1000 {
+		j.Write(audit.Event{Time: now, Kind: audit.Unguarded, RequestID: strconv.Itoa(i)})
+	}
+	require.NoError(t, j.Close(t.Context()))
+	recent, err := r.Recent(t.Context())
+	require.NoError(t, err)
+	assert.Len(t, recent, unguardedPerMinute)
+	counts, err := j.Activity(t.Context(), now, time.Minute)
+	require.NoError(t, err)
+	assert.Equal(t, 1000, counts[0].N)
+}
+
+// lateStore's first write lands, but its answer does not come back in time.
+type lateStore struct {
+	session.Store
+	writes atomic.Int32
+}
+
+func (s *lateStore) Append(ctx context.Context, entries map[string][][]byte, keep int) error {
+	err := s.Store.Append(ctx, entries, keep)
+	if s.writes.Add(1) == 1 {
+		return errors.New("timeout")
+	}
+	return err
+}
+
+func TestARepeatedWriteShowsOnce(t *testing.T) {
+	r := inMemory()
+	late := &lateStore{Store: r.Journals}
+	j := New(Reader{Facts: r.Facts, Journals: late})
+	defer j.Close(t.Context())
+	j.Write(audit.Event{Kind: audit.Recovered, RequestID: "r1"})
+	require.Eventually(t, func() bool { return late.writes.Load() >= 2 }, 20*time.Second, 10*time.Millisecond)
+	assert.Len(t, stored(t, r, "r1"), 1)
+}
+
+func TestWithRedisDownEventsAreDroppedAndCounted(t *testing.T) {
+	server := redistest.Start(t)
+	store := session.NewRedis(redistest.Client(t, server.URL), session.Options{})
+	server.Kill()
+	j := New(Reader{Facts: store, Journals: store})
+	for range 2 * queueSize {
+		j.Write(audit.Event{Kind: audit.Recovered})
+	}
+	require.NoError(t, j.Close(t.Context()))
+	assert.EqualValues(t, 2*queueSize, j.Dropped())
+	_, err := j.Find(t.Context(), Query{ID: "r1"})
+	assert.Error(t, err, "an outage must not read as: no guard acted")
+}
+
+// stored returns the events to which an id leads.
+func stored(t *testing.T, r Reader, id string) (events []Entry) {
+	t.Helper()
+	found, err := r.Find(t.Context(), Query{ID: id})
+	require.NoError(t, err)
+	for _, record := range found.Records {
+		events = append(events, record.Events...)
+	}
+	return events
+}
+
+func TestCountsAgreeWithTheListAfterAReplicaIsKilled(t *testing.T) {
+	r, e := inMemory(), denied("a", "enforce", "t")
+	recorded(t, r, e, e, e)
+	for _, hour := range []time.Time{time.Now(), time.Now().Add(-time.Hour)} {
+		require.NoError(t, r.Journals.Reset(t.Context(), activityJournal(v2, hour)))
+	}
+	counts, err := r.Activity(t.Context(), lastHours(), MaxPeriod)
+	require.NoError(t, err)
+	require.Len(t, counts, 1)
+	assert.Equal(t, 3, counts[0].N)
+}
+
+func TestAGuardThatIsNotBuiltInIsCountedByItsOwnRule(t *testing.T) {
+	r := inMemory()
+	recorded(t, r,
+		audit.Event{Kind: audit.FindingMade, Guard: "dlp", Rule: "card_number"},
+		audit.Event{Kind: audit.CallDenied, Guard: "dlp", Rule: "card_number"},
+		audit.Event{Kind: audit.FinalNudge, Guard: "dlp", Rule: "card_number"},
+		audit.Event{Kind: audit.CallDenied, Guard: "dlp", Rule: "card_number", By: "ann"})
+	assert.Len(t, every(t, r, Filter{Guard: "dlp", Rule: "card_number"}), 3, "an operator's no begins nothing")
+	assert.Empty(t, every(t, r, Filter{Guard: "delivery"}))
 }

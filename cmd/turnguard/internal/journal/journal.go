@@ -1,6 +1,6 @@
-// Package explain keeps audit events in the store, where any replica can find
-// them, and turns them into an account of what the guards did and why.
-package explain
+// Package journal keeps audit events, their counts and operators' marks in the store,
+// where any replica can find them. It also erases what a conversation has left there.
+package journal
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/turnguard/turnguard/internal/archive"
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/queue"
 )
@@ -38,8 +39,8 @@ type Journal struct {
 	abandoned bool
 }
 
-// NewJournal starts a writer. Close it before the stores.
-func NewJournal(r Reader) *Journal {
+// New starts a writer. Close it before the stores.
+func New(r Reader) *Journal {
 	r.local = newLocal()
 	j := &Journal{Reader: r, counter: newCounter(), listed: map[string]bool{}}
 	j.closing, j.stop = context.WithCancel(context.Background())
@@ -53,6 +54,7 @@ func NewJournal(r Reader) *Journal {
 func (j *Journal) Write(e audit.Event) {
 	// An erasure's event would store again the id that was just removed.
 	if e.Kind != audit.Forgotten && j.counter.event(&e) {
+		j.local.open.Add(e.RequestID, &e)
 		j.queue.Put(&e)
 	}
 }
@@ -88,10 +90,11 @@ func (j *Journal) wait(d time.Duration) bool {
 	}
 }
 
-// store writes a batch of events, and then the lists that point to them.
+// store writes what will erase a batch of events, then the events, and then the lists that point to them.
 func (j *Journal) store(batch []*audit.Event) (lost int) {
-	findings, lists := j.index(batch)
-	if j.append(j.Journals.Append, j.file(batch), keepEvents) &&
+	findings, lists := j.list(batch)
+	if j.append(j.Journals.Append, indexEvents(batch), archive.KeepIndex) &&
+		j.append(j.Journals.Append, j.file(batch), keepEvents) &&
 		j.append(j.Journals.Append, findings, keepFindings) &&
 		j.append(j.totals().Append, lists, keepTallies) {
 		return 0
@@ -133,8 +136,20 @@ func (j *Journal) file(events []*audit.Event) entries {
 	return filed
 }
 
-// index returns pointers to the findings among events, and the names of any lists that they open.
-func (j *Journal) index(events []*audit.Event) (findings, lists entries) {
+// indexEvents returns the entries by which each conversation's index leads to its requests' events.
+func indexEvents(events []*audit.Event) entries {
+	indexed, seen := entries{}, map[[2]string]bool{}
+	for _, e := range events {
+		if pair := [2]string{e.Conversation, e.RequestID}; e.Conversation != "" && !seen[pair] {
+			seen[pair] = true
+			indexed.add(archive.IndexOf(e.Conversation), archive.Indexed{Tenant: e.Tenant, Request: e.RequestID})
+		}
+	}
+	return indexed
+}
+
+// list returns pointers to the findings among events, and the names of any lists that they open.
+func (j *Journal) list(events []*audit.Event) (findings, lists entries) {
 	if len(j.listed) > keepTallies {
 		clear(j.listed) // a list that is announced twice is read once
 	}

@@ -1,12 +1,10 @@
-package explain
+package journal
 
 import (
 	"cmp"
 	"context"
 	"slices"
 	"time"
-
-	"github.com/turnguard/turnguard/internal/audit"
 )
 
 // keepMarks bounds the marks on one hour's findings.
@@ -32,13 +30,12 @@ type mark struct {
 
 // Mark records a verdict on the finding with this key.
 func (r Reader) Mark(ctx context.Context, key string, verdict Verdict) error {
-	f, err := r.Finding(ctx, key, true)
+	f, err := r.Finding(ctx, key)
 	if err != nil {
 		return err
 	}
-	rule, _ := ruleOf(&f.Event.Event)
 	e := entries{}
-	e.add(marksJournal(f.Time), mark{Slot{minuteOf(f.Time), rule}, key, verdict, time.Now().UTC()})
+	e.add(marksJournal(f.Time), mark{Slot{minuteOf(f.Time), f.CountedAs}, key, verdict, time.Now().UTC()})
 	return r.totals().Append(ctx, e, keepMarks)
 }
 
@@ -81,7 +78,7 @@ type Score struct {
 func (r Reader) Scores(ctx context.Context, activity []Count, since time.Time) ([]*Score, error) {
 	scores, byRule := []*Score{}, map[Rule]*Score{}
 	for _, c := range activity {
-		if c.Guard == "" || c.Guard == audit.ByProvider || c.Guard == audit.ByNoGuard {
+		if !c.Judges() {
 			continue
 		}
 		if byRule[c.Rule] == nil {
