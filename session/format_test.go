@@ -49,7 +49,7 @@ func TestFormatVersion1(t *testing.T) {
 	assert.Equal(t, version1, server.Client.HGetAll(ctx, "turnguard:conv:t1:run+1%3A%7Bx%7D").Val())
 	assert.Equal(t, "2", server.Client.Get(ctx, "turnguard:count:calls").Val())
 	assert.Equal(t, []string{"one"}, server.Client.LRange(ctx, "turnguard:log:events", 0, -1).Val())
-	assert.EqualValues(t, 4, server.Client.DBSize(ctx).Val(), "these three, and the count's receipt")
+	assert.EqualValues(t, 6, server.Client.DBSize(ctx).Val(), "these three, the count's receipt, and the index's two")
 
 	require.NoError(t, server.Client.HSet(ctx, "turnguard:conv:t2:old", version1).Err())
 	assert.Equal(t, everyField, load(t, s, fact.Key{Tenant: "t2", Conversation: "old"}))

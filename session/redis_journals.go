@@ -64,17 +64,18 @@ func (r *redisStore) queueEntries(ctx context.Context, pipe redis.Pipeliner, ent
 
 func (r *redisStore) Indexes() bool { return true }
 
-// evalIndexed runs a script that writes, and returns its number. The entries
-// by which erasure will find what it wrote go in the same round trip.
+// evalIndexed runs a script that writes, and returns its number. The entries by which erasure will find
+// what it wrote go in the same round trip. They may lie on a Cluster node that is down, and that must not
+// fail the write: erasure searches for a conversation with facts that its index lacks.
 func (r *redisStore) evalIndexed(
 	ctx context.Context, index map[string][][]byte, script string, keys []string, args ...any,
 ) (int, error) {
 	var cmd *redis.Cmd
-	_, err := r.send(ctx, func(ctx context.Context, pipe redis.Pipeliner) {
+	sent, err := r.send(ctx, func(ctx context.Context, pipe redis.Pipeliner) {
 		r.queueEntries(ctx, pipe, index, archive.KeepIndex)
 		cmd = pipe.Eval(ctx, script, keys, args...)
 	})
-	if err != nil {
+	if err != nil && (sent == nil || cmd.Val() == nil) {
 		return 0, err
 	}
 	return cmd.Int()

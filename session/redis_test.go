@@ -159,6 +159,7 @@ func TestClusterOutlivesOneNode(t *testing.T) {
 		awaitUp(t, s, numbered(i))
 	}
 	held := walk(t, openRedis(t, c.Nodes[0].URL, session.Options{}))
+	delete(held, fact.Key{}) // the indexes
 	require.NotEmpty(t, held)
 
 	c.Nodes[0].Freeze()

@@ -35,7 +35,7 @@ func TestNothingIsReadableWithAKey(t *testing.T) {
 	s, key := withKeys(t, server, 1), fact.Key{Tenant: "t", Conversation: "secret id"}
 	require.NoError(t, s.Add(t.Context(), key, aside("secret anchor")))
 	require.NoError(t, s.Append(t.Context(), entry("secret name", "secret entry"), 5))
-	assert.Equal(t, 2, int(server.Client.DBSize(t.Context()).Val()))
+	assert.Equal(t, 3, int(server.Client.DBSize(t.Context()).Val()), "these two, and the index")
 	assert.NotContains(t, server.Dump(), "secret")
 
 	for _, stranger := range []session.Store{withKeys(t, server), withKeys(t, server, 2)} {
@@ -99,6 +99,7 @@ func TestKeysComeAndRotateWithoutLoss(t *testing.T) {
 
 	require.NoError(t, final.Forget(ctx, key))
 	require.NoError(t, final.Reset(ctx, "events"))
+	require.NoError(t, final.Reset(ctx, archive.IndexOf(key.Conversation)))
 	assert.Empty(t, server.Dump())
 }
 

@@ -160,11 +160,11 @@ func TestEncryption(t *testing.T) {
 	write(older)
 	assert.Contains(t, check(older), "1 conversation with 2 facts in format 2")
 	assert.Contains(t, check(older), "all encrypted")
-	assert.Contains(t, check(newer, older), "2 Redis keys not yet under the first")
-	assert.Contains(t, check(newer), "2 Redis keys encrypted with a key that is not")
-	assert.Contains(t, check(), "2 Redis keys encrypted with a key that is not")
+	assert.Contains(t, check(newer, older), "3 Redis keys not yet under the first")
+	assert.Contains(t, check(newer), "3 Redis keys encrypted with a key that is not")
+	assert.Contains(t, check(), "3 Redis keys encrypted with a key that is not")
 	write()
-	assert.Contains(t, check(older), "2 Redis keys from before session.keys")
+	assert.Contains(t, check(older), "3 Redis keys from before session.keys")
 }
 
 func TestFixesCanBeCopied(t *testing.T) {
