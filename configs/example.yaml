@@ -19,6 +19,10 @@ audit:
   path: audit.jsonl # beside this file; leave out for standard output
   text: true # false keeps the model's text out of the log
 
+# Events can be posted as they happen, as signed JSON or to Slack.
+# notify:
+#   - {url: "https://ops.example.com/turnguard", secret: "whsec_...", events: [call_pending]}
+
 # The longest prefix wins, and is stripped: /anthropic/v1/messages goes to
 # https://api.anthropic.com/v1/messages.
 routes:
@@ -33,7 +37,7 @@ routes:
     upstream: https://api.anthropic.com
     policy: coding
 
-# A policy inherits what it does not set from its preset, and that from the default.
+# A policy inherits what it does not set from its preset: unless it names one, that of the runtime it recognises.
 policies:
   agents:
     recovery:

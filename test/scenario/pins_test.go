@@ -64,16 +64,20 @@ func narrowModes() error {
 	return nil
 }
 
-// wire is what the two sides received in one mode of one scenario.
+// wire is what the two sides received.
 type wire struct{ provider, runtime string }
 
-// wireLog holds each wire under its test's name.
+func (w wire) and(more wire) wire { return wire{w.provider + more.provider, w.runtime + more.runtime} }
+
+// conversation names a scene: its test, which is one mode of a scenario, and its provider's prefix.
+type conversation struct{ test, prefix string }
+
 type wireLog struct {
-	mu     sync.Mutex
-	byTest map[string]wire
+	mu   sync.Mutex
+	seen map[conversation]wire
 }
 
-var wires = wireLog{byTest: map[string]wire{}}
+var wires = wireLog{seen: map[conversation]wire{}}
 
 // timed finds the settings that let the clock decide what is sent. Their scenarios have no pins.
 var timed = regexp.MustCompile(`: \d+ms|per_tenant_per_minute`)
@@ -93,12 +97,30 @@ func (o *outcome) pin() {
 		}
 	}
 	slices.Sort(probes) // they race each other
+	w := wire{provider: strings.Join(append(calls, probes...), "") + "\n"}
+	if o.scene.ctx.Err() == nil { // how much a runtime that hangs up has read is a matter of chance
+		w.runtime = fmt.Sprintf("%d %v\n%s\n\n", o.status, actionsIn(o.header), readable(o.traffic))
+	}
 	wires.mu.Lock()
 	defer wires.mu.Unlock()
-	w := wires.byTest[o.scene.Name()]
-	w.provider += strings.Join(append(calls, probes...), "") + "\n"
-	w.runtime += fmt.Sprintf("%d %v\n%s\n\n", o.status, actionsIn(o.header), readable(o.traffic))
-	wires.byTest[o.scene.Name()] = w
+	key := conversation{o.scene.Name(), o.scene.prefix}
+	wires.seen[key] = wires.seen[key].and(w)
+}
+
+// byTest masks and joins each test's conversations. It sorts them, since a case may start them in any order.
+func (l *wireLog) byTest() map[string]wire {
+	conversations := map[string][]wire{}
+	for key, w := range l.seen {
+		conversations[key.test] = append(conversations[key.test], wire{mask(w.provider), mask(w.runtime)})
+	}
+	joined := map[string]wire{}
+	for test, all := range conversations {
+		slices.SortFunc(all, func(a, b wire) int { return cmp.Compare(a.provider+a.runtime, b.provider+b.runtime) })
+		for _, w := range all {
+			joined[test] = joined[test].and(w)
+		}
+	}
+	return joined
 }
 
 // readable takes Bedrock's events out of their frames, whose checksums would hide the ids from mask.
@@ -119,8 +141,8 @@ func readable(t traffic) string {
 
 var (
 	clock = regexp.MustCompile(`("created(?:_at)?":)\d+`)
-	// random finds the ids that turnguard makes up, and the fake provider's signatures, which may cover one.
-	random = regexp.MustCompile(`tg[12][a-z2-7]{21}|tg0[a-z2-7]{26}|tg_[0-9a-f]{24}|\b[0-9a-f]{16}\b`)
+	// random finds the ids that turnguard makes up, scenes' keys, and the provider's signatures, which may cover an id.
+	random = regexp.MustCompile(`tg[12][a-z2-7]{21}|tg0[a-z2-7]{26}|tg_[0-9a-f]{24}|secret-key-\d+|\b[0-9a-f]{16}\b`)
 )
 
 // mask numbers random ids in the order in which they first appear, so that a swap of two still shows.
@@ -136,9 +158,9 @@ func (l *wireLog) dump() error {
 	if *wireFolder == "" {
 		return nil
 	}
-	for name, w := range l.byTest {
+	for name, w := range l.byTest() {
 		file := filepath.Join(*wireFolder, name+".txt")
-		text := "== provider\n" + mask(w.provider) + "== runtime\n" + mask(w.runtime)
+		text := "== provider\n" + w.provider + "== runtime\n" + w.runtime
 		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o750), os.WriteFile(file, []byte(text), 0o600)); err != nil {
 			return err
 		}
@@ -148,10 +170,9 @@ func (l *wireLog) dump() error {
 
 // pins returns the provider's and the runtime's digest, for each scenario that ran.
 func (l *wireLog) pins() map[string]string {
-	scenarios := map[string]wire{}
-	for _, name := range slices.Sorted(maps.Keys(l.byTest)) {
-		all, w := scenarios[path.Dir(name)], l.byTest[name]
-		scenarios[path.Dir(name)] = wire{all.provider + mask(w.provider), all.runtime + mask(w.runtime)}
+	tests, scenarios := l.byTest(), map[string]wire{}
+	for _, name := range slices.Sorted(maps.Keys(tests)) {
+		scenarios[path.Dir(name)] = scenarios[path.Dir(name)].and(tests[name])
 	}
 	pins := map[string]string{}
 	for name, w := range scenarios {

@@ -25,6 +25,7 @@ func (d *decoder) check(c *Config) {
 	d.Valid("listen", checkAddress(c.Listen))
 	d.checkAdmin(c)
 	d.checkTenants(c.Tenants)
+	d.checkNotify(c.Notify)
 	if c.Session.Redis != "" {
 		d.Valid("session.redis", checkRedis(c.Session.Redis))
 	}

@@ -19,6 +19,8 @@ type Config struct {
 	Session Session       `yaml:"session"`
 	Audit   Audit         `yaml:"audit"`
 	Limits  Limits        `yaml:"limits"`
+	// Notify lists who is told of audit events.
+	Notify []Receiver `yaml:"notify"`
 	// Routes are sorted, longest prefix first.
 	Routes []Route `yaml:"routes"`
 	// Tenants gives names to the digests that stand for callers.

@@ -41,6 +41,7 @@ func TestWhatDoesLessThanItSeemsToIsWarnedOf(t *testing.T) {
 		{oneRoute + "admin: {token: turnguard}", "short enough to guess"},
 		{oneRoute + "limits: {held_reply: 32}", "did you mean 32MiB?"},
 		{oneRoute + "session: {decrypt_only: true, keys: " + strings.Repeat("A", 43) + "}", "still stored unencrypted"},
+		{oneRoute + "notify: [{url: 'http://a'}]", "notify[0]: it has no `secret`"},
 		{"drain: 1s", "there are no routes"},
 	} {
 		if notes := parse(t, c[0]).Notes(); assert.Len(t, notes, 1, c[0]) {
@@ -67,11 +68,13 @@ func TestWhatIsMeantIsNotWarnedOf(t *testing.T) {
 
 func TestSlipsAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"gate: {mode: enforce}":            "it belongs under `policies.NAME`",
-		withDefault("rules: []"):           "it belongs under `gate`",
-		"redis: redis://a":                 "it belongs under `session`",
-		"session: {max_memory: 256}":       "256 bytes hold no conversation",
-		"drain: 1s\n# caf\xe9\nlisten: :1": "test.yaml:2: the file is not in UTF-8",
+		"gate: {mode: enforce}":                        "it belongs under `policies.NAME`",
+		withDefault("rules: []"):                       "it belongs under `gate`",
+		"notify: [{url: 'http://a', events: pending}]": "expected one of call_pending,",
+		"notify: [{url: 'http://a', secret: whsec_!}]": "expected base64 after whsec_",
+		"redis: redis://a":                             "it belongs under `session`",
+		"session: {max_memory: 256}":                   "256 bytes hold no conversation",
+		"drain: 1s\n# caf\xe9\nlisten: :1":             "test.yaml:2: the file is not in UTF-8",
 	} {
 		assert.ErrorContains(t, problems(t, text), want)
 	}

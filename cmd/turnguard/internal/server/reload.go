@@ -94,6 +94,7 @@ func (s *Server) prepare(cfg *config.Config) (commit func(), err error) {
 	return func() {
 		s.certificate.replace(traffic)
 		s.adminCertificate.replace(admin)
+		s.notifier.Configure(cfg.Notify)
 		s.current.Store(cfg)
 		s.proxy.SetRoutes(s.routes(cfg, signers)...)
 	}, nil

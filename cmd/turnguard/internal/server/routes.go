@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/notify"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/recording"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/signing"
 	"github.com/turnguard/turnguard/internal/audit"
@@ -57,7 +58,7 @@ func newSigners(cfg *config.Config) (signers []*signing.Signer, err error) {
 }
 
 func (s *Server) sink(cfg *config.Config) audit.Sink {
-	sinks := []audit.Sink{s.monitor.metrics.Event}
+	sinks := []audit.Sink{s.monitor.metrics.Event, s.notifier.Write}
 	if s.options.Audit == nil || cfg.Audit.Path != "" {
 		sinks = append(sinks, s.log.Write)
 	}
@@ -104,6 +105,13 @@ func (s *Server) openRecorder() {
 	s.recorder = recording.NewRecorder()
 	s.closers = append(s.closers, s.recorder.Close)
 	s.monitor.metrics.Dropped("recording", s.recorder.Dropped)
+}
+
+// openNotifier needs the monitor.
+func (s *Server) openNotifier() {
+	s.notifier = notify.New(s.options.Log)
+	s.closers = append(s.closers, s.notifier.Close)
+	s.monitor.metrics.Dropped("notify", s.notifier.Dropped)
 }
 
 func prepareRecordings(cfg *config.Config) error {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/notify"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/recording"
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/proxy"
@@ -50,6 +51,7 @@ type Server struct {
 	upstream upstream
 	store    session.Store
 	log      *audit.Log
+	notifier *notify.Notifier
 	monitor  monitor
 	recorder *recording.Recorder
 	// closers run after the drain, last first.
@@ -99,6 +101,7 @@ func (s *Server) open(cfg *config.Config) (err error) {
 	}
 	s.openMonitor(cfg)
 	s.openRecorder()
+	s.openNotifier()
 	if err := s.listen(cfg); err != nil {
 		return err
 	}
