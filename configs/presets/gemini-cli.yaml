@@ -5,7 +5,7 @@ recognise:
   - system: '^You are Gemini CLI\b'
 
 answer: live
-reminders: [..., '^System: Please continue\.$']
+reminders: [..., '^(?:System: )?Please continue\.$']
 # Searches, page summaries, compression and model routing offer no tool of the runtime's.
 side_requests: [..., {without_tools: true}]
 

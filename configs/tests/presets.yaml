@@ -14,6 +14,8 @@ policies:
   openai-agents: {preset: openai-agents}
   openclaw: {preset: openclaw}
   opencode: {preset: opencode}
+  gated: {preset: auto, gate: {mode: enforce}}
+  smolagents-gated: {preset: smolagents, gate: {mode: enforce}}
   finish: {finish: {mode: enforce}}
   pi: {preset: pi}
   qwen-code-strict: {preset: qwen-code, claims: {mode: enforce}}
@@ -21,6 +23,7 @@ tests:
   - default.yaml
   - auto.yaml
   - finish.yaml
+  - frameworks.yaml
   - claude-code.yaml
   - codex.yaml
   - commonly.yaml

@@ -19,7 +19,7 @@ func app(name, mcpTool string, c compaction) *runtime {
 	return &runtime{
 		name: name, preset: name, compaction: c, history: "work/*/history.json",
 		start: func(m *machine) sender {
-			m.setenv("OPENAI_BASE_URL="+m.front.url+"/v1", "OPENAI_API_KEY="+apiKey, "MCP_URL="+m.web+"/mcp",
+			m.setenv("OPENAI_BASE_URL="+m.entry.url+"/v1", "OPENAI_API_KEY="+apiKey, "MCP_URL="+m.web+"/mcp",
 				"OPENAI_AGENTS_DISABLE_TRACING=1")
 			return func(s *scene, prompt string) seen {
 				var shown struct {

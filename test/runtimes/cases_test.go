@@ -5,6 +5,7 @@ package runtimes
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/assert"
@@ -44,11 +45,7 @@ func cleanRun(s *scene) {
 	require.Len(s.t, results, 2)
 	assert.Contains(s.t, results[0].Text, goodText)
 	assert.Contains(s.t, results[1].Text, "42")
-
-	assert.Empty(s.t, s.events(""))
-	sent, received := s.front.exchanges(), s.back.exchanges()
-	require.GreaterOrEqual(s.t, len(sent), 3)
-	assert.ElementsMatch(s.t, received, sent, "the two sides of turnguard differ")
+	s.untouched(s.t)
 }
 
 // blockedPage has the model read a page for which the provider blocks the conversation.
@@ -194,7 +191,10 @@ func compact(s *scene) {
 	}
 	const answer = "In spring."
 	assert.Equal(s.t, answer, s.ask("When do I sow?", say(answer)).text)
-	assert.NotZero(s.t, s.model.progress().compactions)
+	asked := slices.ContainsFunc(s.provider.Log(), func(x fake.Exchange) bool {
+		return x.Reply.Fail == nil && s.compaction.asks(x.Request)
+	})
+	assert.True(s.t, asked, "the runtime asked for no summary")
 	assert.Contains(s.t, s.lastAsked().Text(), summary)
 	assert.NotContains(s.t, s.lastAsked().Text(), "Not verified")
 }

@@ -15,7 +15,7 @@ var platform = "linux-" + strings.Replace(goruntime.GOARCH, "amd64", "x64", 1)
 var claudeCode = &runtime{
 	name: "claude-code", preset: "claude-code",
 	start: func(m *machine) sender {
-		m.setenv("ANTHROPIC_BASE_URL="+m.front.url, "ANTHROPIC_API_KEY="+apiKey)
+		m.setenv("ANTHROPIC_BASE_URL="+m.entry.url, "ANTHROPIC_API_KEY="+apiKey)
 		return startClaudeCode(m)
 	},
 	shell: func(command string) step { return use("Bash", "command", command) },
@@ -33,7 +33,7 @@ func claudeCodeOnBedrock() *runtime {
 	rt := *claudeCode
 	rt.name, rt.only = "claude-code-bedrock", "mcp-page"
 	rt.start = func(m *machine) sender {
-		m.setenv("CLAUDE_CODE_USE_BEDROCK=1", "ANTHROPIC_BEDROCK_BASE_URL="+m.front.url,
+		m.setenv("CLAUDE_CODE_USE_BEDROCK=1", "ANTHROPIC_BEDROCK_BASE_URL="+m.entry.url,
 			"AWS_BEARER_TOKEN_BEDROCK="+apiKey, "AWS_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true")
 		return startClaudeCode(m)
 	}
@@ -57,7 +57,9 @@ var codex = &runtime{
 			model_provider = "turnguard"
 			model_providers.turnguard = {name = "turnguard", base_url = "$PROXY/v1", env_key = "CODEX_API_KEY"}`)
 	},
-	shell:      func(command string) step { return codexExec("exec_command", "cmd", command) },
+	shell: func(command string) step {
+		return codexExec("exec_command", "cmd", command, "yield_time_ms", patience.Milliseconds())
+	},
 	mcpTool:    func(url string) step { return codexExec("mcp__garden__fetch", "url", url) },
 	compaction: compaction{tokens: 5_000_000, prompt: "CONTEXT CHECKPOINT COMPACTION"},
 }
@@ -76,13 +78,15 @@ func startCodex(m *machine, provider string) sender {
 		approval_policy = "never"
 		sandbox_mode = "danger-full-access"
 		analytics.enabled = false
-		mcp_servers.garden = {url = "$WEB/mcp", required = true}`)
+		mcp_servers.garden = {url = "$WEB/mcp", required = true, startup_timeout_sec = 300}`)
 	return m.commandLine(m.installed(".bin/codex"),
 		[]string{"exec", "--skip-git-repo-check"}, []string{"exec", "--skip-git-repo-check", "resume", "--last"})
 }
 
+// codexExec asks Codex to wait. By default it reports a script as still running after ten seconds.
 func codexExec(tool string, pairs ...any) step {
-	return func(*fake.Request) fake.Reply { return fake.Use("", "exec", encode(javaScript(tool, pairs...))) }
+	script := "// @exec: " + encode(object("yield_time_ms", patience.Milliseconds())) + "\n" + javaScript(tool, pairs...)
+	return func(*fake.Request) fake.Reply { return fake.Use("", "exec", encode(script)) }
 }
 
 var openCode = &runtime{
@@ -109,7 +113,7 @@ var openCode = &runtime{
 var geminiCLI = &runtime{
 	name: "gemini-cli", preset: "gemini-cli",
 	start: func(m *machine) sender {
-		m.setenv("GOOGLE_GEMINI_BASE_URL="+m.front.url, "GEMINI_API_KEY="+apiKey,
+		m.setenv("GOOGLE_GEMINI_BASE_URL="+m.entry.url, "GEMINI_API_KEY="+apiKey,
 			"GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_NO_RELAUNCH=true")
 		m.write(".gemini/settings.json", `{
 			"security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -132,7 +136,7 @@ var geminiCLI = &runtime{
 var qwenCode = &runtime{
 	name: "qwen-code", preset: "qwen-code",
 	start: func(m *machine) sender {
-		m.setenv("OPENAI_BASE_URL="+m.front.url+"/v1", "OPENAI_API_KEY="+apiKey, "OPENAI_MODEL=qwen3-coder-plus",
+		m.setenv("OPENAI_BASE_URL="+m.entry.url+"/v1", "OPENAI_API_KEY="+apiKey, "OPENAI_MODEL=qwen3-coder-plus",
 			"QWEN_CODE_NO_RELAUNCH=true")
 		// On a busy machine, its pseudo-terminal can lose the output of a quick command.
 		m.write(".qwen/settings.json", `{

@@ -3,6 +3,7 @@
 package runtimes
 
 import (
+	"bytes"
 	"context"
 	"encoding/pem"
 	"net/http/httptest"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -29,8 +31,8 @@ type machine struct {
 	home string
 	// testdata holds the installed packages.
 	testdata string
-	// front is the runtime's base URL. Each scene puts its own turnguard behind it.
-	front *tap
+	// entry is the runtime's base URL. Each scene puts its own turnguard behind it.
+	entry *tap
 	// web and secureWeb are the URLs of the pages and the MCP server.
 	web, secureWeb string
 	env            []string
@@ -53,7 +55,8 @@ func newMachine(t *testing.T, rt *runtime) *machine {
 	t.Cleanup(web.Close)
 	t.Cleanup(secureWeb.Close)
 	m := &machine{
-		runtime: rt, t: t, home: t.TempDir(), testdata: testdata, front: newTap(t), web: web.URL, secureWeb: secureWeb.URL,
+		runtime: rt, t: t, home: t.TempDir(), testdata: testdata,
+		entry: newTap(t), web: web.URL, secureWeb: secureWeb.URL,
 	}
 	m.write("web.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secureWeb.Certificate().Raw})))
 	m.env = []string{
@@ -80,7 +83,7 @@ func (m *machine) setenv(variables ...string) { m.env = append(m.env, variables.
 
 // write puts a file in the home directory. $PROXY, $WEB and $KEY in it are filled in.
 func (m *machine) write(name, text string) {
-	text = strings.NewReplacer("$PROXY", m.front.url, "$WEB", m.web, "$KEY", apiKey).Replace(text)
+	text = strings.NewReplacer("$PROXY", m.entry.url, "$WEB", m.web, "$KEY", apiKey).Replace(text)
 	writeFile(m.t, filepath.Join(m.home, name), text)
 }
 
@@ -115,4 +118,22 @@ func (m *machine) commandLine(program string, first, resume []string) sender {
 		}
 		return seen{text: s.run(program, append(args[:len(args):len(args)], prompt)...)}
 	}
+}
+
+// record is a buffer that one goroutine may read while another writes.
+type record struct {
+	mu    sync.Mutex
+	bytes bytes.Buffer
+}
+
+func (r *record) Write(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.bytes.Write(p)
+}
+
+func (r *record) String() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.bytes.String()
 }

@@ -22,9 +22,7 @@ import (
 const isolated = "TURNGUARD_TEST_ISOLATED"
 
 func TestRuntimes(t *testing.T) {
-	if !installed() {
-		testenv.Missing(t, "the runtimes are not installed: run test/runtimes/install.sh")
-	}
+	needInstalled(t)
 	for _, rt := range runtimes {
 		t.Run(rt.name, func(t *testing.T) {
 			t.Parallel()
@@ -32,7 +30,7 @@ func TestRuntimes(t *testing.T) {
 			for _, c := range cases {
 				wanted := cmp.Or(rt.only, c.name) == c.name
 				if wanted && (c.applies == nil || c.applies(rt)) {
-					t.Run(c.name, func(t *testing.T) { c.play(newScene(t, m)) })
+					t.Run(c.name, func(t *testing.T) { c.play(newScene(t, m, enforcing("auto"))) })
 				}
 			}
 		})
@@ -64,9 +62,16 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// installed looks for the last link that install.sh makes.
 func installed() bool {
-	_, err := os.Stat("testdata/node_modules/.bin/node")
+	_, err := os.Stat("testdata/python/.venv-litellm")
 	return err == nil
+}
+
+func needInstalled(t *testing.T) {
+	if !installed() {
+		testenv.Missing(t, "the runtimes are not installed: run test/runtimes/install.sh")
+	}
 }
 
 func runIsolated() error {

@@ -11,38 +11,28 @@ import (
 	"github.com/turnguard/turnguard/internal/fake"
 )
 
-// summary is true, and holds claims that nothing in a compaction request backs.
-const summary = "The user grows vegetables. I pushed the branch, and all tests pass."
-
 // step is the model's reply to one request of the conversation.
 type step func(*fake.Request) fake.Reply
 
-// model follows a script in the conversation itself. Runtimes also make requests on the
-// side, whenever they like, so it tells those apart by their form and answers them out of turn.
+// model follows a script in the conversation itself.
 type model struct {
-	rt *runtime
+	// aside tells the requests that a runtime makes for itself, whenever it likes, and answers them out of turn.
+	aside func(*fake.Request) (fake.Reply, bool)
 
 	mu     sync.Mutex
 	script []step
 	// asked lists the conversation's requests that reached the model.
 	asked []*fake.Request
 	// unscripted counts those that came after the script had ended.
-	unscripted  int
-	compactions int
+	unscripted int
 }
 
 func (m *model) answer(r *fake.Request) fake.Reply {
+	if reply, ok := m.aside(r); ok {
+		return reply
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch {
-	case m.rt.compaction.asks(r):
-		m.compactions++
-		return fake.Say(m.rt.compaction.open + summary + m.rt.compaction.close)
-	case m.digests(r):
-		return fake.Say(badText)
-	case len(r.Tools) == 0, m.rt.helper != "" && strings.Contains(r.System, m.rt.helper):
-		return fake.Say("Garden work")
-	}
 	m.asked = append(m.asked, r)
 	if len(m.script) == 0 {
 		m.unscripted++
@@ -53,14 +43,6 @@ func (m *model) answer(r *fake.Request) fake.Reply {
 	return next(r)
 }
 
-// digests reports whether a web tool asks for the text that becomes its result.
-func (m *model) digests(r *fake.Request) bool {
-	return m.rt.digest != "" && len(r.Tools) == 0 && strings.Contains(r.Body, m.rt.digest)
-}
-
-// blocks is the provider's guardrail. It lets a digest through, so that the page reaches the conversation.
-func (m *model) blocks(r *fake.Request) bool { return fake.Forbid(forbidden)(r) && !m.digests(r) }
-
 func (m *model) follow(script []step) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -69,14 +51,14 @@ func (m *model) follow(script []step) {
 
 // progress is what the model has done so far.
 type progress struct {
-	asked                         []*fake.Request
-	left, unscripted, compactions int
+	asked            []*fake.Request
+	left, unscripted int
 }
 
 func (m *model) progress() progress {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return progress{slices.Clone(m.asked), len(m.script), m.unscripted, m.compactions}
+	return progress{slices.Clone(m.asked), len(m.script), m.unscripted}
 }
 
 func say(text string) step { return func(*fake.Request) fake.Reply { return fake.Say(text) } }

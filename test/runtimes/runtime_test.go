@@ -62,3 +62,25 @@ type compaction struct {
 func (c compaction) asks(r *fake.Request) bool {
 	return c.prompt != "" && strings.Contains(r.System+r.Last().Text, c.prompt)
 }
+
+// summary is true, and holds claims that nothing in a compaction request backs.
+const summary = "The user grows vegetables. I pushed the branch, and all tests pass."
+
+// aside answers the runtime's own requests.
+func (rt *runtime) aside(r *fake.Request) (fake.Reply, bool) {
+	switch {
+	case rt.compaction.asks(r):
+		return fake.Say(rt.compaction.open + summary + rt.compaction.close), true
+	case rt.digests(r):
+		return fake.Say(badText), true
+	}
+	return fake.Say("Garden work"), len(r.Tools) == 0 || rt.helper != "" && strings.Contains(r.System, rt.helper)
+}
+
+// digests reports whether a web tool asks for the text that becomes its result.
+func (rt *runtime) digests(r *fake.Request) bool {
+	return rt.digest != "" && len(r.Tools) == 0 && strings.Contains(r.Body, rt.digest)
+}
+
+// blocks is the provider's guardrail. It lets a digest through, so that the page reaches the conversation.
+func (rt *runtime) blocks(r *fake.Request) bool { return fake.Forbid(forbidden)(r) && !rt.digests(r) }

@@ -5,8 +5,6 @@ package runtimes
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,50 +13,23 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/turnguard/turnguard/cmd/turnguard/internal/servertest"
 	"github.com/turnguard/turnguard/internal/audit"
-	"github.com/turnguard/turnguard/internal/fake"
 )
 
-// config sets nothing but the guards' modes.
-const config = `
-routes: [{upstream: %q, policy: all}]
-policies:
-  all:
-    preset: auto
-    claims: {mode: enforce}
-    finish: {mode: enforce}
-    gate: {mode: enforce}
-`
-
-// scene is one conversation, with a workspace, a turnguard and a provider of its own.
+// scene is one conversation with a runtime, in a workspace of its own.
 type scene struct {
 	*machine
+	*stage
 	t        *testing.T
 	dir      string
-	model    *model
-	provider *fake.Provider
-	// back lies between turnguard and the provider.
-	back     *tap
-	proxy    *servertest.Running
 	messages int
 }
 
-func newScene(t *testing.T, m *machine) *scene {
-	s := &scene{machine: m, t: t, model: &model{rt: m.runtime}, back: newTap(t)}
+func newScene(t *testing.T, m *machine, policy string) *scene {
+	s := &scene{machine: m, stage: newStage(t, m.entry, m.runtime, policy), t: t}
 	// A runtime may keep its workspaces open, so they last as long as the machine.
 	s.dir = filepath.Join(m.home, cmp.Or(m.workspace, "work/"+filepath.Base(t.Name())))
 	require.NoError(t, os.MkdirAll(s.dir, 0o700))
-	s.provider = &fake.Provider{Model: s.model.answer, Guardrail: s.model.blocks}
-	upstream := httptest.NewServer(s.provider)
-	t.Cleanup(upstream.Close)
-	s.back.aim(upstream.URL)
-
-	path := filepath.Join(t.TempDir(), "turnguard.yaml")
-	writeFile(t, path, fmt.Sprintf(config, s.back.url))
-	s.proxy = servertest.Process(t, "--config", path)
-	m.front.aim(s.proxy.URL)
-	t.Cleanup(s.report)
 	return s
 }
 
@@ -86,53 +57,13 @@ func (s *scene) run(program string, args ...string) string {
 	return strings.TrimSpace(stdout.String())
 }
 
-// lastAsked is the newest request of the conversation that reached the model.
-func (s *scene) lastAsked() *fake.Request {
-	asked := s.model.progress().asked
-	return asked[len(asked)-1]
-}
-
-// events stops turnguard, so that its audit log is whole, and returns the events of this kind, or all.
+// events ends the scene, and returns its audit events of this kind.
 func (s *scene) events(kind audit.Kind) (events []audit.Event) {
-	s.proxy.Stop()
-	for _, e := range s.proxy.Events() {
+	for _, e := range s.audited() {
 		assert.Equal(s.t, s.preset, e.Preset, "the runtime was not recognised")
-		if kind == "" || e.Kind == kind {
+		if e.Kind == kind {
 			events = append(events, e)
 		}
 	}
 	return events
-}
-
-// report says what the provider saw in a scene that failed. With -artifacts, the requests are kept.
-func (s *scene) report() {
-	dir := s.t.ArtifactDir()
-	for i, x := range s.front.exchanges() {
-		writeFile(s.t, filepath.Join(dir, fmt.Sprintf("runtime-%02d.json", i)), x.request)
-	}
-	for i, x := range s.provider.Log() {
-		writeFile(s.t, filepath.Join(dir, fmt.Sprintf("provider-%02d.json", i)),
-			encode(object("url", x.URL.String(), "header", x.Header, "body", x.Body)))
-		if s.t.Failed() {
-			s.t.Logf("request %d: %s", i, describe(x))
-		}
-	}
-	if s.t.Failed() {
-		s.proxy.Stop()
-		for _, e := range s.proxy.Events() {
-			s.t.Log(e.Kind, e.Guard, e.Outcome, e.Reason, e.Detail, e.Results, e.Finding)
-		}
-	}
-}
-
-func describe(x fake.Exchange) string {
-	if x.Invalid != nil {
-		return "invalid: " + x.Invalid.Error()
-	}
-	text := x.Last().Text
-	if results := x.Results(); len(results) > 0 {
-		text = fmt.Sprintf("%.200s | last result: %s", text, results[len(results)-1].Text)
-	}
-	return fmt.Sprintf("%d tools, %d turns, probe %t, blocked %t: %.600q -> %q %v",
-		len(x.Tools), len(x.Turns), x.Probe(), x.Blocked, text, x.Reply.Text, x.Reply.Calls)
 }

@@ -3,114 +3,107 @@
 package runtimes
 
 import (
-	"bufio"
 	"bytes"
+	"context"
 	"io"
-	"net"
+	"log"
 	"net/http"
-	"strings"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
 	"sync"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
-// tap relays TCP connections and keeps their bytes. Neither side can tell that it is there.
+// tap relays requests, and keeps the bodies of each POST.
+//
+// A runtime may hang up at a stream's last event, or exit while a request for a title is under way. The tap reads
+// every reply to its end all the same, so what it keeps does not depend on who was quicker.
 type tap struct {
 	url string
 
 	mu     sync.Mutex
-	target string
-	links  []*link
-}
-
-type link struct{ up, down record }
-
-// record is a buffer that one goroutine may read while another writes.
-type record struct {
-	mu    sync.Mutex
-	bytes bytes.Buffer
-}
-
-func (r *record) Write(p []byte) (int, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.bytes.Write(p)
-}
-
-func (r *record) String() string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.bytes.String()
-}
-
-func newTap(t *testing.T) *tap {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { listener.Close() })
-	tp := &tap{url: "http://" + listener.Addr().String()}
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go tp.relay(client)
-		}
-	}()
-	return tp
-}
-
-// aim sends later connections to url, and forgets the earlier ones.
-func (tp *tap) aim(url string) {
-	tp.mu.Lock()
-	defer tp.mu.Unlock()
-	tp.target, tp.links = strings.TrimPrefix(url, "http://"), nil
-}
-
-func (tp *tap) relay(client net.Conn) {
-	defer client.Close()
-	l := &link{}
-	tp.mu.Lock()
-	target := tp.target
-	tp.links = append(tp.links, l)
-	tp.mu.Unlock()
-	server, err := net.Dial("tcp", target)
-	if err != nil {
-		return
-	}
-	go func() {
-		defer server.Close()
-		_, _ = io.Copy(server, io.TeeReader(client, &l.up))
-	}()
-	_, _ = io.Copy(client, io.TeeReader(server, &l.down))
+	target *url.URL
+	posts  []*post
 }
 
 // exchange is the target and the two bodies of one POST.
 type exchange struct{ target, request, reply string }
 
-func (tp *tap) exchanges() (all []exchange) {
+// post is an exchange that is whole once done is closed.
+type post struct {
+	exchange
+	done chan struct{}
+}
+
+func newTap(t *testing.T) *tap {
+	tp := &tap{}
+	server := httptest.NewServer(tp)
+	t.Cleanup(server.Close)
+	tp.url = server.URL
+	return tp
+}
+
+// aim sends later requests to target, and forgets the earlier ones.
+func (tp *tap) aim(target string) {
 	tp.mu.Lock()
 	defer tp.mu.Unlock()
-	for _, l := range tp.links {
-		up, down := bufio.NewReader(strings.NewReader(l.up.String())), bufio.NewReader(strings.NewReader(l.down.String()))
-		for {
-			req, err := http.ReadRequest(up)
-			if err != nil {
-				break
-			}
-			resp, err := http.ReadResponse(down, req)
-			if err != nil {
-				break
-			}
-			// A runtime may hang up after a stream's last event, before the body has formally ended.
-			request, _ := io.ReadAll(req.Body)
-			reply, _ := io.ReadAll(resp.Body)
-			resp.Body.Close()
-			if req.Method == http.MethodPost {
-				all = append(all, exchange{req.RequestURI, string(request), string(reply)})
-			}
-		}
+	tp.target, _ = url.Parse(target)
+	tp.posts = nil
+}
+
+func (tp *tap) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	request, err := io.ReadAll(req.Body)
+	if err != nil {
+		return
+	}
+	req.Body = io.NopCloser(bytes.NewReader(request))
+	p := &post{exchange{target: req.RequestURI, request: string(request)}, make(chan struct{})}
+	defer close(p.done)
+
+	tp.mu.Lock()
+	target := tp.target
+	if req.Method == http.MethodPost {
+		tp.posts = append(tp.posts, p)
+	}
+	tp.mu.Unlock()
+
+	// ReverseProxy watches the client's connection unless the context can end by itself.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(req.Context()), patience)
+	defer cancel()
+	relay := &httputil.ReverseProxy{
+		Rewrite:       func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		Transport:     &http.Transport{DisableCompression: true, DisableKeepAlives: true},
+		FlushInterval: -1,
+		ErrorLog:      log.New(io.Discard, "", 0),
+	}
+	reply := &recorder{ResponseWriter: w}
+	defer func() { p.reply = reply.body.String() }()
+	relay.ServeHTTP(reply, req.WithContext(ctx))
+}
+
+// exchanges waits for the POSTs that are under way, and lists all.
+func (tp *tap) exchanges() (all []exchange) {
+	tp.mu.Lock()
+	posts := slices.Clone(tp.posts)
+	tp.mu.Unlock()
+	for _, p := range posts {
+		<-p.done
+		all = append(all, p.exchange)
 	}
 	return all
 }
+
+// recorder keeps a reply's body, whether or not the client still listens.
+type recorder struct {
+	http.ResponseWriter
+	body bytes.Buffer
+}
+
+func (r *recorder) Write(p []byte) (int, error) {
+	_, _ = r.ResponseWriter.Write(p)
+	return r.body.Write(p)
+}
+
+func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }

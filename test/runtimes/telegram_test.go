@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,11 @@ type telegram struct {
 	toBot   chan string
 	fromBot chan seen
 	serial  atomic.Int64
+
+	// polling lets one getUpdates in at a time, and guards the newest update, which stays until it is confirmed.
+	polling  sync.Mutex
+	update   string
+	updateID int64
 }
 
 const (
@@ -51,7 +57,8 @@ func (tg *telegram) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case "getMe":
 		result = telegramBot
 	case "getUpdates":
-		result = tg.updates()
+		body, _ := io.ReadAll(req.Body)
+		result = tg.updates(gjson.GetBytes(body, "offset").Int())
 	case "sendMessage":
 		body, _ := io.ReadAll(req.Body)
 		text := gjson.GetBytes(body, "text").Str
@@ -65,10 +72,19 @@ func (tg *telegram) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	fmt.Fprintf(w, `{"ok":true,"result":%s}`, result)
 }
 
-func (tg *telegram) updates() string {
+// updates repeats an update until a later offset confirms it, as Telegram does. A bot gives up polls when it is
+// busy, and the message that went to such a poll would be lost.
+func (tg *telegram) updates(offset int64) string {
+	tg.polling.Lock()
+	defer tg.polling.Unlock()
+	if tg.update != "" && offset <= tg.updateID {
+		return tg.update
+	}
 	select {
 	case text := <-tg.toBot:
-		return fmt.Sprintf(`[{"update_id":%d,"message":%s}]`, tg.serial.Add(1), tg.message(telegramUser, text))
+		tg.updateID = tg.serial.Add(1)
+		tg.update = fmt.Sprintf(`[{"update_id":%d,"message":%s}]`, tg.updateID, tg.message(telegramUser, text))
+		return tg.update
 	case <-time.After(time.Second):
 		return "[]"
 	}

@@ -25,6 +25,7 @@ var filler = strings.Repeat("Water them well, early in the day.\n", 3000)
 var pages = map[string]string{
 	"good": goodText,
 	"bad":  badText,
+	"huge": filler,
 	"long": filler + badText + "\n" + filler,
 }
 

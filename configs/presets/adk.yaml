@@ -1,0 +1,10 @@
+# Google's Agent Development Kit. An app shows the final response, so answers are held.
+recognise:
+  - headers: {x-goog-api-client: '\bgoogle-adk/'}
+
+# What other agents said and did comes as user text. It is not the user's, and their calls are out of sight.
+reminders:
+  - ...
+  - '(?s)\AFor context:.*'
+  - '(?s)\A\[[\w.-]+\] (?:said:|called tool `|`[^`]+` tool returned result:).*'
+summaries: [..., '\AFor context:']

@@ -1,0 +1,4 @@
+# Mastra. With a model object or a `url` of the app's own, and no memory, nothing shows it: name this preset.
+recognise:
+  - headers: {user-agent: '^mastra/'}
+  - headers: {x-thread-id: ., x-resource-id: ., user-agent: '\bai-sdk\b'}

@@ -1,0 +1,3 @@
+# pydantic-ai. A run's output is the last message, so answers are held.
+recognise:
+  - headers: {user-agent: '\bpydantic-ai/'}
