@@ -209,8 +209,14 @@ func (s *search) mayBeGone(dir string) bool {
 	if !s.Paths.scratch(dir) || strings.Contains(dir, "mktemp") || strings.Contains(s.script, "mkdir") {
 		return false
 	}
-	s.history()
-	return !slices.ContainsFunc(s.done.paths, func(e entry) bool { return s.holdsNow(e.step, dir, e.name) && e.name == dir })
+	for _, a := range slices.Backward(s.earlier()) {
+		if strings.Contains(a.Arguments(), dir) {
+			removes := func(c tools.Command) bool { return c.Program() == "rm" && slices.Contains(c.Args, dir) }
+			return a.Outcome() != tools.Confirmed || strings.Contains(a.Output(), "No such file") ||
+				slices.ContainsFunc(a.Commands(), removes)
+		}
+	}
+	return true
 }
 
 // history reads the request's actions, once a command makes that worth while.

@@ -78,7 +78,7 @@ func (run naturalRun) turns() (turns []transcript.Turn) {
 
 // Rows share their beginnings, so each distinct command counts once, where it first appears. -v lists those stopped.
 func TestRealAgentsAreSeldomStopped(t *testing.T) {
-	set := setOf(t, "{}")
+	set := setOf(t, "reminders: [..., '(?s)^Please always provide EXACTLY ONE action.*']")
 	gate := guard.Find[guard.CallJudge](set)
 	seen, stopped := map[string]bool{}, 0
 	visit := func(run naturalRun) {
