@@ -14,10 +14,10 @@ func newDemoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Play the failures without and with the proxy",
 		Long: `Demo plays common agent failures twice each: straight to a built-in provider, and
-through the proxy. The model and its tools are scripted. The proxy is the one that
-"serve" runs, and its notes come from its audit events.
+through the guards. The model and its tools are scripted. The guards are those
+that "serve" runs, and the notes come from their audit events.
 
-It needs no key and no Redis, and uses only loopback. Set NO_COLOR for plain text.`,
+It needs no key, no Redis and no network. Set NO_COLOR for plain text.`,
 		Example: `  turnguard demo
   turnguard demo | less`,
 		Args: cobra.NoArgs,

@@ -91,3 +91,14 @@ func TestOnlyTheCommandChangesTheProcess(t *testing.T) {
 		})
 	}
 }
+
+// A template package calls methods by name, so with it the linker keeps every exported method.
+func TestTheProductHasNoFakeAndNoTemplate(t *testing.T) {
+	for folder := range mayImport {
+		eachSource(t, folder, func(path string, file *ast.File) {
+			for _, banned := range []string{module + "internal/fake", "html/template", "text/template"} {
+				assert.NotContains(t, imports(file), banned, path)
+			}
+		})
+	}
+}

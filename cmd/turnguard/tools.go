@@ -100,7 +100,7 @@ func toolsInFiles(cmd *cobra.Command, cfg *config.Config, files []string) (*disc
 			return nil, err
 		}
 		for _, e := range exchanges {
-			if err := survey.Add(e); err != nil {
+			if err := survey.Add(cmd.Context(), e); err != nil {
 				warn(fmt.Sprintf("%s: left out: %v", e.Source, err))
 			}
 		}

@@ -13,6 +13,8 @@ type Aim struct {
 	Tool string
 	// Argument or Result is a path that the setting reads in a call to such a tool.
 	Argument, Result string
+	// Rule is the name under which the setting is audited whenever it matches, or "" if it is not.
+	Rule string
 }
 
 // AimsAt returns an Aim for each of patterns.

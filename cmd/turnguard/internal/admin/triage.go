@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/discovery"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
@@ -61,11 +62,12 @@ func (o Options) tools(r *http.Request) (*discovery.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	seen, err := o.Tools.Inventory(r.Context(), start)
+	seen, err := o.Tools.Inventory(r.Context(), start, o.Journal)
 	if err != nil {
 		return nil, err
 	}
 	report := seen.Report(o.State().Config.Policies)
+	report.Since = start.Truncate(time.Hour)
 	if only := parameter(r, "policy"); only != "" {
 		report.Policies = slices.DeleteFunc(report.Policies, func(p discovery.Policy) bool { return p.Name != only })
 	}

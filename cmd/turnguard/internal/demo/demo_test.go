@@ -12,7 +12,7 @@ import (
 
 func TestOnlyTheProxyGetsTheUserWhatTheyAskedFor(t *testing.T) {
 	want := []struct{ without, with string }{
-		{`^HTTP 400`, `^I could not read the pages`},
+		{`^HTTP 400`, `^One page could not be read`},
 		{`^HTTP 400: prompt is too long`, `the disk is full\.$`},
 		{`1080p\. \[nothing attached\]$`, `1080p\. \[attached: launch\.mp4\]$`},
 		{`^My answer above stands\.$`, `^The cheapest fare`},
@@ -20,14 +20,16 @@ func TestOnlyTheProxyGetsTheUserWhatTheyAskedFor(t *testing.T) {
 		{`^I'll now fix the import\.$`, `^The import was misspelt\. I corrected it in main\.go\.$`},
 		{`changes are gone\.$`, `(?s)^I need your approval.+git reset --hard`},
 	}
-	require.Len(t, stories(), len(want))
-	for i, s := range stories() {
+	all, err := stories()
+	require.NoError(t, err)
+	require.Len(t, all, len(want))
+	for i, s := range all {
 		without, with, err := s.play(t.Context())
 		require.NoError(t, err)
 		assert.Regexp(t, want[i].without, join(without[0].result))
 		assert.Regexp(t, want[i].with, join(with[0].result))
-		assert.NotContains(t, join(without[0].story()), noteMark)
-		assert.Contains(t, join(with[0].story()), noteMark)
+		assert.NotContains(t, join(without[0].story), noteMark)
+		assert.Contains(t, join(with[0].story), noteMark)
 	}
 }
 

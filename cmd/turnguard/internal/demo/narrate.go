@@ -2,58 +2,62 @@ package demo
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/policytest"
 	"github.com/turnguard/turnguard/internal/audit"
 )
 
 const noteMark = "»"
 
-// story tells what happened before the user got a result.
-func (x exchange) story() (lines []line) {
-	for _, s := range x.steps {
-		if s.nudge != "" {
-			lines = append(lines, line{faint, fmt.Sprintf("· the runtime's own nudge: %q", s.nudge)})
+// narrate tells the steps of a run as the user's exchanges.
+func (s *story) narrate(steps []policytest.Step) (all []exchange) {
+	var files []string
+	for _, step := range steps {
+		if step.User != "" && step.User != s.OwnNudge {
+			all = append(all, exchange{prompt: step.User})
 		}
-		for _, e := range s.events {
-			if e.Kind != audit.Sent { // the result below shows what was sent
-				lines = append(lines, line{note, noteMark + " " + describe(e)})
+		x := &all[len(all)-1]
+		if step.User != "" && step.User == s.OwnNudge {
+			x.story = append(x.story, line{faint, fmt.Sprintf("· the runtime's own nudge: %q", step.User)})
+		}
+		for _, e := range step.Events {
+			x.story = append(x.story, line{note, noteMark + " " + describe(e)})
+		}
+		for _, call := range step.Answer.Calls {
+			x.story = append(x.story, line{faint, "· calls " + call.Tool})
+			if call.Tool == deliveryTool {
+				files = append(files, gjson.Get(call.Arguments, "ids.0").Str)
 			}
 		}
-		for _, call := range s.calls {
-			lines = append(lines, line{faint, "· calls " + call.Name})
-		}
+		x.result = s.result(step, files)
 	}
-	return lines
+	return all
 }
 
-func describe(e audit.Event) string {
-	switch e.Kind {
-	case audit.GuardBlock:
-		return fmt.Sprintf("blocked with HTTP %d", e.Status)
-	case audit.SetAside:
-		if e.Step == 1 {
-			return fmt.Sprintf("set aside %d page, blocked alone", e.Count)
-		}
-		return fmt.Sprintf("still blocked: set aside all %d, and the model's copies of them", e.Count)
-	case audit.Recovered:
-		return fmt.Sprintf("recovered in %d extra calls", e.ExtraCalls)
-	case audit.Repaired:
-		return fmt.Sprintf("refused with HTTP %d: repaired %s", e.Status, e.Defect)
-	case audit.FinalNudge:
-		if e.Stop != "" {
-			return "no answer (" + e.Stop + "): asked the model to go on"
-		}
-		return "held the answer, and nudged about " + strings.Join(e.Files, ", ")
-	case audit.FinalNudgeResult:
-		if e.Outcome == audit.Continued {
-			return "the run went on"
-		}
-		return fmt.Sprintf("%s: kept the answer, dropped %q", e.Outcome, e.Text)
-	case audit.CallAsked:
-		return fmt.Sprintf("kept back the call to %s: %s", e.Tool, e.Rule)
-	case audit.FindingMade:
-		return fmt.Sprintf("finding: %s, %s", e.Category, e.Severity)
+// result is what a runtime that shows only the last message gives the user.
+func (s *story) result(last policytest.Step, files []string) []line {
+	text := line{plain, last.Answer.Text}
+	switch {
+	case last.Status != http.StatusOK:
+		return []line{{bad, fmt.Sprintf("HTTP %d: %s", last.Status, gjson.GetBytes(last.Body, "error.message").Str)}}
+	case len(files) > 0:
+		return []line{text, {good, "[attached: " + strings.Join(files, ", ") + "]"}}
+	case s.WantsFile:
+		return []line{text, {bad, "[nothing attached]"}}
 	}
-	return strings.TrimSpace(fmt.Sprint(e.Kind, " ", e.Reason))
+	return []line{text}
+}
+
+// describe says what explain would, without the made-up ids of calls.
+func describe(e audit.Event) string {
+	for i := range e.Results {
+		e.Results[i].CallID = ""
+	}
+	return explain.Describe(journal.Entry{Event: e}, true).Summary
 }

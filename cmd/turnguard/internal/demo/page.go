@@ -59,7 +59,7 @@ func (p *page) table(without, with []exchange) {
 			fmt.Fprintf(p, "│ %s │\n", p.paint(l, across))
 		}
 		p.rule("├", "┬", "┤")
-		left, right := without[i].story(), with[i].story()
+		left, right := without[i].story, with[i].story
 		if i == 0 {
 			p.sides([]line{{bold, "Without turnguard"}}, []line{{bold, "With turnguard"}})
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/recording"
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/dialect/chat"
@@ -58,7 +59,8 @@ func survey(t *testing.T, yaml string, bodies ...[]byte) *Report {
 	t.Helper()
 	s := NewSurvey(load(t, yaml))
 	for _, b := range bodies {
-		require.NoError(t, s.Add(&recording.Exchange{Request: recording.Request{Path: "/v1/chat/completions", Body: b}}))
+		request := recording.Request{Path: "/v1/chat/completions", Body: b}
+		require.NoError(t, s.Add(t.Context(), &recording.Exchange{Request: request}))
 	}
 	return s.Report()
 }
@@ -181,7 +183,7 @@ func TestReplicasSampleAndAddUp(t *testing.T) {
 		}
 	}
 	calls := func(s *Sampler) int {
-		seen, err := s.Inventory(t.Context(), time.Now().Add(-time.Hour))
+		seen, err := s.Inventory(t.Context(), time.Now().Add(-time.Hour), journal.Reader{Journals: store})
 		require.NoError(t, err)
 		return seen["default"].Tools[shop[0].tool].Calls
 	}

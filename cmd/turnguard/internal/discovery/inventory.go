@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/tools"
 	"github.com/turnguard/turnguard/internal/transcript"
@@ -39,6 +40,9 @@ type Traffic struct {
 	Tools map[string]*Tool `json:"tools"`
 	// LeftOut is set if there were more than maxTools.
 	LeftOut bool `json:"left_out,omitempty"`
+
+	// fired counts each rule's findings, in all traffic and not only in the sample.
+	fired map[audit.Intervention]int
 }
 
 // Tool is what has been seen of one tool.
@@ -119,9 +123,16 @@ func (inv Inventory) Add(set *guard.Set, r *guard.Request, first bool) {
 	}
 }
 
+// fire counts findings of a rule, under a policy whose traffic has been seen.
+func (inv Inventory) fire(policy string, rule audit.Intervention, n int) {
+	if t := inv[policy]; t != nil {
+		t.fired[rule] += n
+	}
+}
+
 func (inv Inventory) traffic(policy string) *Traffic {
 	if inv[policy] == nil {
-		inv[policy] = &Traffic{Tools: map[string]*Tool{}}
+		inv[policy] = &Traffic{Tools: map[string]*Tool{}, fired: map[audit.Intervention]int{}}
 	}
 	return inv[policy]
 }

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
+	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/tools"
 	"github.com/turnguard/turnguard/internal/transcript"
@@ -19,8 +21,10 @@ const reportVersion = 1
 
 // Report says which tools each policy has met.
 type Report struct {
-	Version  int      `json:"version"`
-	Policies []Policy `json:"policies"`
+	Version int `json:"version"`
+	// Since is where a running proxy's counts begin. It keeps them by whole hours.
+	Since    time.Time `json:"since,omitzero"`
+	Policies []Policy  `json:"policies"`
 }
 
 // Policy is one policy's part of a Report.
@@ -32,13 +36,17 @@ type Policy struct {
 	Tools     []*Tool     `json:"tools"`
 	LeftOut   bool        `json:"left_out,omitempty"`
 	Unmatched []Unmatched `json:"unmatched"`
+	// Doubtful are rules that fire on every call, as one does that cannot find its argument.
+	Doubtful []Unmatched `json:"doubtful,omitempty"`
 }
 
-// Unmatched is a rule of the operator's own that names nothing in the traffic.
+// Unmatched is a rule of the operator's own that matched nothing in the traffic.
 type Unmatched struct {
 	Key     string `json:"key"`
 	Pattern string `json:"pattern"`
-	Why     string `json:"why"`
+	// Rule is the name under which its findings are counted, if it has any.
+	Rule string `json:"rule,omitempty"`
+	Why  string `json:"why"`
 }
 
 // Report holds inv against the policies as they now are.
@@ -50,7 +58,7 @@ func (inv Inventory) Report(policies map[string]*policy.Policy) *Report {
 		p.Tools = slices.AppendSeq([]*Tool{}, maps.Values(t.Tools))
 		slices.SortFunc(p.Tools, func(a, b *Tool) int { return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Name, b.Name)) })
 		if current := policies[name]; current != nil {
-			p.check(guardsOf(current))
+			p.check(guardsOf(current), t.fired)
 		}
 		report.Policies = append(report.Policies, p)
 	}
@@ -69,20 +77,45 @@ func inherited(preset string) []aim {
 	return aimsOf(guardsOf(base))
 }
 
-// check finds the rules of set that matched nothing.
-func (p *Policy) check(set *guard.Set) {
+// check finds the rules of set that matched nothing. A call that a rule stops never comes
+// back in a history, so the rule's findings come before what the tools' calls show.
+func (p *Policy) check(set *guard.Set, fired map[audit.Intervention]int) {
 	reader := tools.NewReader(new(transcript.Transcript).Run(set.History), &set.Tools)
 	builtIn := inherited(set.Preset)
+	var idle []Unmatched
 	for _, a := range aimsOf(set) {
 		if slices.Contains(builtIn, a) {
 			continue
 		}
-		others := func(t *Tool) bool { return !reader.Name(t.Name).Is(a.Tool) }
-		why := p.whyUnmatched(a, slices.DeleteFunc(slices.Clone(p.Tools), others))
-		if u := (Unmatched{a.guard + "." + a.Key, a.Tool, why}); why != "" && !slices.Contains(p.Unmatched, u) {
+		named := slices.DeleteFunc(slices.Clone(p.Tools), func(t *Tool) bool { return !reader.Name(t.Name).Is(a.Tool) })
+		u := Unmatched{a.guard + "." + a.Key, a.Tool, a.Rule, p.whyUnmatched(a, named)}
+		findings, calls := fired[audit.Intervention{Guard: a.guard, Rule: a.Rule}], 0
+		for _, t := range named {
+			calls += t.Calls
+		}
+		switch {
+		case findings == 0 && u.Why != "":
+			p.Unmatched = addOnce(p.Unmatched, u)
+		case findings == 0 && a.Rule != "" && calls > 0:
+			u.Why = "it fired on none of " + plural(calls, "call")
+			idle = addOnce(idle, u)
+		case findings >= calls && strings.HasSuffix(u.Why, "?"):
+			u.Why = "it fired " + plural(findings, "time") + ", but " + u.Why
+			p.Doubtful = addOnce(p.Doubtful, u)
+		}
+	}
+	for _, u := range idle {
+		if !slices.ContainsFunc(p.Unmatched, func(v Unmatched) bool { return v.Rule == u.Rule && v.Pattern == u.Pattern }) {
 			p.Unmatched = append(p.Unmatched, u)
 		}
 	}
+}
+
+func addOnce(list []Unmatched, u Unmatched) []Unmatched {
+	if slices.Contains(list, u) {
+		return list
+	}
+	return append(list, u)
 }
 
 // whyUnmatched returns "" if a matched, or if no call has yet put its path to the test.
@@ -145,13 +178,21 @@ func (p *Policy) text() string {
 	if p.LeftOut {
 		fmt.Fprintf(&b, "  ... and more: only %d are kept\n", maxTools)
 	}
-	if len(p.Unmatched) > 0 {
-		b.WriteString("\n  Rules that never matched:\n")
-	}
-	for _, u := range p.Unmatched {
-		fmt.Fprintf(&b, "    %s: %q: %s\n", u.Key, u.Pattern, u.Why)
-	}
+	list(&b, "Rules that never matched", p.Unmatched)
+	list(&b, "Rules that may be misspelt", p.Doubtful)
 	return b.String()
+}
+
+func list(b *strings.Builder, title string, rules []Unmatched) {
+	if len(rules) > 0 {
+		b.WriteString("\n  " + title + ":\n")
+	}
+	for _, u := range rules {
+		if u.Rule != "" {
+			u.Why += " (" + u.Rule + ")"
+		}
+		fmt.Fprintf(b, "    %s: %q: %s\n", u.Key, u.Pattern, u.Why)
+	}
 }
 
 func (t *Tool) roles() string {

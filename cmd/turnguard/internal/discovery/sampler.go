@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -9,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
+	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/session"
 )
@@ -116,25 +119,38 @@ func (s *Sampler) save() {
 }
 
 // append needs no error of its own: the store counts its failures.
-func (s *Sampler) append(journal string, entry []byte, keep int) bool {
-	return s.store.Append(context.Background(), map[string][][]byte{journal: {entry}}, keep) == nil
+func (s *Sampler) append(name string, entry []byte, keep int) bool {
+	return s.store.Append(context.Background(), map[string][][]byte{name: {entry}}, keep) == nil
 }
 
-// Inventory returns what all replicas have seen, from the hour that holds
-// since. That of other replicas may be saveEvery behind.
-func (s *Sampler) Inventory(ctx context.Context, since time.Time) (Inventory, error) {
+// Inventory returns what all replicas have seen, from the hour that holds since, with the findings
+// that counts has. What other replicas have seen may be saveEvery behind.
+func (s *Sampler) Inventory(ctx context.Context, since time.Time, counts Counter) (Inventory, error) {
 	all := Inventory{}
 	s.mu.Lock()
 	all.merge(s.seen)
 	own := inventoryJournal(s.hour, s.replica)
 	s.mu.Unlock()
-	return all, all.read(ctx, s.store, since, own)
+	return all, cmp.Or(all.read(ctx, s.store, since, own), all.addFindings(ctx, counts, since))
 }
 
 // Read returns what replicas have saved in store, from the hour that holds since.
 func Read(ctx context.Context, store session.Store, since time.Time) (Inventory, error) {
 	all := Inventory{}
-	return all, all.read(ctx, store, since, "")
+	return all, cmp.Or(all.read(ctx, store, since, ""), all.addFindings(ctx, journal.Reader{Journals: store}, since))
+}
+
+// Counter knows how often each rule has fired.
+type Counter interface {
+	Activity(ctx context.Context, since time.Time, step time.Duration) ([]journal.Count, error)
+}
+
+func (inv Inventory) addFindings(ctx context.Context, from Counter, since time.Time) error {
+	counts, err := from.Activity(ctx, since.Truncate(time.Hour), time.Hour)
+	for _, c := range counts {
+		inv.fire(c.Policy, audit.Intervention{Guard: c.Guard, Rule: c.Name}, c.N)
+	}
+	return err
 }
 
 func (inv Inventory) read(ctx context.Context, store session.Store, since time.Time, skip string) error {
@@ -148,11 +164,11 @@ func (inv Inventory) read(ctx context.Context, store session.Store, since time.T
 			journals[i] = inventoryJournal(hour, string(replica))
 		}
 		slices.Sort(journals)
-		for _, journal := range slices.Compact(journals) {
-			if journal == skip {
+		for _, name := range slices.Compact(journals) {
+			if name == skip {
 				continue
 			}
-			if err := inv.readJournal(ctx, store, journal); err != nil {
+			if err := inv.readJournal(ctx, store, name); err != nil {
 				return err
 			}
 		}
@@ -160,14 +176,14 @@ func (inv Inventory) read(ctx context.Context, store session.Store, since time.T
 	return nil
 }
 
-func (inv Inventory) readJournal(ctx context.Context, store session.Store, journal string) error {
-	entries, err := store.Journal(ctx, journal)
+func (inv Inventory) readJournal(ctx context.Context, store session.Store, name string) error {
+	entries, err := store.Journal(ctx, name)
 	if len(entries) == 0 {
 		return err
 	}
 	var saved Inventory
 	if err := json.Unmarshal(entries[0], &saved); err != nil {
-		return fmt.Errorf("journal %s: %w", journal, err)
+		return fmt.Errorf("journal %s: %w", name, err)
 	}
 	inv.merge(saved)
 	return nil

@@ -2,15 +2,22 @@ package discovery
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"net/http"
 	"strings"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/player"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/recording"
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/dialect/dialects"
+	"github.com/turnguard/turnguard/internal/fact"
+	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/transcript"
+	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/policy"
+	"github.com/turnguard/turnguard/proxy"
 )
 
 // Survey takes an inventory of recorded traffic, as a config would have treated it.
@@ -26,7 +33,7 @@ func NewSurvey(cfg *config.Config) *Survey {
 }
 
 // Add takes in one exchange, or says why it cannot.
-func (s *Survey) Add(e *recording.Exchange) error {
+func (s *Survey) Add(ctx context.Context, e *recording.Exchange) error {
 	path, _, _ := strings.Cut(e.Request.Path, "?")
 	d, endpoint := dialects.ForPath(path)
 	if d == nil {
@@ -35,17 +42,34 @@ func (s *Survey) Add(e *recording.Exchange) error {
 	if endpoint.Ancillary {
 		return nil
 	}
-	request, err := dialect.Read(d, e.Request.Body)
+	if _, err := dialect.Read(d, e.Request.Body); err != nil {
+		return err
+	}
+	upstream := trip.Func(func(req *http.Request) (*http.Response, error) {
+		defer req.Body.Close()
+		if trip.CallOf(req.Context()).Purpose != trip.Forward {
+			return nil, errors.New("a survey makes no extra call")
+		}
+		return e.FirstReply().Response()
+	})
+	options := s.config.TransportOptions(&config.Route{Policy: "default"})
+	options.Select = func(caller proxy.Caller) *policy.Policy { return s.policyFor(e, caller.Model) }
+	inspect := func(set *guard.Set, r *guard.Request) {
+		conversation := cmp.Or(e.Conversation, opening(r.Transcript))
+		s.seen.Add(set, r, !s.conversations[conversation])
+		s.conversations[conversation] = true
+	}
+	got, err := player.New(upstream, options).Play(ctx, player.Request{
+		Path: e.Request.Path, Header: e.Request.Header.HTTP(), Body: e.Request.Body, Time: e.Time, Inspect: inspect,
+	})
 	if err != nil {
 		return err
 	}
-	request.Model = cmp.Or(request.Model, endpoint.Model)
-	header := func(name string) string { return e.Request.Header[strings.ToLower(name)] }
-	set := s.policyFor(e, request.Model).Guards(&request.Transcript, header)
-
-	conversation := cmp.Or(e.Conversation, opening(&request.Transcript))
-	s.seen.Add(set, set.NewRequest(&request.Transcript, header), !s.conversations[conversation])
-	s.conversations[conversation] = true
+	for _, event := range got.Events {
+		if counted, ok := event.Intervention(); ok {
+			s.seen.fire(event.Policy, counted, 1)
+		}
+	}
 	return nil
 }
 
@@ -69,11 +93,11 @@ func opening(t *transcript.Transcript) string {
 	for i := range t.Turns {
 		turn := &t.Turns[i]
 		if len(turn.Calls) > 0 {
-			return words + turn.Calls[0].ID
+			return fact.Digest(words, turn.Calls[0].ID)
 		}
 		if turn.Role == transcript.User && words == "" {
 			words = turn.Text.String()
 		}
 	}
-	return words
+	return fact.Digest(words)
 }

@@ -3,15 +3,19 @@
 package policytest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/player"
 	"github.com/turnguard/turnguard/internal/yamlconf"
 )
 
@@ -19,17 +23,21 @@ import (
 type Case struct {
 	Name string `yaml:"name"`
 	// Policy, if empty, is chosen as for a request to Route with Tenant, Model and Headers.
-	Policy       string            `yaml:"policy"`
-	Dialect      dialect           `yaml:"dialect"`
-	Route        string            `yaml:"route"`
-	Tenant       string            `yaml:"tenant"`
-	Model        string            `yaml:"model"`
-	Headers      map[string]string `yaml:"headers"`
-	Tools        []string          `yaml:"tools"`
-	Conversation []turn            `yaml:"conversation"`
-	Guardrail    guardrail         `yaml:"guardrail"`
-	Upstream     []reply           `yaml:"upstream"`
-	Expect       expectation       `yaml:"expect"`
+	Policy  string            `yaml:"policy"`
+	Dialect player.Dialect    `yaml:"dialect"`
+	Route   string            `yaml:"route"`
+	Tenant  string            `yaml:"tenant"`
+	Model   string            `yaml:"model"`
+	Headers map[string]string `yaml:"headers"`
+	Tools   []string          `yaml:"tools"`
+	// Schemas gives some of Tools a JSON Schema for their arguments.
+	Schemas map[string]payload `yaml:"schemas"`
+	// Now is the time for rules that read the clock.
+	Now          moment      `yaml:"now"`
+	Conversation []turn      `yaml:"conversation"`
+	Guardrail    guardrail   `yaml:"guardrail"`
+	Upstream     Script      `yaml:"upstream"`
+	Expect       expectation `yaml:"expect"`
 }
 
 // turn is the user's words, or the model's words and calls.
@@ -48,9 +56,9 @@ type call struct {
 	Result    payload `yaml:"result"`
 	// Lost leaves a half of the pair out of the history, as a runtime that was interrupted does.
 	Lost half `yaml:"lost"`
-
-	id string
 }
+
+func (c call) arguments() string { return cmp.Or(c.Arguments.text, "{}") }
 
 type half string
 
@@ -68,6 +76,9 @@ func (t *turn) calls() []call {
 	}
 	return append([]call{t.First}, t.Also...)
 }
+
+// Script is what upstream, and after it the user, will say.
+type Script []reply
 
 // reply is a turn of the model's, an error or a raw body; or else what the user says once the run has stopped.
 type reply struct {
@@ -105,6 +116,17 @@ func (p *payload) UnmarshalYAML(n *yaml.Node) error {
 	return err
 }
 
+// moment is a time, such as 2024-05-15T15:00:00Z.
+type moment struct{ at time.Time }
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (m *moment) UnmarshalYAML(n *yaml.Node) (err error) {
+	if m.at, err = time.Parse(time.RFC3339, n.Value); err != nil {
+		return errors.New("expected a time with its zone, such as 2024-05-15T15:00:00Z")
+	}
+	return nil
+}
+
 // Read reads a file of tests. Its error is config.Problems if the file is not valid.
 func Read(path string) ([]Case, error) {
 	var cases []Case
@@ -125,12 +147,18 @@ func (c *Case) validate() error {
 	case reflect.ValueOf(c.Expect).IsZero():
 		return errors.New("the test has nothing under `expect`")
 	}
+	for tool, schema := range c.Schemas {
+		if !slices.Contains(c.Tools, tool) || !gjson.Valid(schema.text) || !gjson.Parse(schema.text).IsObject() {
+			return fmt.Errorf("schemas.%s: expected a JSON Schema, for one of `tools`", tool)
+		}
+	}
 	unpaired := func(c call) bool { return c.Tool == "" || c.Result.set == (c.Lost == theResult) }
 	for i, t := range c.Conversation {
 		calls := t.calls()
 		if (t.User == "") == (t.Assistant == "" && len(calls) == 0) || slices.ContainsFunc(calls, unpaired) ||
 			t.First.Tool == "" && t.First.Result.set {
-			return fmt.Errorf("conversation[%d]: expected `user`, `assistant`, or `call` with its `result` or `lost: result`", i)
+			const expected = "`user`, `assistant`, or `call` with its `result` or `lost: result`"
+			return fmt.Errorf("conversation[%d]: expected %s", i, expected)
 		}
 	}
 	for i, r := range c.Upstream {

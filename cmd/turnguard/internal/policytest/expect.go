@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/turnguard/turnguard/internal/audit"
 )
 
 // outcome is what a test saw. Status and Text are of the runtime's last reply,
@@ -14,7 +16,53 @@ type outcome struct {
 	Policy, Text, Sent                      string
 	Status                                  int
 	Calls, Actions, Events, Findings, Files []string
-	Denied, Asked, Repaired                 []string
+	Denied, Asked, Pending, Rules           []string
+	Repaired, Mended                        []string
+}
+
+func newOutcome(steps []Step, sent string) *outcome {
+	last := steps[len(steps)-1]
+	o := &outcome{Policy: last.Policy, Text: last.Answer.Text, Sent: sent, Status: last.Status}
+	if !last.succeeded() {
+		o.Text = string(last.Body)
+	}
+	for _, step := range steps {
+		o.Actions = append(o.Actions, step.Actions...)
+		for _, call := range step.Answer.Calls {
+			o.Calls = append(o.Calls, call.Tool)
+		}
+		for _, e := range step.Events {
+			o.add(&e)
+		}
+	}
+	return o
+}
+
+func (o *outcome) add(e *audit.Event) {
+	o.Events = append(o.Events, string(e.Kind))
+	if counted, ok := e.Intervention(); ok {
+		o.Rules = append(o.Rules, counted.Rule)
+	}
+	switch e.Kind {
+	case audit.FindingMade:
+		if e.Finding != nil {
+			o.Findings = append(o.Findings, e.Category)
+		} else {
+			o.Findings = append(o.Findings, e.Rule)
+		}
+	case audit.FinalNudge:
+		o.Files = append(o.Files, e.Files...)
+	case audit.CallDenied:
+		o.Denied = append(o.Denied, e.Tool)
+	case audit.CallAsked:
+		o.Asked = append(o.Asked, e.Tool)
+	case audit.CallPending:
+		o.Pending = append(o.Pending, e.Tool)
+	case audit.Repaired:
+		o.Repaired = append(o.Repaired, e.Defect)
+	case audit.ReplyMended:
+		o.Mended = append(o.Mended, e.Defect)
+	}
 }
 
 // expectation checks only what it sets. An empty list, unlike an absent one, expects none.
@@ -30,6 +78,9 @@ type expectation struct {
 	Files        []string `yaml:"files"`
 	Denied       []string `yaml:"denied"`
 	Asked        []string `yaml:"asked"`
+	Pending      []string `yaml:"pending"`
+	Rules        []string `yaml:"rules"`
+	Mended       []string `yaml:"mended"`
 	Repaired     []string `yaml:"repaired"`
 	Sent         []string `yaml:"sent"`
 	NotSent      []string `yaml:"not_sent"`
@@ -47,7 +98,8 @@ func (e *expectation) compare(got *outcome) []string {
 	}
 	require(e.Policy == "" || e.Policy == got.Policy, "policy: expected %q, got %q", e.Policy, got.Policy)
 	require(e.Status == 0 || e.Status == got.Status, "status: expected %d, got %d", e.Status, got.Status)
-	require(e.Text == "" || strings.TrimSpace(e.Text) == strings.TrimSpace(got.Text), "text: expected %q, got %q", e.Text, got.Text)
+	require(e.Text == "" || strings.TrimSpace(e.Text) == strings.TrimSpace(got.Text),
+		"text: expected %q, got %q", e.Text, got.Text)
 	for _, part := range e.TextContains {
 		require(strings.Contains(got.Text, part), "text_contains: expected %q in %q", part, got.Text)
 	}
@@ -58,6 +110,9 @@ func (e *expectation) compare(got *outcome) []string {
 	sameSet("files", e.Files, got.Files)
 	sameSet("denied", e.Denied, got.Denied)
 	sameSet("asked", e.Asked, got.Asked)
+	sameSet("pending", e.Pending, got.Pending)
+	sameSet("rules", e.Rules, got.Rules)
+	sameSet("mended", e.Mended, got.Mended)
 	sameSet("repaired", e.Repaired, got.Repaired)
 	for _, part := range e.Sent {
 		require(holds(gjson.Parse(got.Sent), part), "sent: the last request upstream lacks %q", part)

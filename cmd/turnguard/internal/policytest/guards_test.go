@@ -64,7 +64,7 @@ policies:
   upstream: [{assistant: Hello}]
   expect: {policy: finance}
 `
-	for _, dialect := range []string{"chat", "messages", "responses", "gemini"} {
+	for _, dialect := range []string{"chat", "messages", "responses", "gemini", "converse"} {
 		t.Run(dialect, func(t *testing.T) {
 			pass(t, cfg, write(t, strings.ReplaceAll(tests, "- name:", "- dialect: "+dialect+"\n  name:")))
 		})

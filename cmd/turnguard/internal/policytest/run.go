@@ -1,52 +1,66 @@
 package policytest
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
-	"github.com/turnguard/turnguard/internal/audit"
-	"github.com/turnguard/turnguard/internal/trip"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/player"
 	"github.com/turnguard/turnguard/policy"
 	"github.com/turnguard/turnguard/proxy"
 )
 
 const defaultModel = "test-model"
 
+// Step is one request of the runtime's.
+type Step struct {
+	// User is what the user had just said, if anything.
+	User string
+	*player.Result
+	// Answer is the model's turn as the runtime got it. It is empty after an error.
+	Answer player.Turn
+}
+
 // Run plays the test under cfg, and returns each way in which it failed.
 func (c *Case) Run(ctx context.Context, cfg *config.Config) []string {
-	up := &upstream{wire: c.Dialect.wire(), guardrail: c.Guardrail, script: c.Upstream}
-	p := &player{Case: c, upstream: up, header: http.Header{"Authorization": {"Bearer policy-test"}}}
-	for name, value := range c.Headers {
-		p.header.Set(name, value)
-	}
+	_, failures := c.Play(ctx, cfg)
+	return failures
+}
+
+// Play is Run, and also returns what happened.
+func (c *Case) Play(ctx context.Context, cfg *config.Config) (steps []Step, failures []string) {
 	options, err := c.options(cfg)
 	if err = cmp.Or(c.validate(), err); err != nil {
-		return []string{err.Error()}
+		return nil, []string{err.Error()}
 	}
-	options.Audit = p.record
-	if err := p.play(ctx, proxy.NewTransport(up, options)); err != nil {
-		return []string{err.Error()}
+	up := c.upstream(c.Upstream)
+	if steps, err = c.converse(ctx, player.New(up, options), up); err != nil {
+		return nil, []string{err.Error()}
 	}
-
-	p.seen.Sent = up.sent
-	failures := c.Expect.compare(&p.seen)
-	switch given := len(c.Upstream); {
+	failures = c.Expect.compare(newOutcome(steps, up.sent))
+	switch given, used := len(c.Upstream), len(c.Upstream)-len(up.script); {
 	case up.overrun:
-		return append(failures, fmt.Sprintf("upstream: more replies were asked for than the %d given", given-len(up.script)))
-	case len(up.script) > 0:
-		return append(failures, fmt.Sprintf("upstream: only %d of the %d replies were asked for", given-len(up.script), given))
+		failures = append(failures, fmt.Sprintf("upstream: more replies were asked for than the %d given", used))
+	case used < given:
+		failures = append(failures, fmt.Sprintf("upstream: only %d of the %d replies were asked for", used, given))
 	}
-	return failures
+	return steps, failures
+}
+
+// PlayDirect plays the test's conversation with no proxy, against another script.
+func (c *Case) PlayDirect(ctx context.Context, script Script) ([]Step, error) {
+	up := c.upstream(script)
+	return c.converse(ctx, player.Direct(up), up)
+}
+
+func (c *Case) upstream(script Script) *upstream {
+	return &upstream{wire: c.Dialect.Wire(), guardrail: c.Guardrail, script: script}
 }
 
 // options give the transport the test's own policy, or else its route's.
@@ -75,90 +89,47 @@ func (c *Case) options(cfg *config.Config) (proxy.Options, error) {
 	return options, nil
 }
 
-// player is the runtime and the user of one test.
-type player struct {
-	*Case
-	upstream *upstream
-	header   http.Header
-
-	// mu guards the events in seen, which probes may add to at once.
-	mu   sync.Mutex
-	seen outcome
-}
-
-// play is the runtime's tool loop. It ends when the script has no result for a call, or no more words of the user's.
-func (p *player) play(ctx context.Context, transport http.RoundTripper) error {
-	var history []step
-	for _, t := range p.Conversation {
-		history = append(history, p.upstream.number(t))
+// converse is the runtime's tool loop.
+// It ends when the script has no result for a call, or no more words of the user's.
+func (c *Case) converse(ctx context.Context, runtime *player.Player, up *upstream) (steps []Step, err error) {
+	var history []player.Turn
+	for _, t := range c.Conversation {
+		history = append(history, up.number(t))
 	}
 	for {
-		answer, err := p.ask(ctx, transport, history)
-		if err != nil {
-			return err
+		step := Step{User: history[len(history)-1].User}
+		if step.Result, err = runtime.Play(ctx, c.request(history)); err != nil {
+			return nil, err
 		}
-		for _, c := range answer.calls {
-			p.seen.Calls = append(p.seen.Calls, c.Tool)
+		if step.succeeded() {
+			step.Answer = up.wire.Read(gjson.ParseBytes(step.Body))
 		}
-		if !p.upstream.run(answer.calls) {
-			return nil
+		steps, history = append(steps, step), append(history, step.Answer)
+		if !up.run(step.Answer.Calls) {
+			return steps, nil
 		}
-		history = append(history, answer)
-		if len(answer.calls) > 0 {
+		if len(step.Answer.Calls) > 0 {
 			continue
 		}
-		words := p.upstream.nextWords()
+		words := up.nextWords()
 		if words == "" {
-			return nil
+			return steps, nil
 		}
-		history = append(history, step{user: words})
+		history = append(history, player.Turn{User: words})
 	}
 }
 
-// ask makes one request. An error from upstream is an empty step.
-func (p *player) ask(ctx context.Context, transport http.RoundTripper, history []step) (step, error) {
-	ctx, current := trip.Begin(ctx)
-	path, body := p.upstream.wire.request(cmp.Or(p.Model, defaultModel), p.Tools, history)
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(body))
-	if err != nil {
-		return step{}, err
-	}
-	req.Header = p.header
-	resp, err := transport.RoundTrip(req)
-	if err != nil {
-		return step{}, err
-	}
-	received, _ := io.ReadAll(resp.Body) // a broken body shows as the wrong text
-	resp.Body.Close()
+func (s *Step) succeeded() bool { return s.Status == http.StatusOK && gjson.ValidBytes(s.Body) }
 
-	p.seen.Policy, p.seen.Status, p.seen.Text = current.Summary.Policy, resp.StatusCode, string(received)
-	p.seen.Actions = append(p.seen.Actions, current.Summary.Actions...)
-	if resp.StatusCode != http.StatusOK || !gjson.ValidBytes(received) {
-		return step{}, nil
+func (c *Case) request(history []player.Turn) player.Request {
+	r := player.Request{Header: http.Header{"Authorization": {"Bearer policy-test"}}, Time: c.Now.at}
+	for name, value := range c.Headers {
+		r.Header.Set(name, value)
 	}
-	answer := p.upstream.wire.read(gjson.ParseBytes(received))
-	p.seen.Text = answer.text
-	return answer, nil
-}
-
-func (p *player) record(e audit.Event) {
-	if e.Kind == audit.Sent {
-		return // it only copies the reply, which a test checks directly
+	tools := make([]player.Tool, len(c.Tools))
+	for i, name := range c.Tools {
+		tools[i] = player.Tool{Name: name, Schema: c.Schemas[name].text}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.seen.Events = append(p.seen.Events, string(e.Kind))
-	if e.Finding != nil {
-		p.seen.Findings = append(p.seen.Findings, e.Category)
-	}
-	switch e.Kind {
-	case audit.FinalNudge:
-		p.seen.Files = append(p.seen.Files, e.Files...)
-	case audit.CallDenied:
-		p.seen.Denied = append(p.seen.Denied, e.Tool)
-	case audit.CallAsked:
-		p.seen.Asked = append(p.seen.Asked, e.Tool)
-	case audit.Repaired:
-		p.seen.Repaired = append(p.seen.Repaired, e.Defect)
-	}
+	r.Path, r.Body = c.Dialect.Wire().Request(cmp.Or(c.Model, defaultModel), tools, history)
+	return r
 }

@@ -12,18 +12,21 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/player"
+	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/trip"
 )
 
-const defaultBlock = `{"error":{"message":"The prompt was filtered.","type":"invalid_request_error","code":"content_filter"}}`
+const defaultBlock = `{"error":{"message":"The prompt was filtered.",` +
+	`"type":"invalid_request_error","code":"content_filter"}}`
 
 // upstream is the provider of one test.
 type upstream struct {
-	wire      wire
+	wire      player.Wire
 	guardrail guardrail
 
 	mu     sync.Mutex
-	script []reply
+	script Script
 	// made holds the calls of the script's last reply that had any.
 	made []call
 	ids  int
@@ -49,7 +52,7 @@ func (u *upstream) RoundTrip(req *http.Request) (*http.Response, error) {
 	case slices.ContainsFunc(u.guardrail.Words, func(word string) bool { return holds(gjson.ParseBytes(body), word) }):
 		return respond(cmp.Or(u.guardrail.Status, http.StatusBadRequest), cmp.Or(u.guardrail.Body.text, defaultBlock)), nil
 	case probe:
-		return respond(http.StatusOK, string(u.wire.reply(step{text: "OK"}))), nil
+		return respond(http.StatusOK, string(u.wire.Reply(player.Turn{Text: "OK"}))), nil
 	case len(u.script) == 0 || u.script[0].User != "":
 		u.overrun = true
 		return nil, errors.New("the test has no more upstream replies")
@@ -57,39 +60,42 @@ func (u *upstream) RoundTrip(req *http.Request) (*http.Response, error) {
 	next := u.script[0]
 	u.script = u.script[1:]
 	if next.Error != "" {
-		body := jsonf(`{"error":{"type":"invalid_request_error","message":%s}}`, next.Error)
-		return respond(cmp.Or(next.Status, http.StatusBadRequest), string(body)), nil
+		body := `{"error":{"type":"invalid_request_error","message":` + rawjson.Quote(next.Error) + `}}`
+		return respond(cmp.Or(next.Status, http.StatusBadRequest), body), nil
 	}
 	said := u.number(next.turn)
-	if len(said.calls) > 0 {
-		u.made = said.calls
+	if len(said.Calls) > 0 {
+		u.made = next.calls()
 	}
-	return respond(cmp.Or(next.Status, http.StatusOK), cmp.Or(next.Body.text, string(u.wire.reply(said)))), nil
+	return respond(cmp.Or(next.Status, http.StatusOK), cmp.Or(next.Body.text, string(u.wire.Reply(said)))), nil
 }
 
 // number gives each of t's calls an id of its own.
-func (u *upstream) number(t turn) step {
-	s := step{user: t.User, text: t.Assistant, calls: t.calls()}
-	for i := range s.calls {
+func (u *upstream) number(t turn) player.Turn {
+	numbered := player.Turn{User: t.User, Text: t.Assistant}
+	for _, c := range t.calls() {
 		u.ids++
-		s.calls[i].id = fmt.Sprintf("call_policytest_%08d", u.ids)
+		numbered.Calls = append(numbered.Calls, player.Call{
+			ID: fmt.Sprintf("call_policytest_%08d", u.ids), Tool: c.Tool, Arguments: c.arguments(), Result: c.Result.text,
+			LostCall: c.Lost == theCall, LostResult: c.Lost == theResult,
+		})
 	}
-	return s
+	return numbered
 }
 
 // run gives calls the results that the script has for them, and reports whether
 // it has all. It goes by tool and arguments, since a guard may change an id, or withhold a call.
-func (u *upstream) run(calls []call) bool {
+func (u *upstream) run(calls []player.Call) bool {
 	for i, c := range calls {
 		sameTool := func(made call) bool { return made.Tool == c.Tool }
-		at := slices.IndexFunc(u.made, func(made call) bool { return sameTool(made) && made.arguments() == c.arguments() })
+		at := slices.IndexFunc(u.made, func(made call) bool { return sameTool(made) && made.arguments() == c.Arguments })
 		if at < 0 {
 			at = slices.IndexFunc(u.made, sameTool)
 		}
 		if at < 0 || !u.made[at].Result.set {
 			return false
 		}
-		calls[i].Result = u.made[at].Result
+		calls[i].Result = u.made[at].Result.text
 		u.made = slices.Delete(u.made, at, at+1)
 	}
 	return true

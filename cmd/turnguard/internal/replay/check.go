@@ -34,7 +34,7 @@ type observed struct {
 // check returns why got is not a right response to e, or "". It adds to
 // got.actions what a stream shows too late for the header.
 func check(e *recording.Exchange, got *observed) string {
-	served := firstReply(e)
+	served := e.FirstReply()
 	switch {
 	case identical(&got.Reply, served) && !slices.Contains(got.actions, answerRestored):
 		return ""
@@ -67,7 +67,7 @@ func checkContent(e *recording.Exchange, got *observed) string {
 	if !whole {
 		return "the reply is malformed"
 	}
-	served, _ := readReply(e, firstReply(e))
+	served, _ := readReply(e, e.FirstReply())
 	received, _ := readReply(e, e.Received())
 	// After these the answer's text is the policy's to word.
 	reworded := slices.Contains(got.actions, claimFlagged) || slices.Contains(got.actions, guardrailBlocked)
@@ -86,14 +86,6 @@ func checkContent(e *recording.Exchange, got *observed) string {
 		return "" // a step of a nudge round, whose text is dropped
 	}
 	return "the reply was changed, though no guard acted"
-}
-
-// firstReply is what the built-in upstream answers e with.
-func firstReply(e *recording.Exchange) *recording.Reply {
-	if len(e.Calls) == 0 {
-		return e.Response
-	}
-	return &e.Calls[0].Reply
 }
 
 func identical(a, b *recording.Reply) bool {

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/player"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/recording"
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/guard"
@@ -70,30 +70,21 @@ func (r *rehearsal) run(ctx context.Context, c *config.Config, route *config.Rou
 		return nil
 	}
 	options := c.TransportOptions(route)
-	options.Store, options.Audit = store, func(e audit.Event) {
-		if e.Kind != audit.Sent { // that is a copy of the reply, and no step
-			r.note(describe(e))
-		}
+	options.Store, options.Audit = store, func(e audit.Event) { r.note(describe(e)) }
+	options.Select = func(caller proxy.Caller) *policy.Policy {
+		return c.PolicyFor(route, r.exchange.Caller(caller.Model))
 	}
-	options.Select = func(caller proxy.Caller) *policy.Policy { return c.PolicyFor(route, r.exchange.Caller(caller.Model)) }
-
-	ctx, current := trip.Begin(ctx)
-	body := bytes.NewReader(r.ids.apply(r.exchange.Request.Body))
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.exchange.Request.Path, body)
+	e := r.exchange
+	got, err := player.New(r, options).Play(ctx, player.Request{
+		Path: e.Request.Path, Header: header(e, "dry-run"), Body: r.ids.apply(e.Request.Body), Time: e.Time,
+	})
 	if err != nil {
-		return fmt.Errorf("%s: the request's path is not valid", r.exchange.Source)
+		return fmt.Errorf("%s: %w", e.Source, err)
 	}
-	req.Header = header(r.exchange, "dry-run")
-	resp, err := proxy.NewTransport(r, options).RoundTrip(req)
-	if err != nil {
-		return err
-	}
-	got := recording.Reply{Status: resp.StatusCode, Header: recording.Header{"content-type": resp.Header.Get("Content-Type")}}
-	got.Body, _ = io.ReadAll(resp.Body) // it fails where the recorded stream did
-	resp.Body.Close()
-	r.ids.learn(r.exchange, &got)
-	r.outcome.Policy = current.Summary.Policy
-	for _, action := range current.Summary.Actions {
+	contentType := recording.Header{"content-type": got.Header.Get("Content-Type")}
+	r.ids.learn(e, &recording.Reply{Status: got.Status, Header: contentType, Body: got.Body})
+	r.outcome.Policy = got.Policy
+	for _, action := range got.Actions {
 		r.note("action " + action)
 	}
 	return nil
@@ -122,27 +113,15 @@ func (r *rehearsal) RoundTrip(req *http.Request) (*http.Response, error) {
 	case known != nil:
 		reply = &known.Reply
 	case call.Purpose == trip.Forward:
-		reply, r.outcome.Unrecorded = firstReply(r.exchange), call.Purpose
+		reply, r.outcome.Unrecorded = r.exchange.FirstReply(), call.Purpose
 	default:
 		if !r.lost {
 			r.lost, r.outcome.Unrecorded = true, call.Purpose
 		}
 		return nil, errUnrecorded
 	}
-	if reply.Status == 0 {
-		return nil, io.ErrUnexpectedEOF
-	}
-	var body io.Reader = bytes.NewReader(reply.Body)
-	length := int64(len(reply.Body))
-	if reply.Cut {
-		body, length = io.MultiReader(body, brokenReader{}), -1
-	}
-	return &http.Response{StatusCode: reply.Status, Header: reply.Header.HTTP(), ContentLength: length, Body: io.NopCloser(body)}, nil
+	return reply.Response()
 }
-
-type brokenReader struct{}
-
-func (brokenReader) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 // describe names an event by what stays the same from one run to the next.
 func describe(e audit.Event) string {

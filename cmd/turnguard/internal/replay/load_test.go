@@ -182,7 +182,7 @@ func TestFaultyProxiesAreCaught(t *testing.T) {
 func TestLostAnswerIsCaught(t *testing.T) {
 	for _, e := range read(t, samplePath) {
 		if len(e.Actions) == 1 && e.Actions[0] == "answer_restored" {
-			assert.NotEmpty(t, check(e, &observed{Reply: *firstReply(e), actions: e.Actions, guarded: true}))
+			assert.NotEmpty(t, check(e, &observed{Reply: *e.FirstReply(), actions: e.Actions, guarded: true}))
 			return
 		}
 	}

@@ -85,7 +85,7 @@ func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if reply == nil {
 		// The same reply again is what a block that persists, or a model that ignores a nudge, would give.
 		u.unrecorded.Add(1)
-		reply = firstReply(p.exchange)
+		reply = p.exchange.FirstReply()
 	}
 	u.write(r.Context(), w, reply, start)
 }
@@ -98,7 +98,7 @@ func (p *play) answer(body []byte) *recording.Reply {
 	e := p.exchange
 	if p.calls++; p.calls == 1 {
 		p.edited = !bytes.Equal(body, e.Request.Body) && recorded(e, body) == nil
-		return firstReply(e)
+		return e.FirstReply()
 	}
 	nearest, least := -1, 0
 	for i := range p.spare {
