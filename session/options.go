@@ -19,7 +19,7 @@ type Options struct {
 	MaxMemory int
 	// Keys encrypt all text in Redis. The first encrypts, and all decrypt.
 	Keys [][32]byte
-	// DecryptOnly writes without encryption, for the time in which some replicas have no Keys yet.
+	// DecryptOnly keeps writing without encryption, for the time in which some replicas have no Keys yet.
 	DecryptOnly bool
 	// Logger hears when Redis goes down and when it is back: slog.Default().
 	Logger *slog.Logger

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -28,6 +29,8 @@ type redisStore struct {
 	opts    Options
 	client  redis.UniversalClient
 	secrets []secret
+	// encryptedOnly is set once unencrypted facts are no longer read. See RequireEncryption.
+	encryptedOnly atomic.Bool
 	// seen stands in when Recall fails. It is never read while Redis answers.
 	seen *memoryStore
 }

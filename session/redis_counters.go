@@ -28,7 +28,8 @@ func (r *redisStore) Count(ctx context.Context, name string, n int, window time.
 	// must not count twice. The braces put the receipt in the counter's Cluster slot.
 	receipt := counterPrefix + "{" + counter + "}:" + rand.Text()
 	keys := []string{counter, receipt}
-	return r.evalIndexed(ctx, archive.IndexCounter(name), countScript, keys, n, millis(window), millis(r.opts.Timeout))
+	lastRepeat := longestWait * r.opts.Timeout
+	return r.evalIndexed(ctx, archive.IndexCounter(name), countScript, keys, n, millis(window), millis(lastRepeat))
 }
 
 func (r *redisStore) readCounter(ctx context.Context, counter string) (int, error) {

@@ -37,7 +37,7 @@ end
 return 0`
 )
 
-// hashes are the reads of one conversation. Sealed is nil if the encrypted facts were not asked for.
+// hashes are the reads of one conversation. Either is nil if those facts were not asked for.
 type hashes struct {
 	plain, sealed *redis.MapStringStringCmd
 	box           *box
@@ -47,11 +47,14 @@ func (r *redisStore) Recall(ctx context.Context, keys ...fact.Key) ([][]fact.Fac
 	reads := make([]hashes, len(keys))
 	sent, sendErr := r.send(ctx, func(ctx context.Context, pipe redis.Pipeliner) {
 		read := func(name string) *redis.MapStringStringCmd {
-			defer pipe.PExpire(ctx, name, r.opts.TTL)
+			// The renewal comes first: go-redis drops a connection to a demoted primary only if its first reply says so.
+			pipe.PExpire(ctx, name, r.opts.TTL)
 			return pipe.HGetAll(ctx, name)
 		}
 		for i, key := range keys {
-			reads[i].plain = read(plainName(key))
+			if !r.encryptedOnly.Load() {
+				reads[i].plain = read(plainName(key))
+			}
 			if len(r.secrets) > 0 {
 				reads[i].box = r.box(sealedName(key))
 				reads[i].sealed = read(reads[i].box.name)
@@ -91,7 +94,9 @@ func (h hashes) err(sendErr error) error {
 }
 
 func (h hashes) decode() (plain, sealed contents, err error) {
-	plain, err = decodeHash(h.plain.Val(), nil)
+	if h.plain != nil {
+		plain, err = decodeHash(h.plain.Val(), nil)
+	}
 	if err == nil && h.sealed != nil {
 		sealed, err = decodeHash(h.sealed.Val(), h.box)
 	}
@@ -122,20 +127,40 @@ func (r *redisStore) reseal(ctx context.Context, h hashes, stale map[string][]by
 	_, _ = r.eval(ctx, swapScript, []string{h.box.name}, args...) // the next Recall tries again
 }
 
-// Peek looks for encrypted facts even without keys, so that an operator is told that one is missing.
 func (r *redisStore) Peek(ctx context.Context, key fact.Key) ([]fact.Fact, error) {
-	h := hashes{box: r.box(sealedName(key))}
-	_, err := r.send(ctx, func(ctx context.Context, pipe redis.Pipeliner) {
-		h.plain, h.sealed = pipe.HGetAll(ctx, plainName(key)), pipe.HGetAll(ctx, h.box.name)
-	})
-	if err != nil {
-		return nil, err
-	}
-	plain, sealed, err := h.decode()
+	plain, sealed, err := r.peek(ctx, key)
 	return union(plain.facts, sealed.facts), err
 }
 
+// peek looks for encrypted facts even without keys, so that an operator is told that one is missing.
+func (r *redisStore) peek(ctx context.Context, key fact.Key) (plain, sealed contents, err error) {
+	h := hashes{box: r.box(sealedName(key))}
+	_, err = r.send(ctx, func(ctx context.Context, pipe redis.Pipeliner) {
+		h.plain, h.sealed = pipe.HGetAll(ctx, plainName(key)), pipe.HGetAll(ctx, h.box.name)
+	})
+	if err != nil {
+		return contents{}, contents{}, err
+	}
+	return h.decode()
+}
+
+// Add writes twice under DecryptOnly, for the replicas that have no keys yet and for those that require them.
 func (r *redisStore) Add(ctx context.Context, key fact.Key, facts []fact.Fact) error {
+	if !r.encrypts() {
+		if err := r.add(ctx, key, facts, false); err != nil {
+			return err
+		}
+	}
+	if len(r.secrets) > 0 {
+		if err := r.add(ctx, key, facts, true); err != nil {
+			return err
+		}
+	}
+	_ = r.seen.Add(ctx, key, facts) // what does not fit is still in Redis
+	return nil
+}
+
+func (r *redisStore) add(ctx context.Context, key fact.Key, facts []fact.Fact, encrypted bool) error {
 	if len(facts) == 0 {
 		return nil
 	}
@@ -144,7 +169,7 @@ func (r *redisStore) Add(ctx context.Context, key fact.Key, facts []fact.Fact) e
 	for i := range facts {
 		values[facts[i].Field()] = encodeFact(&facts[i])
 	}
-	if r.encrypts() {
+	if encrypted {
 		name, version, limit = sealedName(key), max(version, sealedVersion), limit+1 // for idField
 		values = sealFields(r.box(name), key, values)
 	}
@@ -161,7 +186,6 @@ func (r *redisStore) Add(ctx context.Context, key fact.Key, facts []fact.Fact) e
 	case outcome == full:
 		return fmt.Errorf("%w: the limit is %d", fact.ErrTooMany, r.opts.MaxFacts)
 	}
-	_ = r.seen.Add(ctx, key, facts) // what does not fit is still in Redis
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -101,6 +102,36 @@ func TestKeysComeAndRotateWithoutLoss(t *testing.T) {
 	require.NoError(t, final.Reset(ctx, "events"))
 	require.NoError(t, final.Reset(ctx, archive.IndexOf(key.Conversation)))
 	assert.Empty(t, server.Dump())
+}
+
+func TestOnceKeysAreInUseAWriterWithoutOneIsIgnored(t *testing.T) {
+	server, ctx, key := redistest.Start(t), t.Context(), keyOf(t)
+	keyless := openRedis(t, server.URL, session.Options{TTL: time.Hour})
+	strict := func() session.Store {
+		s := withKeys(t, server, 1)
+		go session.RequireEncryption(ctx, s)
+		require.Eventually(t, func() bool {
+			mark, _ := s.Journal(ctx, "v3:encrypted")
+			return len(mark) > 0
+		}, patience, tick)
+		return s
+	}
+	require.NoError(t, keyless.Add(ctx, key, aside("from before")))
+	first := strict()
+	assert.NotContains(t, server.Dump(), "from before")
+	assert.LessOrEqual(t, walk(t, first)[key].TTL, time.Hour)
+
+	require.NoError(t, keyless.Add(ctx, key, aside("made up")))
+	notYetRestarted := openRedis(t, server.URL, session.Options{Keys: keys(1), DecryptOnly: true})
+	require.NoError(t, notYetRestarted.Add(ctx, key, aside("in good faith")))
+	assert.Equal(t, aside("from before", "in good faith"), load(t, first, key))
+
+	later := strict()
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		facts, err := recall(ctx, later, key)
+		assert.NoError(c, err)
+		assert.Equal(c, aside("from before", "in good faith"), facts)
+	}, patience, tick)
 }
 
 func TestAnEncryptedFactReplacesAPlainOne(t *testing.T) {

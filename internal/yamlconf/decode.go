@@ -138,7 +138,11 @@ func (d *Decoder) scalar(v reflect.Value, n *yaml.Node, key string) {
 	if err == nil {
 		err = setScalar(v, text, d.written[key])
 	}
-	if err != nil {
+	switch {
+	case err == nil:
+	case strings.ContainsRune(n.Value, '\u00a0'):
+		d.FailAt(n.Line, key, "%v; replace the no-break space with a plain one", err)
+	default:
 		d.FailAt(n.Line, key, "%v", err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -30,6 +31,21 @@ func TestImageIsGivenEveryPackageItNeeds(t *testing.T) {
 	for _, folder := range folders {
 		require.Contains(t, admitted, "!"+folder[1])
 	}
+}
+
+// A template calls methods by name, so with one linked the linker keeps every exported method: about 11 MB.
+func TestReleaseBuildsLinkNoTemplate(t *testing.T) {
+	const tag = "grpcnotrace"
+	assert.Contains(t, readFile(t, "../../Dockerfile"), "-tags "+tag)
+	assert.Contains(t, readFile(t, "../../configs/deploy/goreleaser.yaml"), "tags: ["+tag+"]")
+
+	binary := filepath.Join(t.TempDir(), "turnguard")
+	out, err := exec.Command("go", "build", "-C", "../..", "-tags", tag, "-o", binary, "./cmd/turnguard").CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	// The runtime's table of functions has every name, even in a stripped binary.
+	linked := readFile(t, binary)
+	require.True(t, strings.Contains(linked, "main.newServeCommand"))
+	assert.False(t, strings.Contains(linked, "text/template.(*state).evalField"), "something has brought a template in")
 }
 
 func TestComposeOpensThePageToYourTokenAlone(t *testing.T) {

@@ -72,6 +72,7 @@ func TestSlipsAreNamed(t *testing.T) {
 		withDefault("rules: []"):                       "it belongs under `gate`",
 		"notify: [{url: 'http://a', events: pending}]": "expected one of call_pending,",
 		"notify: [{url: 'http://a', secret: whsec_!}]": "expected base64 after whsec_",
+		"admin:\n  listen:\u00a0:8788":                 "replace the no-break space",
 		"redis: redis://a":                             "it belongs under `session`",
 		"session: {max_memory: 256}":                   "256 bytes hold no conversation",
 		"drain: 1s\n# caf\xe9\nlisten: :1":             "test.yaml:2: the file is not in UTF-8",

@@ -25,15 +25,20 @@ func (s *Server) openStore(cfg *config.Config) error {
 			return err
 		}
 		s.store = redis
-		s.closers = append(s.closers, closer(redis.Close))
-		go s.greet(redis)
+		ctx, cancel := context.WithCancel(context.Background())
+		s.closers = append(s.closers, func(context.Context) error {
+			cancel()
+			return redis.Close()
+		})
+		go s.greet(ctx, redis)
+		go session.RequireEncryption(ctx, redis.Store)
 	}
 	return nil
 }
 
 // greet says at the start, and not at the first request that needs it, that Redis is out of reach.
-func (s *Server) greet(store *state.Redis) {
-	if err := store.Client.Ping(context.Background()).Err(); err != nil && !s.draining.Load() {
+func (s *Server) greet(ctx context.Context, store *state.Redis) {
+	if err := store.Client.Ping(ctx).Err(); err != nil && ctx.Err() == nil {
 		s.options.Log.Warn("Redis does not answer; until it does, no edit is remembered and no call can be approved. "+
 			"One replica needs no session.redis", "error", err)
 	}
