@@ -10,6 +10,7 @@ reminders:
   - '(?s)<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?<<<END_OPENCLAW_INTERNAL_CONTEXT>>>'
   - '(?s)<session_context>.*?</session_context>'
   - '(?s)<task-notification>.*?</task-notification>'
+  - '(?s)\APlease always provide EXACTLY ONE action in triple backticks.*'
 
 # How runtimes open the summary that stands in for history they have dropped.
 summaries:
@@ -30,6 +31,7 @@ side_requests:
 http_fallback:
   - headers: {originator: '(?i)^codex'}
   - headers: {user-agent: '(?i)^codex'}
+  - headers: {openai-beta: 'responses_websockets'}
 
 # Tools through which a model calls other tools.
 wrappers:

@@ -61,7 +61,7 @@ func (source *source) compile(d *yamlconf.Decoder, preset string, shadow bool) *
 	s.check(d, source.key)
 	set := &guard.Set{
 		Policy: source.name, Preset: preset, Habits: s.Habits, SharedHeaders: s.SharedHeaders,
-		Answer: s.Answer, Keepalive: s.Keepalive, MaxHold: s.MaxHold, Budget: s.Budget,
+		Answer: s.Answer, StepLimit: s.StepLimit, Keepalive: s.Keepalive, MaxHold: s.MaxHold, Budget: s.Budget,
 	}
 	set.Tools.Settle()
 	for name, g := range s.guards() {
@@ -78,6 +78,7 @@ func (source *source) compile(d *yamlconf.Decoder, preset string, shadow bool) *
 func (s *settings) check(d *yamlconf.Decoder, key string) {
 	at := func(format string, args ...any) string { return yamlconf.Join(key, fmt.Sprintf(format, args...)) }
 	d.Positive(at("keepalive"), int64(s.Keepalive))
+	d.Require(s.StepLimit >= 0, at("step_limit"), "expected 1 or more, or 0 for no limit")
 	d.Require(s.MaxHold >= 0, at("max_hold"), "expected 0 or more")
 	d.Positive(at("budget.per_conversation"), int64(s.Budget.PerConversation))
 	d.Positive(at("budget.per_tenant_per_minute"), int64(s.Budget.PerTenantPerMinute))
@@ -93,5 +94,6 @@ func (s *settings) check(d *yamlconf.Decoder, key string) {
 	signsAt("headless", s.Headless)
 	signsAt("http_fallback", s.HTTPFallback)
 	signsAt("side_requests", s.Habits.SideRequests)
+	signsAt("subagents", s.Habits.Subagents)
 	s.Habits.Tools.Check(func(ok bool, name, expected string) { d.Require(ok, at("%s", name), "expected %s", expected) })
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"context"
 	"cmp"
 	"strings"
 	"testing"
@@ -14,7 +15,7 @@ import (
 
 // earlyStop returns the kind of early stop that the finish guard sees, or "".
 func earlyStop(set *guard.Set, r *guard.Request, reply transcript.Reply) string {
-	if nudge := guard.Find[*finish.Config](set).JudgeStop(guard.Stop{Request: r, Reply: reply}).Nudge; nudge != nil {
+	if nudge := guard.Find[*finish.Config](set).Judge(context.Background(), r, &guard.Reply{Reply: reply, Kind: guard.Answer}).Nudge; nudge != nil {
 		return nudge.Event.Stop
 	}
 	return ""

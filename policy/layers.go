@@ -64,7 +64,7 @@ func readSource(d *yamlconf.Decoder, name string, n *yaml.Node, key string, othe
 		path, next = append(path, next), inherited.Extends
 	}
 	if !slices.Contains(known, s.preset) {
-		s.preset = defaultName
+		s.preset = autoPreset
 	}
 	return s
 }

@@ -48,7 +48,8 @@ func TestAutoChoosesAPresetAndTheOwnKeysWin(t *testing.T) {
 	assert.Equal(t, "default", p.Guards(request, agent("curl/8")).Preset)
 
 	assert.Equal(t, guard.Live, mustParse(t, "{preset: auto, answer: live}").Guards(request, agent(headless)).Answer)
-	assert.Equal(t, "default", Default().Guards(request, agent(terminal)).Preset)
+	assert.Equal(t, "claude-code", Default().Guards(request, agent(terminal)).Preset)
+	assert.Equal(t, "default", mustParse(t, "{preset: default}").Guards(request, agent(terminal)).Preset)
 }
 
 func TestOnlyAKnownClientFallsBackToHTTP(t *testing.T) {

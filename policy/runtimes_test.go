@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"context"
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
@@ -125,8 +126,9 @@ func TestRealResultsAreRead(t *testing.T) {
 	assert.Equal(t, "FALSE tests", all[0].request.Said(&all[0].request.Turns[all[0].request.Start-1]))
 }
 
-func owed(set *guard.Set, r *guard.Request, answer string) guard.Verdict {
-	return guard.Find[*delivery.Config](set).JudgeStop(guard.Stop{Request: r, Reply: transcript.Reply{Text: answer}})
+func owed(set *guard.Set, r *guard.Request, answer string) guard.Decision {
+	reply := &guard.Reply{Reply: transcript.Reply{Text: answer}, Kind: guard.Answer}
+	return guard.Find[*delivery.Config](set).Judge(context.Background(), r, reply)
 }
 
 func TestRealDeliveries(t *testing.T) {

@@ -20,14 +20,15 @@ import (
 type settings struct {
 	Lineage   lineage       `yaml:",inline"`
 	Habits    guard.Habits  `yaml:",inline"`
-	Answer    guard.Answer  `yaml:"answer"`
+	Answer    guard.Showing `yaml:"answer"`
+	StepLimit int           `yaml:"step_limit"`
 	Keepalive time.Duration `yaml:"keepalive"`
 	MaxHold   time.Duration `yaml:"max_hold"`
 	Budget    guard.Budget  `yaml:"budget"`
 
 	// Recognise is how `auto` knows a preset's runtime.
 	Recognise transcript.Signs `yaml:"recognise"`
-	// Headless requests have their answer held, where others get it live.
+	// Headless requests have their answer repeated, where others get it live.
 	Headless transcript.Signs `yaml:"headless"`
 	// HTTPFallback knows the clients that use HTTP once their WebSocket is refused.
 	HTTPFallback  transcript.Signs `yaml:"http_fallback"`

@@ -1,7 +1,6 @@
 package proxy_test
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -11,17 +10,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/turnguard/turnguard/internal/audit"
-	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/policy"
 	"github.com/turnguard/turnguard/proxy"
 	"github.com/turnguard/turnguard/session"
@@ -29,56 +23,46 @@ import (
 
 var crowdRequests = flag.Int("requests", 10_000, "how many requests TestACrowdOnOneKey makes")
 
-// tally counts what became of the answers that were held.
+// tally counts what became of the rounds.
 type tally struct {
-	requests, held, shown int
-	// lost counts the rest by their documented reason. Abandoned rounds were broken off by the user.
-	lost map[string]int
+	requests, rounds int
+	// repeated and unrepeated count the rounds that ran to their end, by whether the answer was the last message.
+	repeated, unrepeated int
 }
 
-// TestACrowdOnOneKey plays users who share a key and open with the same words. Nobody may receive
-// another's text, and a held answer may be lost only for a reason in docs/rounds.md, and never silently.
+// TestACrowdOnOneKey plays users who share a key and open with the same words. Every answer must reach its
+// runtime at once, and nobody else. Where ids travel, it must be the last message too, whichever one thing goes wrong.
 func TestACrowdOnOneKey(t *testing.T) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	total := tally{lost: map[string]int{}}
+	var total tally
 	for seed := uint64(0); total.requests < *crowdRequests && !t.Failed(); seed++ {
-		synctest.Test(t, func(t *testing.T) { newCrowd(t, seed, &total).play() })
+		newCrowd(t, seed, &total).play()
 	}
-	t.Logf("%d requests: %d answers held, %d shown, lost and audited: %v", total.requests, total.held, total.shown, total.lost)
-	assert.Greater(t, total.shown, total.held/2, "most answers must come back")
+	t.Logf("%+v", total)
+	assert.Greater(t, total.repeated, total.rounds/2, "most rounds must run to their end")
 }
 
 type crowd struct {
 	model
 	*tally
 	seed     uint64
-	store    *forgetful
+	store    *flaky
 	replicas []*proxy.Transport
 	users    []*user
-	answers  []*heldAnswer
-	losses   int
-	// given counts the calls that have gone out, by what their requests held.
-	given map[string]int
-	// twins is set where users differ in nothing that they send.
-	twins bool
-
-	mu      sync.Mutex
-	audited map[string]bool
 }
 
 func newCrowd(t *testing.T, seed uint64, total *tally) *crowd {
 	c := &crowd{
 		model: model{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), style: idStyles[seed%uint64(len(idStyles))]},
-		tally: total, seed: seed, store: &forgetful{Store: session.NewMemory()}, audited: map[string]bool{}, given: map[string]int{},
+		tally: total, seed: seed, store: &flaky{Store: session.NewMemory()},
 	}
-	c.twins = c.IntN(2) == 0
-	for range 1 + c.IntN(2) {
-		c.replicas = append(c.replicas, proxy.NewTransport(&c.model, proxy.Options{Policy: policy.Default(), Store: c.store, Audit: c.audit}))
-	}
-	declared := c.IntN(4) == 0
+	c.replicas = make([]*proxy.Transport, 1+c.IntN(2))
+	c.restart()
+	// Twins differ in nothing that they send.
+	twins, declared := c.IntN(2) == 0, c.IntN(4) == 0
 	for i := range 12 {
-		u := &user{name: fmt.Sprint("user", i), system: "Be brief.", token: "shared"}
-		if !c.twins {
+		u := &user{name: fmt.Sprint("user", i), system: "Be brief.", token: "shared", dropsText: c.IntN(6) == 0}
+		if !twins {
 			u.system += fmt.Sprint(" Desk ", i)
 		}
 		if declared {
@@ -89,11 +73,9 @@ func newCrowd(t *testing.T, seed uint64, total *tally) *crowd {
 	return c
 }
 
-func (c *crowd) audit(e proxy.Event) {
-	if e.Kind == audit.FinalNudgeResult && (e.Outcome == audit.Unmatched || e.Outcome == audit.Ambiguous) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.audited[e.RequestID] = true
+func (c *crowd) restart() {
+	for i := range c.replicas {
+		c.replicas[i] = proxy.NewTransport(&c.model, proxy.Options{Policy: policy.Default(), Store: c.store})
 	}
 }
 
@@ -103,25 +85,11 @@ func (c *crowd) play() {
 		c.disturb(u)
 		c.step(u)
 	}
-	time.Sleep(time.Hour) // for the audit of rounds that nothing continued
-	synctest.Wait()
-	for _, a := range c.answers {
-		c.held++
-		if a.shown {
-			c.shown++
-			continue
-		}
-		if !a.missed {
-			a.excuse = "broken off"
-		}
-		c.lost[a.excuse]++
-		require.True(c, slices.ContainsFunc(a.requests, func(id string) bool { return c.audited[id] }),
-			"seed %d: %q was lost silently (%s)", c.seed, a.text, a.excuse)
-	}
 }
 
 // disturb does, now and then, what runtimes and stores do between two requests.
 func (c *crowd) disturb(u *user) {
+	c.store.slow, c.store.full = false, false
 	switch c.IntN(60) {
 	case 0, 1: // regenerate
 		u.history = u.history[:c.IntN(len(u.history)+1)]
@@ -130,23 +98,26 @@ func (c *crowd) disturb(u *user) {
 		fork.history = slices.Clone(u.history)
 		c.users = append(c.users, &fork)
 	case 3, 4: // slide the window to the newest message of the user's
-		// With no ticket, a history that slides into a twin's very bytes is that twin's: docs/rounds.md says so.
-		if start := u.runStart(); start > 0 && (!c.twins || !c.style.ticketless() || u.conversation != "") {
-			u.history, u.repeats = u.history[start:], u.repeats || u.conversation == ""
-			c.excuse(u, c.style.ticketless() && u.conversation == "", "no ticket, and the history changed")
+		if start := u.runStart(); start > 0 {
+			u.history = u.history[start:]
+			u.suffers("a sliding window")
 		}
 	case 5, 6:
-		u.token, u.repeats = fmt.Sprint("refreshed-", c.Uint64()), true
-		c.excuse(u, c.style.ticketless(), "no ticket, and the token changed")
-	case 7: // a clock in the system prompt
+		u.token = fmt.Sprint("refreshed-", c.Uint64())
+		u.suffers("a new token")
+	case 7:
 		u.system += " " + u.name + " ticks."
-		c.excuse(u, c.style.ticketless() && u.conversation == "", "no ticket, and the history changed")
+		u.suffers("a clock in the system prompt")
 	case 8:
-		// One replica cannot know of a twin whom another served before the store lost that.
-		if c.IntN(4) == 0 && (!c.twins || !c.style.ticketless() || len(c.replicas) == 1) {
-			c.store.forget()
-			c.losses++
+		c.store.Store = session.NewMemory()
+		c.restart()
+		for _, other := range c.users {
+			other.suffers("the store")
 		}
+	case 9:
+		c.store.slow = true
+	case 10:
+		c.store.full = true
 	}
 }
 
@@ -158,58 +129,75 @@ func (u *user) runStart() int {
 	return max(start, 0)
 }
 
-// waiting returns the answer that is held in the user's current run, or nil.
-func (u *user) waiting() *heldAnswer {
+// round returns that of the user's current run, or nil.
+func (u *user) round() *round {
 	for _, m := range u.history[u.runStart():] {
-		if m.held != nil {
-			return m.held
+		if m.round != nil {
+			return m.round
 		}
 	}
 	return nil
 }
 
-func (c *crowd) excuse(u *user, applies bool, why string) {
+// suffers notes a fault in all the user's rounds, since regenerating may open an old one again.
+func (u *user) suffers(fault string) {
 	for _, m := range u.history {
-		if m.held != nil && applies {
-			m.held.excuse = cmp.Or(m.held.excuse, why)
+		if m.round != nil {
+			m.round.faults[fault] = true
 		}
 	}
 }
 
 func (c *crowd) step(u *user) {
-	if n := len(u.history); n == 0 || u.history[n-1].answer != "" {
+	if n := len(u.history); n == 0 || u.history[n-1].user+u.history[n-1].tool == "" {
 		u.history = append(slices.Clip(u.history), message{user: "Write the report."})
 	}
-	got, header := c.send(u)
+	got := c.send(u)
 	if c.IntN(30) == 0 { // the response is lost, and the runtime tries again
-		got, header = c.send(u)
+		got = c.send(u)
 	}
-	waiting := u.waiting()
-	heldHere := func(m message) bool { return m.held != nil && strings.HasPrefix(got.answer, m.held.text) }
-	unknowable := (c.style.ticketless() || u.conversation != "") && (u.repeats || c.losses > 0 && len(c.replicas) > 1)
-	require.True(c, got.answer == "" || got.answer == c.said || unknowable || slices.ContainsFunc(u.history[u.runStart():], heldHere),
-		"seed %d: %q is another run's", c.seed, got.answer)
-	switch {
-	case waiting == nil:
-	case got.answer == "":
-		// Without its fact the proxy may hold a second answer, and the first is then lost.
-		waiting.missed = waiting.missed || got.held != nil
-	case !strings.HasPrefix(got.answer, waiting.text):
-		waiting.missed = true
+	open := u.round()
+	if open == nil && c.said != "" {
+		require.Equal(c, c.said, got.text, "seed %d: the answer did not reach the runtime", c.seed)
 	}
-	if waiting != nil && waiting.missed {
-		c.excuse(u, waiting.losses != c.losses, "the store lost it")
-		c.excuse(u, c.style == replacedIDs && u.conversation == "", "the runtime replaced the ticket")
-		c.excuse(u, c.style.ticketless() && c.twinned(u), "no ticket, and a twin")
-		require.NotEmpty(c, waiting.excuse, "seed %d: %q was lost; got %+v (%s) after %+v", c.seed, waiting.text, got, header, u.history)
+	if got.tool != "" && c.said != "" {
+		c.rounds++
+		got.round = &round{answer: c.said, faults: map[string]bool{}}
+		if c.style == replacedIDs {
+			got.round.faults["new ids"] = true
+		}
+		if u.dropsText {
+			got.text, got.round.faults["dropped text"] = "", true
+		}
 	}
 	u.history = append(slices.Clip(u.history), got)
+	if c.store.slow || c.store.full {
+		u.suffers("the store")
+	}
+	if open != nil && got.tool == "" {
+		c.checkEnd(u, open, got.text)
+	}
 }
 
-// twinned reports whether the same call may have gone out twice for the same history: to twins, forks or a regeneration.
-func (c *crowd) twinned(u *user) bool { return c.given[u.waiting().opening] > 1 }
+func (c *crowd) checkEnd(u *user, r *round, last string) {
+	if last == r.answer {
+		c.repeated++
+		return
+	}
+	c.unrepeated++
+	allowed := 1
+	if c.style == prescribedIDs || c.style == noIDs {
+		allowed = 0
+	}
+	require.Greater(c, len(r.faults), allowed, "seed %d, %s ids: %q was not repeated after %v: %+v",
+		c.seed, c.style, r.answer, r.faults, u.history)
+	// The model's own words end it, or the answer of a second round that began because the first was not known.
+	require.True(c, last == c.said || slices.ContainsFunc(u.history[u.runStart():], func(m message) bool {
+		return m.round != nil && m.round.answer == last
+	}), "seed %d: %q is another run's", c.seed, last)
+}
 
-func (c *crowd) send(u *user) (message, http.Header) {
+func (c *crowd) send(u *user) message {
 	path, body := "/v1/chat/completions", u.chatBody()
 	if c.style == noIDs {
 		path, body = "/v1beta/models/m:generateContent", u.geminiBody()
@@ -217,10 +205,8 @@ func (c *crowd) send(u *user) (message, http.Header) {
 	req, err := http.NewRequestWithContext(c.Context(), http.MethodPost, "http://127.0.0.1"+path, strings.NewReader(body))
 	require.NoError(c, err)
 	req.Header.Set("Authorization", "Bearer "+u.token)
-	opening := u.token + body
 	if u.conversation != "" {
 		req.Header.Set("X-Turnguard-Conversation", u.conversation)
-		opening = fmt.Sprint(u.token, u.conversation, len(u.history)-u.runStart())
 	}
 	c.user, c.said = u, ""
 	resp, err := c.replicas[c.IntN(len(c.replicas))].RoundTrip(req)
@@ -230,31 +216,16 @@ func (c *crowd) send(u *user) (message, http.Header) {
 	require.Equal(c, http.StatusOK, resp.StatusCode)
 	c.requests++
 	c.checkOwn(string(data), "the runtime got")
-
-	got, id := c.read(u, gjson.ParseBytes(data)), resp.Header.Get(trip.IDHeader)
-	for _, a := range c.answers {
-		a.shown = a.shown || strings.HasPrefix(got.answer, a.text)
-	}
-	if got.tool != "" {
-		c.given[opening]++
-	}
-	if waiting := u.waiting(); waiting != nil {
-		waiting.requests = append(waiting.requests, id)
-	}
-	if got.tool != "" && c.said != "" {
-		got.held = &heldAnswer{text: c.said, requests: []string{id}, losses: c.losses, opening: opening}
-		c.answers = append(c.answers, got.held)
-	}
-	return got, resp.Header
+	return c.read(u, gjson.ParseBytes(data))
 }
 
 // read returns a reply as the runtime puts it into its history.
 func (c *crowd) read(u *user, reply gjson.Result) message {
-	if part := reply.Get("candidates.0.content.parts.0"); part.Exists() {
-		return message{answer: part.Get("text").Str, tool: part.Get("functionCall.name").Str}
+	if parts := reply.Get("candidates.0.content.parts"); parts.Exists() {
+		return message{text: parts.Get("0.text").Str, tool: parts.Get("#.functionCall.name|0").Str}
 	}
 	m := reply.Get("choices.0.message")
-	got := message{answer: m.Get("content").Str, tool: m.Get("tool_calls.0.function.name").Str, id: m.Get("tool_calls.0.id").Str}
+	got := message{text: m.Get("content").Str, tool: m.Get("tool_calls.0.function.name").Str, id: m.Get("tool_calls.0.id").Str}
 	switch c.style {
 	case strippedIDs:
 		got.id = strings.ReplaceAll(got.id, "_", "") + "x1"

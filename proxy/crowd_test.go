@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -40,34 +39,26 @@ const (
 
 var idStyles = []idStyle{randomIDs, countedIDs, hashedIDs, strippedIDs, prescribedIDs, noIDs, replacedIDs}
 
-func (s idStyle) ticketless() bool { return s == prescribedIDs || s == noIDs || s == replacedIDs }
-
 // A message is the user's, the model's answer, or a call together with its result.
 type message struct {
-	user, answer, tool, id string
-	// held is the answer that waits behind this call.
-	held *heldAnswer
+	user, text, tool, id string
+	// round is set on the call that opens one.
+	round *round
 }
 
-// heldAnswer is what the test knows of an answer that the proxy has kept back.
-type heldAnswer struct {
-	text string
-	// requests are those of its round, and excuse is the documented reason for which it may be lost.
-	requests []string
-	excuse   string
-	// opening is what the request that began the round held.
-	opening string
-	// losses is how often the store had lost its data when the answer was held.
-	losses        int
-	missed, shown bool
+// round is what the test knows of a round.
+type round struct {
+	answer string
+	// faults are what has happened since it began.
+	faults map[string]bool
 }
 
 // A user is one conversation, or one fork of it.
 type user struct {
 	name, system, token, conversation string
 	history                           []message
-	// repeats is set once a request may equal one of another run's, with the proxy having seen only one of them made.
-	repeats bool
+	// dropsText is set for a runtime that keeps no text beside calls.
+	dropsText bool
 }
 
 const (
@@ -85,10 +76,10 @@ func (u *user) chatBody() string {
 		case m.user != "":
 			items = append(items, fmt.Sprintf(`{"role":"user","content":%q}`, m.user))
 		case m.tool == "":
-			items = append(items, fmt.Sprintf(`{"role":"assistant","content":%q}`, m.answer))
+			items = append(items, fmt.Sprintf(`{"role":"assistant","content":%q}`, m.text))
 		default:
-			items = append(items, fmt.Sprintf(`{"role":"assistant","tool_calls":[%s]},{"role":"tool","tool_call_id":%q,"content":%q}`,
-				chatCall(m.id, m.tool), m.id, results[m.tool]))
+			items = append(items, fmt.Sprintf(`{"role":"assistant","content":%q,"tool_calls":[%s]},{"role":"tool","tool_call_id":%q,"content":%q}`,
+				m.text, chatCall(m.id, m.tool), m.id, results[m.tool]))
 		}
 	}
 	return `{"model":"m","tools":` + chatTools + `,"messages":[` + strings.Join(items, ",") + `]}`
@@ -109,10 +100,10 @@ func (u *user) geminiBody() string {
 		case m.user != "":
 			items = append(items, fmt.Sprintf(`{"role":"user","parts":[{"text":%q}]}`, m.user))
 		case m.tool == "":
-			items = append(items, fmt.Sprintf(`{"role":"model","parts":[{"text":%q}]}`, m.answer))
+			items = append(items, fmt.Sprintf(`{"role":"model","parts":[{"text":%q}]}`, m.text))
 		default:
-			items = append(items, fmt.Sprintf(`{"role":"model","parts":[%s]},{"role":"user","parts":[{"functionResponse":{"name":%q,"response":%s}}]}`,
-				geminiCall(m.tool), m.tool, results[m.tool]))
+			items = append(items, fmt.Sprintf(`{"role":"model","parts":[{"text":%q},%s]},{"role":"user","parts":[{"functionResponse":{"name":%q,"response":%s}}]}`,
+				m.text, geminiCall(m.tool), m.tool, results[m.tool]))
 		}
 	}
 	return fmt.Sprintf(`{"systemInstruction":{"parts":[{"text":%q}]},"tools":%s,"contents":[%s]}`, u.system, geminiTools, strings.Join(items, ","))
@@ -185,21 +176,25 @@ func (m *model) reply(tool, text string) string {
 	return `{"choices":[{"message":{"role":"assistant","tool_calls":[` + chatCall(id, tool) + `]},"finish_reason":"tool_calls"}]}`
 }
 
-// forgetful is a store whose data can be lost.
-type forgetful struct {
+// flaky is a store whose data can be lost, and that can be too slow or too full.
+type flaky struct {
 	session.Store
-	mu sync.Mutex
+	slow, full bool
 }
 
-func (f *forgetful) forget() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.Store = session.NewMemory()
-}
-
-// Recall is also called by the timers of open rounds.
-func (f *forgetful) Recall(ctx context.Context, keys ...fact.Key) ([][]fact.Fact, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+func (f *flaky) Recall(ctx context.Context, keys ...fact.Key) ([][]fact.Fact, error) {
+	if f.slow {
+		return make([][]fact.Fact, len(keys)), context.DeadlineExceeded
+	}
 	return f.Store.Recall(ctx, keys...)
+}
+
+func (f *flaky) Add(ctx context.Context, key fact.Key, facts []fact.Fact) error {
+	switch {
+	case f.slow:
+		return context.DeadlineExceeded
+	case f.full:
+		return fact.ErrTooMany
+	}
+	return f.Store.Add(ctx, key, facts)
 }

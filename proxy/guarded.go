@@ -1,22 +1,21 @@
 package proxy
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
-	"time"
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/coding"
+	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/proxy/internal/buffer"
 	"github.com/turnguard/turnguard/proxy/internal/headers"
 	"github.com/turnguard/turnguard/proxy/internal/loop"
-	"github.com/turnguard/turnguard/proxy/internal/outbound"
 	"github.com/turnguard/turnguard/proxy/internal/refusal"
 )
 
@@ -32,32 +31,22 @@ type request struct {
 	body *buffer.Body
 }
 
-// guard reads a model call whole, and gives it to the round loop.
-func (r *request) guard() (*http.Response, error) {
+// guard reads a model call whole, and then calls next, which must see to it that the body is released.
+func (r *request) guard(next func() (*http.Response, error)) (*http.Response, error) {
 	r.body = buffer.NewBody(r.budget, r.options.Limits.Body)
-	handedOver := false
-	defer func() {
-		if !handedOver {
-			r.body.Release()
-		}
-	}()
 	if err := r.fill(); err != nil {
+		r.body.Release()
 		return r.unread(err)
 	}
 	err := r.body.Decode(r.ctx, strings.Join(r.in.Header["Content-Encoding"], ", "))
-	switch {
-	case errors.Is(err, coding.ErrTooLarge), errors.Is(err, buffer.ErrFull), r.ctx.Err() != nil:
+	if err == nil && r.ctx.Err() == nil {
+		return next()
+	}
+	defer r.body.Release()
+	if errors.Is(err, coding.ErrTooLarge) || errors.Is(err, buffer.ErrFull) || r.ctx.Err() != nil {
 		return r.unread(err)
-	case err != nil:
-		return r.unguarded(audit.UnreadableRequest, "cannot decompress the body: "+err.Error(), r.body.Lend(r.body.Raw()))
 	}
-	resp := r.runLoop()
-	handedOver = true
-	if r.ctx.Err() != nil {
-		resp.Body.Close()
-		return nil, context.Cause(r.ctx)
-	}
-	return resp, nil
+	return r.unguarded(audit.UnreadableRequest, "cannot decompress the body: "+err.Error(), reader(r.body.Raw()))
 }
 
 func (r *request) fill() error {
@@ -73,7 +62,7 @@ func (r *request) fill() error {
 }
 
 // unread answers a model call whose body could not be taken in. It is never
-// relayed instead: it would lack its stored edits, and could lose a held answer.
+// relayed instead: it would lack its stored edits.
 func (r *request) unread(err error) (*http.Response, error) {
 	switch {
 	case r.ctx.Err() != nil:
@@ -88,23 +77,18 @@ func (r *request) unread(err error) (*http.Response, error) {
 	return nil, err
 }
 
-func (r *request) runLoop() *http.Response {
-	ctx, cancel := context.WithCancel(r.ctx)
-	began := time.Now()
-	resp := r.engine.Do(ctx, r.forLoop())
-	took := time.Since(began)
-	r.trip.Whole = resp.Stream == nil
-	return outbound.Response(resp, cancel, func(summary trip.Summary) {
-		r.body.Release()
-		r.trip.Summary, r.trip.Added = summary, max(0, took-summary.Waited)
+// runLoop gives a model call to the round loop. D reads it, unless a dialect knows its path.
+func (r *request) runLoop(d dialect.Dialect) (*http.Response, error) {
+	resp := r.engine.Do(r.ctx, &loop.Request{
+		Trip: r.trip, Dialect: d, Path: r.path, Query: r.in.URL.RawQuery, Header: r.in.Header.Get, Headers: r.eachHeader,
+		Body: r.body.Plain(), Policy: r.choose, Send: r.send, Done: r.body.Release,
 	})
-}
-
-func (r *request) forLoop() *loop.Request {
-	return &loop.Request{
-		ID: r.trip.ID, Path: r.path, Query: r.in.URL.RawQuery, Header: r.in.Header.Get, Headers: r.eachHeader,
-		Body: r.body.Plain(), Policy: r.choose, Send: r.send, Release: r.body.Release, Identify: r.trip.Identify, Inspect: r.trip.Inspect,
+	if r.ctx.Err() != nil {
+		resp.Body.Close()
+		return nil, context.Cause(r.ctx)
 	}
+	r.trip.Whole = resp.ContentLength >= 0
+	return resp, nil
 }
 
 func (r *request) eachHeader(yield func(name, value string) bool) {
@@ -130,21 +114,17 @@ func (r *request) send(ctx context.Context, call loop.Call) (*http.Response, err
 		ctx = trip.WithCall(ctx, trip.Call{Purpose: call.Purpose, Edited: edited})
 	}
 	out := r.in.WithContext(ctx)
-	out.URL, out.Header, out.TransferEncoding = r.urlFor(call), header, nil
-	out.Body, out.ContentLength = r.body.Lend(wire), int64(len(wire))
+	out.Header, out.TransferEncoding = header, nil
+	out.Body, out.ContentLength = reader(wire), int64(len(wire))
 	// net/http uses this only where upstream cannot have acted on the first try.
-	out.GetBody = func() (io.ReadCloser, error) { return r.body.Lend(wire), nil }
-	// net/http keeps the request while the response streams; the body need not stay.
-	defer func() { wire = nil }()
+	out.GetBody = func() (io.ReadCloser, error) { return reader(wire), nil }
 	return r.next.RoundTrip(out)
 }
 
-func (r *request) urlFor(call loop.Call) *url.URL {
-	if call.Path == r.path && call.Query == r.in.URL.RawQuery {
-		return r.in.URL
+// reader returns data as a type that net/http knows, and sends in one write with the headers.
+func reader(data []byte) io.ReadCloser {
+	if len(data) == 0 {
+		return http.NoBody
 	}
-	u := *r.in.URL
-	u.RawPath, u.RawQuery = call.Path, call.Query
-	u.Path, _ = url.PathUnescape(call.Path) // a dialect made it from a valid one
-	return &u
+	return io.NopCloser(bytes.NewReader(data))
 }

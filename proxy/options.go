@@ -9,8 +9,10 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/turnguard/turnguard/internal/audit"
+	seam "github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/policy"
+	"github.com/turnguard/turnguard/policy/guard"
 	"github.com/turnguard/turnguard/session"
 )
 
@@ -20,6 +22,8 @@ type Options struct {
 	Policy *policy.Policy
 	// Select, if set, picks the policy for a request, or returns nil.
 	Select func(Caller) *policy.Policy
+	// Guards are the program's own. They join those of every policy, and are asked before the gate.
+	Guards []guard.Guard
 	// Store keeps what the guards have done, to replay it on each later request of a conversation.
 	Store session.Store
 	// TenantHeader, where a request has it, tells tenants apart in place of their credentials.
@@ -51,14 +55,23 @@ func (o Options) withDefaults() Options {
 	if o.Store == nil {
 		o.Store = session.NewMemory()
 	}
-	if o.Audit == nil {
+	if sink := o.Audit; sink == nil {
 		o.Audit = func(Event) {}
+	} else {
+		o.Audit = func(e Event) { sink(e.WithText(true)) }
 	}
 	o.Limits = Limits{
 		Body: cmp.Or(o.Limits.Body, 64<<20), Event: cmp.Or(o.Limits.Event, 16<<20),
 		HeldReply: cmp.Or(o.Limits.HeldReply, 32<<20), Buffered: cmp.Or(o.Limits.Buffered, 1<<30),
 	}
 	return o
+}
+
+func (o Options) entries() (entries []seam.Entry) {
+	for _, g := range o.Guards {
+		entries = append(entries, seam.Outside(g))
+	}
+	return entries
 }
 
 // Caller is what a policy may be chosen by. It is valid only while Options.Select runs.

@@ -37,7 +37,7 @@ func (r *request) unguarded(reason audit.Reason, detail string, body io.ReadClos
 func (r *request) tunnel() (*http.Response, error) {
 	set, tenant := r.guards()
 	switch {
-	case set.HTTPFallback && set.Mode() == guard.Enforce && loop.Handles(r.path):
+	case (set.RefuseUnguarded || set.HTTPFallback && set.Mode() == guard.Enforce) && loop.Handles(r.path):
 		return refusal.Response(r.path, http.StatusUpgradeRequired, "a WebSocket cannot be guarded: use HTTP"), nil
 	case set.RefuseUnguarded:
 		return r.refuseUnguarded(set, tenant, audit.WebSocket), nil
@@ -54,14 +54,14 @@ func (r *request) guards() (*guard.Set, string) {
 	caller := r.engine.Caller(&loop.Request{
 		Path: r.path, Query: r.in.URL.RawQuery, Header: r.in.Header.Get, Headers: r.eachHeader,
 	})
-	return r.choose(caller).Guards(nil, r.in.Header.Get), caller.Tenant()
+	return r.choose(caller).Guards(nil, r.in.Header.Get).With(r.engine.Guards), caller.Tenant()
 }
 
 func (r *request) refuseUnguarded(set *guard.Set, tenant string, reason audit.Reason) *http.Response {
 	r.auditUnguarded(set, tenant, reason, "refused")
 	r.trip.Summary = trip.Summary{Policy: set.Policy}
 	return refusal.Response(r.path, http.StatusForbidden,
-		"no guard can read this request ("+string(reason)+"), and the policy refuses unguarded traffic")
+		"no guard can read this request ("+string(reason)+"), and the policy refuses such traffic (gate.unguarded)")
 }
 
 func (r *request) auditUnguarded(set *guard.Set, tenant string, reason audit.Reason, detail string) {

@@ -3,7 +3,6 @@ package proxy
 import (
 	"fmt"
 	"net/http"
-	"sync"
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/dialect/dialects"
@@ -32,7 +31,6 @@ type Transport struct {
 func NewTransport(next http.RoundTripper, options Options) *Transport {
 	first := Transport{budget: buffer.NewBudget(0)}
 	first.engine.Spare = session.NewMemory(session.Options{MaxMemory: spareMemory})
-	first.engine.Awaited = new(sync.Map)
 	return first.Sibling(next, options)
 }
 
@@ -45,8 +43,8 @@ func (t *Transport) Sibling(next http.RoundTripper, options Options) *Transport 
 	o := options.withDefaults()
 	budget := t.budget.WithLimit(o.Limits.Buffered)
 	return &Transport{next: next, options: o, budget: budget, engine: loop.Engine{
-		Store: o.Store, Spare: t.engine.Spare, Awaited: t.engine.Awaited, Audit: o.Audit, TenantHeader: o.TenantHeader,
-		MaxEvent: o.Limits.Event, MaxHeld: o.Limits.HeldReply, Reserve: budget.Reserve, Crowded: budget.Crowded,
+		Store: o.Store, Spare: t.engine.Spare, Guards: o.entries(), Audit: o.Audit, TenantHeader: o.TenantHeader,
+		MaxEvent: o.Limits.Event, MaxHeld: o.Limits.HeldReply, Reserve: budget.Reserve,
 	}}
 }
 
@@ -87,11 +85,13 @@ func statusLine(status int) string {
 func (r *request) serve() (*http.Response, error) {
 	switch post := r.in.Method == http.MethodPost; {
 	case post && loop.Handles(r.path):
-		return r.guard()
+		return r.guard(func() (*http.Response, error) { return r.runLoop(nil) })
 	case post && dialects.Unreadable(r.path):
 		return r.unguarded(audit.UnknownAPI, "no dialect reads this kind of model call", r.in.Body)
 	case headers.AskForWebSocket(r.in.Header):
 		return r.tunnel()
+	case post && r.mayHideModel():
+		return r.sniff()
 	}
 	return r.relay(r.in.Body)
 }

@@ -19,7 +19,6 @@ import (
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fake"
-	"github.com/turnguard/turnguard/internal/poison"
 	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/policy"
 	"github.com/turnguard/turnguard/proxy"
@@ -41,7 +40,6 @@ type rig struct {
 }
 
 func newRig(t *testing.T, provider http.Handler, options proxy.Options) *rig {
-	poison.Enable()
 	upstream := httptest.NewServer(provider)
 	t.Cleanup(upstream.Close)
 	r := &rig{url: upstream.URL}

@@ -56,7 +56,8 @@ func TestImportsRunOneWay(t *testing.T) {
 			for _, imported := range imports(file) {
 				inner, ours := strings.CutPrefix(imported, module)
 				top, _, _ := strings.Cut(inner, "/")
-				assert.True(t, !ours || top == folder || slices.Contains(allowed, top), "%s imports %s", path, imported)
+				plainData := inner == "policy/guard" // it imports nothing of ours
+				assert.True(t, !ours || plainData || top == folder || slices.Contains(allowed, top), "%s imports %s", path, imported)
 			}
 		})
 	}

@@ -84,6 +84,8 @@ type Answer struct {
 	// From, if present, is a reply whose text, citations and media stand in place of Text.
 	From  rawjson.Value
 	Usage transcript.Usage
+	// Request is the body that it answers, and Like the reply that it replaces. Either may be absent.
+	Request, Like rawjson.Value
 }
 
 // Hosting is a Dialect in which only the request can tell that the provider runs a call.

@@ -53,9 +53,6 @@ type Request struct {
 	Refers, RefersToOwn bool
 	// Stranded is set when the history holds reasoning whose call turnguard has replaced.
 	Stranded bool
-
-	// shelved is the body while it has no index.
-	shelved string
 }
 
 // Read indexes body, which must not change while the Request is in use.
@@ -87,20 +84,6 @@ func read(d Dialect, root rawjson.Value) (*Request, error) {
 	return r, nil
 }
 
-// Shelve lets go of the index and the turns, which must still be as Read made them.
-func (r *Request) Shelve() {
-	r.shelved = r.Root.Raw()
-	r.Root, r.History, r.Turns, r.ToolText = rawjson.Value{}, rawjson.Value{}, nil, nil
-}
-
-// Unshelve reads the body again, if it is shelved.
-func (r *Request) Unshelve() {
-	if r.shelved != "" {
-		again, _ := read(r.Dialect, rawjson.Lenient(r.shelved)) // it has been read before
-		r.Root, r.History, r.Turns, r.ToolText, r.shelved = again.Root, again.History, again.Turns, again.ToolText, ""
-	}
-}
-
 // Rewrite returns the body with edits applied, and every other byte as it was.
 func (r *Request) Rewrite(edits transcript.Edits) []byte {
 	p := rawjson.NewPatch(r.Root)
@@ -108,12 +91,6 @@ func (r *Request) Rewrite(edits transcript.Edits) []byte {
 	replaced := map[int]bool{}
 	for _, splice := range edits.Splices {
 		replaced[splice.Before] = r.splice(p, splice, edits.Turns[splice.Before])
-	}
-	for i, items := range edits.Rejoined {
-		// Any change to a turn takes the reasoning that needed them.
-		if call := r.Turns[i].FirstCall(); call != nil && edits.Turns[i] == transcript.Keep {
-			p.Insert(call.Source, Raws(rawjson.Lenient(items))...)
-		}
 	}
 	for i, change := range edits.Turns {
 		if !replaced[i] {

@@ -8,9 +8,6 @@ import (
 // splice applies s, and reports whether that has replaced the turn, to which change applies.
 func (r *Request) splice(p *rawjson.Patch, s transcript.Splice, change transcript.Change) bool {
 	items := r.changed(s.Hidden, s.Change)
-	if s.Nudge != "" {
-		items = append(items, r.Dialect.UserTurn(s.Nudge))
-	}
 	if s.Before == len(r.Turns) {
 		r.Surround(p, nil, items)
 		return false

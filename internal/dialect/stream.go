@@ -75,6 +75,9 @@ type Stream interface {
 	Add(e sse.Event, data rawjson.Value) Kind
 	// Done reports whether the event that ends the stream has come.
 	Done() bool
+	// Doubtful reports whether a client could make other calls of the events than Body holds,
+	// as when they contradict each other or stop short.
+	Doubtful() bool
 	// Body returns the reply so far, in its unstreamed form.
 	Body() string
 	// Finish ends the reply another way: without its own calls, and with text and then calls added.

@@ -24,7 +24,7 @@ const (
 	Nudged Kind = "nudged"
 	// RoundStep is read from format 1, where it keeps text that a round dropped.
 	RoundStep Kind = "round_step"
-	// RoundEnded notes that the held answer of the Nudged fact with the same anchor went out.
+	// RoundEnded notes that an answer which was not Shown has gone out. It has the anchor of its Nudged fact.
 	RoundEnded Kind = "round_ended"
 	// Item is a part of a reply that a runtime may later send by its id alone.
 	Item Kind = "item"
@@ -33,7 +33,9 @@ const (
 
 	// Hidden is what upstream has seen around one model turn, and the runtime has not.
 	Hidden Kind = "hidden"
-	// Contested marks the anchor of a held answer that another caller may present too.
+	// Answered says that some text beside a call is an answer, to be repeated. Its Text names the guard.
+	Answered Kind = "answered"
+	// Contested is read from older stores, where it marks a round that two callers may present.
 	Contested Kind = "contested"
 	// Noted is a guard's note, which is its Anchor.
 	Noted Kind = "noted"
@@ -82,20 +84,9 @@ func (f *Fact) Field() string {
 	return string(f.Kind) + ":" + f.Anchor
 }
 
-// Format is the oldest format that can hold f.
-func (f *Fact) Format() int {
-	switch f.Kind {
-	case Hidden, Contested, Noted, Ticket, Link, Step, Repaired:
-		return 2
-	}
-	if f.Scope != "" || f.Hidden != nil || f.Home != nil {
-		return 2
-	}
-	return 1
-}
-
-// Held is the answer that waits for the end of a nudge round.
+// Held is the answer that a round is to end with.
 type Held struct {
+	// Answer is stored only under a ticket, which nobody else can present.
 	Answer  string           `json:"answer"`
 	Dialect string           `json:"dialect"`
 	Files   []string         `json:"files,omitempty"`
@@ -104,8 +95,8 @@ type Held struct {
 	Guard string `json:"guard,omitempty"`
 	// Body is the whole reply, if it shows more than text.
 	Body string `json:"body,omitempty"`
-	// JSON is set if the answer was asked for as JSON.
-	JSON bool `json:"json,omitempty"`
+	// Shown is set if the runtime got the answer when the round began.
+	Shown bool `json:"shown,omitempty"`
 }
 
 // Prior is the run up to a reply that the provider keeps. In a Step it is only what that reply adds to
@@ -142,3 +133,6 @@ type PriorCall struct {
 	Result    *string `json:"result,omitempty"`
 	Failed    bool    `json:"failed,omitempty"`
 }
+
+// Format is the format in which f is stored.
+func (f *Fact) Format() int { return Version }

@@ -3,10 +3,7 @@ package fact
 import (
 	"cmp"
 	"iter"
-	"maps"
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
@@ -17,8 +14,6 @@ const (
 	byTicket = "ticket."
 	// byTurn is a digest of a turn and of the history before it.
 	byTurn = "turn."
-	// byCall is a digest of a call and of all that its request held.
-	byCall = "call."
 	// ofHeld is put in front of such an anchor to name the hidden turns themselves.
 	ofHeld = "held."
 )
@@ -39,7 +34,7 @@ type Hiding struct {
 	Step  int    `json:"step,omitempty"`
 	// Text is what the model wrote in that step, and the runtime was not given.
 	Text string `json:"text,omitempty"`
-	// Alias is a second anchor, for a runtime that replaces every call id.
+	// Alias is a second anchor, for a history in which the first is not found, as when a runtime replaces ids.
 	Alias string `json:"alias,omitempty"`
 }
 
@@ -70,26 +65,8 @@ func (h *History) TurnAnchor(end int, round, text string, calls []transcript.Cal
 	return byTurn + Digest(h.whole(end), h.Context(), modelDigest(text, calls))
 }
 
-// CallAnchor returns the anchor of a held answer whose first call carries no ticket. It is
-// as strict as it can be: losing an answer is audited, showing it to another cannot be undone.
-func (h *History) CallAnchor(end int, id string, call *transcript.Call) string {
-	if h.Declared {
-		return byCall + Digest(h.ofRun(end), CallDigest(call))
-	}
-	return byCall + Digest(h.whole(end), h.Context(), CallDigest(call), lettersOf(id))
-}
-
 // CallDigest is the Raw of a fact that is anchored at call, by which most calls are ruled out cheaply.
 func CallDigest(call *transcript.Call) string { return modelDigest("", []transcript.Call{*call}) }
-
-func lettersOf(id string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
-		}
-		return -1
-	}, id)
-}
 
 // Tickets yields each ticket in t, with the index of its turn.
 func Tickets(t *transcript.Transcript) iter.Seq2[int, string] {
@@ -118,7 +95,7 @@ func ticketOf(turn *transcript.Turn) string {
 
 // Hiding returns the Hidden or Nudged fact with that anchor, or nil.
 func (m *Memory) Hiding(anchor string) *Fact {
-	if f := m.Find(Nudged, anchor); f != nil && f.Held != nil {
+	if f := m.Find(Nudged, anchor); f != nil && f.Held != nil && f.Hidden != nil {
 		return f
 	}
 	if f := m.Find(Hidden, anchor); f != nil && f.Hidden != nil {
@@ -134,22 +111,19 @@ func (m *Memory) Places(h *History) []Place {
 	}
 	var places []Place
 	var round string
-	search, released := m.newSearch(h), maps.Collect(m.releasedNudges(h.Transcript))
+	search, placed := m.newSearch(h), map[*Fact]bool{}
 	for i := range h.Turns {
-		f := released[i]
+		var f *Fact
 		if ticket := ticketOf(&h.Turns[i]); ticket != "" {
 			f = m.Hiding(TicketAnchor(ticket))
-		} else if f == nil && h.Turns[i].Role == transcript.Assistant {
+		} else if h.Turns[i].Role == transcript.Assistant {
 			f = search.find(i, round)
 		}
-		if f == nil || h.Turns[i].Role != transcript.Assistant && len(places) > 0 && places[len(places)-1].Fact == f {
-			continue // a call's later results show its ticket again
+		// A call's later results show its ticket again, and a later run may be just like the one that was nudged.
+		if f == nil || placed[f] && (f.Held != nil || h.Turns[i].Role != transcript.Assistant) {
+			continue
 		}
-		if f.Held != nil {
-			// Of equal runs, an answer belongs to the last: a later one would have contested it.
-			places = slices.DeleteFunc(places, func(p Place) bool { return p.Fact == f })
-		}
-		places, round = append(places, Place{f, i}), f.Round()
+		places, round, placed[f] = append(places, Place{f, i}), f.Round(), true
 	}
 	return places
 }
@@ -171,7 +145,7 @@ func (m *Memory) newSearch(h *History) search {
 	}
 	for _, kind := range [...]Kind{Nudged, Hidden} {
 		for anchor, f := range m.facts[kind] {
-			if f.Hidden == nil || m.Hiding(anchor) == nil || ticketed[anchor] {
+			if m.Hiding(anchor) == nil || ticketed[anchor] {
 				continue
 			}
 			if anchor = cmp.Or(f.Hidden.Alias, anchor); !strings.HasPrefix(anchor, byTicket) {
@@ -197,28 +171,12 @@ func (s search) find(i int, round string) *Fact {
 			return step
 		}
 	}
-	// A runtime may have given an id to a call that came with none.
-	return cmp.Or(s.byAnchor[s.TurnAnchor(i, "", text, turn.Calls)],
-		s.byAnchor[s.CallAnchor(i, call.ID, call)], s.byAnchor[s.CallAnchor(i, "", call)])
-}
-
-// Awaited returns the open rounds that began with a call like this one.
-func (m *Memory) Awaited(call *transcript.Call) (rounds []*Fact) {
-	for anchor, f := range m.facts[Nudged] {
-		if f.Held != nil && f.Tool == call.Tool && m.Find(RoundEnded, anchor) == nil && f.Raw == CallDigest(call) {
-			rounds = append(rounds, f)
-		}
-	}
-	return rounds
+	return s.byAnchor[s.TurnAnchor(i, "", text, turn.Calls)]
 }
 
 // splice returns the edit for a fact at its place. Hidden turns cannot cross into another dialect.
 func (m *Memory) splice(t *transcript.Transcript, p Place, dialect string) (transcript.Splice, bool) {
 	s := transcript.Splice{Before: p.Turn, Hidden: p.Items, Anchor: p.Anchor, Change: m.change(ofHeld + p.Anchor)}
-	if p.Hidden == nil {
-		s.Nudge = p.Text
-		return s, p.Held.Dialect == dialect
-	}
 	if turn := &t.Turns[p.Turn]; turn.Role != transcript.Assistant || len(ownCalls(turn)) == len(p.Hidden.IDs) {
 		s.Turn, s.Refused = p.Hidden.Turn, p.Hidden.Refused
 	}
@@ -262,7 +220,7 @@ func ProviderIDs(t *transcript.Transcript, places []Place) map[rawjson.Value]str
 		calls := ownCalls(&t.Turns[p.Turn])
 		for i, call := range calls {
 			switch {
-			case p.Hidden == nil || len(p.Hidden.IDs) == 0:
+			case len(p.Hidden.IDs) == 0:
 			case TicketIn(call.ID) != "":
 				setCall(call, p.Hidden.IDs[0])
 			case p.Hidden.Turn != "" && len(calls) == len(p.Hidden.IDs):

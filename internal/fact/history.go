@@ -58,9 +58,9 @@ func (h *History) units(w *walk, turn *transcript.Turn, done func()) {
 	}
 }
 
-// modelDigest ignores white space, since runtimes join a turn's parts in different ways.
+// modelDigest is that of a model turn, without its ids.
 func modelDigest(text string, calls []transcript.Call) string {
-	d := newDigest(strings.Join(strings.Fields(text), ""))
+	d := newDigest(Squeeze(text))
 	for i := range calls {
 		if !calls[i].Hosted {
 			d.call(&calls[i])

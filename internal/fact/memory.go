@@ -81,7 +81,7 @@ func (m *Memory) Edits(t *transcript.Transcript, dialect string, places []Place)
 	if !m.Guarded() {
 		return transcript.Edits{}
 	}
-	edits := transcript.Edits{Rejoined: map[int]string{}}.Clone()
+	edits := transcript.Edits{}.Clone()
 	edits.Repairs = m.repairs(t)
 	for result, anchor := range m.resultAnchors(t, m.labels(SetAside)) {
 		if f := m.Find(SetAside, anchor); f != nil {
@@ -96,7 +96,6 @@ func (m *Memory) Edits(t *transcript.Transcript, dialect string, places []Place)
 	for _, place := range places {
 		if splice, ok := m.splice(t, place, dialect); ok {
 			edits.Splices = append(edits.Splices, splice)
-			m.rejoin(edits, t, place.Turn, place.Fact)
 		}
 	}
 	return edits

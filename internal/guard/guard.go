@@ -1,11 +1,11 @@
 // Package guard is the seam between the guards, which decide, and the round
-// loop, which carries their decisions out. A guard implements one or more of
-// Mender, CallJudge and StopJudge, each a pure function.
+// loop, which carries their decisions out. A Mender handles a request that
+// upstream has refused, and a Judge handles a reply.
 package guard
 
 import "github.com/turnguard/turnguard/internal/yamlconf"
 
-// Guard is a Mender, a CallJudge, a StopJudge, or several of them.
+// Guard is a Mender or a Judge.
 type Guard any
 
 // Settings are a guard's section of a policy.
@@ -37,7 +37,3 @@ const (
 
 // Values lists what a config may say.
 func (Mode) Values() []string { return []string{string(Enforce), string(Shadow), string(Off)} }
-
-// Note is something that a guard wants to know again later in the
-// conversation. It is stored, so it holds a digest and never text.
-type Note string

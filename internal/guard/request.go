@@ -2,10 +2,12 @@ package guard
 
 import (
 	"strings"
+	"time"
 
 	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/tools"
 	"github.com/turnguard/turnguard/internal/transcript"
+	public "github.com/turnguard/turnguard/policy/guard"
 )
 
 // The request headers that steer the guards.
@@ -21,6 +23,8 @@ type Habits struct {
 	Tools   tools.Habits      `yaml:",inline"`
 	// SideRequests are the runtime's own, such as a summary or a title.
 	SideRequests transcript.Signs `yaml:"side_requests"`
+	// Subagents are requests in which another model has written the user's turn.
+	Subagents transcript.Signs `yaml:"subagents"`
 }
 
 // Request is what guards know of a runtime's request.
@@ -34,6 +38,10 @@ type Request struct {
 	Phase bool
 	// Addressed is false where no user will read the answer.
 	Addressed bool
+	// Subagent is set where another model stands in the user's place.
+	Subagent bool
+	// Now is when the request came.
+	Now time.Time
 
 	// Edits are those that the request goes upstream with. The loop sets this and what follows.
 	Edits transcript.Edits
@@ -43,10 +51,11 @@ type Request struct {
 	FixedTools bool
 	// MayNudge is false if the run has had its nudge, or cannot have one.
 	MayNudge bool
-	// Noted reports whether a guard has left the note in this conversation.
-	Noted func(Note) bool
+	Notes    Notes
 	// Memory is the conversation's facts.
 	Memory *fact.Memory
+
+	view *public.View
 }
 
 // NewRequest prepares t, which came with the given headers, for the guards of s.
@@ -55,7 +64,8 @@ func (s *Set) NewRequest(t *transcript.Transcript, header func(name string) stri
 		Run:       t.Run(s.History),
 		Phase:     header(headerPhase) != "",
 		Addressed: !strings.EqualFold(header(headerAddressed), "false"),
-		Noted:     func(Note) bool { return false },
+		Subagent:  s.Subagents.Match(t, header),
+		Notes:     noNotes{},
 		Memory:    new(fact.Memory),
 	}
 	r.Side = r.Side || s.SideRequests.Match(t, header)
@@ -70,3 +80,6 @@ func (s *Set) NewRequest(t *transcript.Transcript, header func(name string) stri
 
 // Fixed reports whether the answer's text must go out as the model wrote it.
 func (r *Request) Fixed() bool { return r.Phase || r.WantsJSON }
+
+// Prose reports whether a line of turnguard's can end the turn: a person will read it, and the runtime can take it.
+func (r *Request) Prose() bool { return r.Addressed && !r.Subagent && !r.Fixed() && !r.MustCall }

@@ -2,11 +2,11 @@ package guard
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/turnguard/turnguard/internal/block"
 	"github.com/turnguard/turnguard/internal/glob"
-	"github.com/turnguard/turnguard/internal/transcript"
 )
 
 // Set is a policy as it applies to one request. It is immutable once built.
@@ -17,7 +17,9 @@ type Set struct {
 	Guards []Entry
 	Habits
 
-	Answer Answer
+	Answer Showing
+	// StepLimit, if set, is how many model calls the runtime allows in a run.
+	StepLimit int
 	// Keepalive is how long a stream may be held in silence.
 	Keepalive time.Duration
 	// MaxHold, if set, is how long an answer may be held from a runtime that counts no sign of life.
@@ -31,23 +33,18 @@ type Set struct {
 	// GiveUpReply, if set, is what the user reads in place of a block that stands.
 	GiveUpReply string
 
-	// MaxSteps bounds the upstream calls of a round whose answer is held.
-	MaxSteps int
-	// Ends reports whether the runtime ends its run with call. It may be nil.
-	Ends func(r *Request, call *transcript.Call) bool
-	// Carry returns new arguments for a round's call that put the held answer
-	// in it, for a runtime that shows nothing after that call; or "". It may be nil.
-	Carry func(r *Request, call *transcript.Call, answer string) string
-
 	// SharedHeaders look like a conversation's id, but this runtime shares them among conversations.
 	SharedHeaders glob.Set
 	// HTTPFallback is set for a runtime that uses HTTP once its WebSocket is refused.
 	HTTPFallback bool
 	// RefuseUnguarded is set where traffic that no guard can read must not pass.
 	RefuseUnguarded bool
-	// Unjudged is what the user is told in place of calls that a CallJudge failed on.
+	// Unjudged is what the user is told in place of calls that could not be judged.
 	Unjudged string
 }
+
+// gate names the guard that decides on calls.
+const gate = "gate"
 
 // Entry is one guard of a Set.
 type Entry struct {
@@ -56,19 +53,19 @@ type Entry struct {
 	Guard Guard
 }
 
-// Answer says how a stop turn's text reaches the user when a guard wants one more round.
-type Answer string
+// Showing says how much of a run's text the runtime shows, and so how a round must end.
+type Showing string
 
-// The ways to answer.
+// The ways to end a round.
 const (
-	// Held keeps the text back until the round is over.
-	Held Answer = "held"
-	// Live sends the text as it comes, and the round's calls after it.
-	Live Answer = "live"
+	// Held ends it with the answer again, for a runtime that shows only the last message.
+	Held Showing = "held"
+	// Live ends it with the model's own words.
+	Live Showing = "live"
 )
 
 // Values lists what a config may say.
-func (Answer) Values() []string { return []string{string(Held), string(Live)} }
+func (Showing) Values() []string { return []string{string(Held), string(Live)} }
 
 // Budget limits hidden upstream calls: probes, retries and nudges.
 type Budget struct {
@@ -93,20 +90,24 @@ func (s *Set) Mode() Mode {
 	return mode
 }
 
-// EndsRun reports whether the runtime ends its run with one of calls.
-func (s *Set) EndsRun(r *Request, calls []transcript.Call) bool {
-	for i := range calls {
-		if s.Ends != nil && s.Ends(r, &calls[i]) {
-			return true
-		}
+// With returns s with more guards. They go before the gate, which must have the last word on calls.
+func (s *Set) With(more []Entry) *Set {
+	if len(more) == 0 {
+		return s
 	}
-	return false
+	with := *s
+	at := slices.IndexFunc(s.Guards, func(e Entry) bool { return e.Name == gate })
+	with.Guards = slices.Concat(s.Guards[:at], more, s.Guards[at:])
+	return &with
 }
 
-// ReadsWhole reports whether a guard that judges stop turns needs the calls of tool in full.
+// GatesCalls reports whether the gate enforces.
+func (s *Set) GatesCalls() bool { return s.ModeOf(gate) == Enforce }
+
+// ReadsWhole reports whether a guard needs the calls of tool in full.
 func (s *Set) ReadsWhole(tool string) bool {
-	for _, g := range Each[StopJudge](s) {
-		if reader, ok := g.(WholeReader); ok && reader.ReadsWhole(tool) {
+	for _, g := range Each[WholeReader](s) {
+		if g.ReadsWhole(tool) {
 			return true
 		}
 	}

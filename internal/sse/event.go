@@ -10,6 +10,13 @@ type Event struct {
 	Raw  string
 	Name string
 	Data string
+	// Stray is set if a reader that is less strict, or that goes line by line, could find other JSON in the frame.
+	Stray bool
+}
+
+// IsComment reports whether e is a comment, which servers send as a sign of life.
+func (e Event) IsComment() bool {
+	return e.Data == "" && !e.Stray && strings.HasPrefix(e.Raw, ":") && strings.HasSuffix(e.Raw, "\n")
 }
 
 // New makes a server-sent event. Data must be JSON, in which a line break is only white space.
@@ -68,12 +75,15 @@ func parseEvent(raw string) Event {
 	for line := range strings.Lines(rest) {
 		field, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), ":")
 		switch value = strings.TrimPrefix(value, " "); {
-		case field == "event":
-			e.Name = value
-		case field == "data" && e.Data == "":
+		case field != "data":
+			if field == "event" {
+				e.Name = value
+			}
+			e.Stray = e.Stray || strings.Contains(line, "{") && (field != "" || strings.Contains(line, "data"))
+		case e.Data == "":
 			e.Data = value
-		case field == "data":
-			more = append(more, value)
+		default:
+			more, e.Stray = append(more, value), e.Stray || strings.HasPrefix(value, "{") && strings.HasSuffix(value, "}")
 		}
 	}
 	if len(more) > 0 {
@@ -86,5 +96,5 @@ func parseElement(raw string) Event {
 	if data := strings.TrimLeft(raw, "[, \t\r\n"); strings.HasPrefix(data, "{") {
 		return Event{Raw: raw, Data: data}
 	}
-	return Event{Raw: raw}
+	return Event{Raw: raw, Stray: strings.Contains(raw, "{")}
 }

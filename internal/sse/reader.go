@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 )
 
 // ErrTooLarge is returned for an event over the Reader's limit.
@@ -54,7 +55,7 @@ func (r *Reader) Next() (Event, error) {
 	r.start, r.scanned, r.end = end, end, 0
 	switch {
 	case !whole && !errors.Is(r.err, io.EOF):
-		return Event{Raw: raw}, nil
+		return Event{Raw: raw, Stray: strings.Contains(raw, "{")}, nil
 	case r.array:
 		return parseElement(raw), nil
 	}

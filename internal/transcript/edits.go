@@ -32,9 +32,6 @@ type Edits struct {
 	Repairs []Repair
 	// Cuts are not stored: a flattened history is sent once.
 	Cuts []Cut
-	// Rejoined holds items that the runtime was not given but the provider
-	// needs back, by the index of their turn.
-	Rejoined map[int]string
 	// Offer, if set, narrows the tools.
 	Offer []string
 }
@@ -44,9 +41,8 @@ type Edits struct {
 type Splice struct {
 	// Before is the index of the turn.
 	Before int
-	// Hidden goes in front of the turn, followed by Nudge as a user's turn if that is set.
+	// Hidden goes in front of the turn.
 	Hidden string
-	Nudge  string
 	// Turn, if set, is the turn as the provider wrote it, and replaces the runtime's copy.
 	Turn string
 	// Refused are the results of its calls that the runtime was not given.
@@ -67,7 +63,7 @@ type Refused struct {
 
 // Empty reports whether e changes nothing.
 func (e Edits) Empty() bool {
-	return len(e.Notices)+len(e.Turns)+len(e.Splices)+len(e.Repairs)+len(e.Cuts)+len(e.Rejoined)+len(e.Offer) == 0
+	return len(e.Notices)+len(e.Turns)+len(e.Splices)+len(e.Repairs)+len(e.Cuts)+len(e.Offer) == 0
 }
 
 // Clone returns a copy that can be changed.

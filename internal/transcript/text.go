@@ -40,19 +40,24 @@ func (t Text) Then(v rawjson.Value) Text {
 
 // String decodes the text, each time it is called. Text parts are joined by
 // line breaks and other parts are left out; an object is given as its JSON.
-func (t Text) String() string {
+func (t Text) String() string { return t.join("\n") }
+
+// Written returns the text as a model wrote it. Its parts are pieces of a stream, so nothing goes between them.
+func (t Text) Written() string { return t.join("") }
+
+func (t Text) join(between string) string {
 	if t.earlier == nil {
-		return t.last()
+		return t.last(between)
 	}
 	var texts []string
 	for at := &t; at != nil; at = at.earlier {
-		texts = append(texts, at.last())
+		texts = append(texts, at.last(between))
 	}
 	slices.Reverse(texts)
-	return strings.Join(texts, "\n")
+	return strings.Join(texts, between)
 }
 
-func (t Text) last() string {
+func (t Text) last(between string) string {
 	switch v := t.value; {
 	case v.IsString():
 		return v.Str()
@@ -63,7 +68,7 @@ func (t Text) last() string {
 				texts = append(texts, text.Str())
 			}
 		}
-		return strings.Join(texts, "\n")
+		return strings.Join(texts, between)
 	case v.Exists():
 		return v.Raw()
 	}

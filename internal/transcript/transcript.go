@@ -32,6 +32,8 @@ type Transcript struct {
 	Stream bool
 	// WantsJSON is set when the answer must be JSON, so nothing can be added to it.
 	WantsJSON bool
+	// MustCall is set when the reply has to call a tool.
+	MustCall bool
 	// Partial is set when some history is out of sight: compacted, or kept by the provider.
 	Partial bool
 	// Form is the dialect's. It is nil for a transcript that was not read from a request.
@@ -66,6 +68,8 @@ type Call struct {
 	Namespace string
 	// Arguments is JSON, or free text for a custom tool.
 	Arguments Text
+	// FreeText is set for a tool whose arguments need not be JSON.
+	FreeText bool
 	// Hosted is set when the provider runs the tool, not the runtime.
 	Hosted bool
 	// Result is nil until the call is answered.
@@ -204,6 +208,8 @@ type Reply struct {
 	Interwoven bool
 	// Media is set when the reply holds an image, a sound or a file, and Cited when its text has citations.
 	Media, Cited bool
+	// Several is set when the reply is one of several choices. Calls holds those of all.
+	Several bool
 	// Strange is set when the reply ended for a reason that its dialect does not know.
 	Strange bool
 }

@@ -63,7 +63,7 @@ var claimsCases = []scenario{
 	{name: "a nudge that mends the claim", policy: nudgeClaims, only: notChained, play: func(s *scene) {
 		s.edited()
 		test := s.test(testsPass)
-		s.next(thinking(says(falseClaim)), thinking(says("Running them.", test))).via("ok ok").runs("", test)
+		s.next(thinking(says(falseClaim)), thinking(says("Running them.", test))).via("ok ok").runs(falseClaim, test)
 		s.next(says(closer)).via("ok").answers(falseClaim)
 		s.carriesOn()
 	}},
@@ -113,7 +113,7 @@ var claimsCases = []scenario{
 	{name: "one nudge serves both guards", policy: nudgeClaims, play: func(s *scene) {
 		s.stranded()
 		send := s.send("send", "report.pdf", sentOK)
-		nudge := s.next(says(falseClaim), uses(send)).via("ok ok").runs("", send).sent().Last().Text
+		nudge := s.next(says(falseClaim), uses(send)).via("ok ok").runs(falseClaim, send).sent().Last().Text
 		assert.Contains(s, nudge, "report.pdf")
 		assert.Contains(s, nudge, "test")
 		s.next(says(closer)).via("ok").answersWithMore(falseClaim)

@@ -26,7 +26,9 @@ var dialectCases = []scenario{
 		assert.Equal(s, []bool{true, true, false, true, true}, thoughts(s.carriesOn().sent()))
 	}},
 	{name: "thinking bound to a lost nudge is stripped once", only: in(fake.Messages), play: func(s *scene) {
-		s.nudged(sentOK)
+		s.stranded()
+		s.next(thinking(says(done)), thinking(uses(s.read("a", "A."))))
+		s.next(thinking(uses(s.send("send", "report.pdf", sentOK))))
 		s.next(says(closer)).answers(done)
 		s.loseFacts()
 		s.lenient = true
@@ -90,7 +92,7 @@ var dialectCases = []scenario{
 			return thinking(r)
 		}
 		send := s.send("send", "report.pdf", sentOK)
-		s.next(searching("srvtoolu_01", says(done)), searching("srvtoolu_02", says("Sending.", send))).via("ok ok").runs("", send)
+		s.next(searching("srvtoolu_01", says(done)), searching("srvtoolu_02", says("Sending.", send))).via("ok ok").runs(done, send)
 		s.next(says(closer)).via("ok").answers(done)
 		s.carriesOn()
 	}},

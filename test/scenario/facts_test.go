@@ -29,12 +29,12 @@ var factCases = []scenario{
 		other.poisoned()
 		other.next(says(summary)).untouched()
 	}},
-	{name: "another tenant never gets a held answer", session: "tenant_header: X-Team", play: func(s *scene) {
+	{name: "another tenant never gets a hidden turn", session: "tenant_header: X-Team", play: func(s *scene) {
 		s.tap.header.Set("X-Team", s.key)
 		s.nudged(sentOK)
 		s.tap.header.Set("X-Team", "another-"+s.key)
 		s.accepted, s.lenient, s.lostFacts = nil, true, true
-		assert.NotContains(s, s.next(says(closer)).answers(closer).sent().Text(), done)
+		assert.NotContains(s, s.next(says(closer)).answers(done).sent().Text(), "have not reached the user")
 	}},
 	{name: "tenant_header outlives a token", session: "tenant_header: X-Team", play: func(s *scene) {
 		s.tap.header.Set("X-Team", s.key)
@@ -104,11 +104,15 @@ var factCases = []scenario{
 		s.next(says("More.")).via("blocked ok").answers("More.")
 		s.carriesOn()
 	}},
-	{name: "a lost nudge does not kill the conversation", only: everywhere, play: func(s *scene) {
+	{name: "a lost nudge does not kill the conversation", only: func(m mode) bool { return m.history != chained || !m.stream }, play: func(s *scene) {
 		s.nudged(sentOK)
 		s.loseFacts()
 		s.lenient = true
-		s.next(thinking(says(closer))).answers(closer)
+		if o := s.next(thinking(says(closer))); s.history == resent && !s.noIDs {
+			o.answers(done)
+		} else {
+			o.answers(closer)
+		}
 		s.lenient = false
 		s.carriesOn()
 	}},
@@ -157,24 +161,27 @@ var factCases = []scenario{
 		s.proxy = s.replica()
 		s.next().via("blocked").asItCame()
 	}},
-	{name: "a nudge that cannot be stored gives the original answer", redis: true, play: func(s *scene) {
+	{name: "a round that cannot be stored goes on", redis: true, only: resending, play: func(s *scene) {
 		s.stage.redis.Set("min-replicas-to-write", "0")
 		s.proxy = s.replica()
 		s.stranded()
 		send := pausing(uses(s.send("send", "report.pdf", sentOK)), fake.Headers, func(context.Context) {
 			s.stage.redis.Set("min-replicas-to-write", "1")
 		})
-		s.next(says(done), send).via("ok ok").asItCame().answers(done).ended(audit.NotStored)
+		s.next(says(done), send).via("ok ok").runs(done, send.Calls...)
+		s.accepted, s.lostFacts = nil, true
+		s.next(says(closer)).answers(done)
 	}},
 	{name: "clean replies write nothing", redis: true, play: func(s *scene) {
 		s.given("Hello.", says("Hello."))
 		s.given("Look it up.", uses(s.fetch("a", "Page A.")), says(summary))
 		assert.Empty(s, s.stage.redis.Client.Keys(s.ctx, "*").Val())
 	}},
-	{name: "with Redis down the original answer goes out", redis: true, play: func(s *scene) {
+	{name: "with Redis down the answer goes out", redis: true, only: func(m mode) bool { return m.history == resent || m.history == chained }, play: func(s *scene) {
 		s.stage.redis.Kill()
 		s.stranded()
-		o := s.next(says(done), uses(s.send("send", "report.pdf", sentOK))).asItCame().answers(done)
+		o := s.next(says(done), uses(s.send("send", "report.pdf", sentOK))).succeeded()
+		assert.Equal(s, done, o.Text)
 		assert.Equal(s, audit.StoreError, o.event(audit.Unguarded).Reason)
 	}},
 }

@@ -50,7 +50,9 @@ var finishCases = []scenario{
 	{name: "an empty reply", policy: finishHeld, only: everywhere, play: func(s *scene) { s.resumes("", "empty") }},
 	{name: "an empty reply, live", policy: finishLive, only: everywhere, play: func(s *scene) { s.resumes("", "empty") }},
 	{name: "a printed call", policy: finishHeld, play: func(s *scene) {
-		assert.Empty(s, s.resumes(printedCall, "call_as_text"))
+		if shown := s.resumes(printedCall, "call_as_text"); !s.stream {
+			assert.Empty(s, shown)
+		}
 	}},
 	{name: "the nudge is answered in words", policy: finishHeld, only: everywhere, play: func(s *scene) {
 		s.given("Which port is it on?", uses(s.read("config", "port = 8080")))

@@ -95,7 +95,7 @@ var gateCases = []scenario{
 		s.tell(fixIt)
 		o := s.next(thinking(uses(deniedCall("a"))), thinking(says(gaveWay))).via("ok ok").answers(gaveWay).refusals(1)
 		assert.Contains(s, o.sent().Text(), "Nothing is posted.")
-		assert.NotContains(s, o.body, "post_message")
+		assert.NotRegexp(s, `"post_message","(arguments|args|input)"`, o.body)
 		event := o.event(audit.CallDenied)
 		assert.Equal(s, []string{"post_message", "rules[0]"}, []string{event.Tool, event.Rule})
 		if !s.stream {

@@ -116,7 +116,7 @@ var waitCases = []scenario{
 		s.accepted = nil
 		s.next(hanging(says(closer), fake.Closing)).answers(done)
 	}},
-	{name: "max_hold lets the answer go", later: "max_hold: 1ms", only: streamed, play: func(s *scene) {
+	{name: "max_hold lets the answer go", later: "max_hold: 1ms, delivery: {mode: off}, " + blockClaims, only: streamed, play: func(s *scene) {
 		s.stranded()
 		s.switchPolicy()
 		slow := says(done)
@@ -142,6 +142,6 @@ var waitCases = []scenario{
 	{name: "signs of life while a notice may be added", policy: annotate, later: quickKeepalive + ", " + annotate, only: func(m mode) bool { return m.dialect == fake.Messages && m.stream }, play: func(s *scene) {
 		s.edited()
 		s.switchPolicy()
-		s.next(s.slow(says(summary), fake.Closing)).answers(summary)
+		s.next(s.stalls(says(summary), fake.Closing)).answers(summary)
 	}},
 }

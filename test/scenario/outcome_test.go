@@ -213,6 +213,11 @@ func (o *outcome) fails(status int) *outcome {
 func (o *outcome) asItCame() *outcome {
 	o.scene.Helper()
 	require.Equal(o.scene, o.first.status, o.status, "%v", o)
+	// Gemini's last words share an event with the end, which is split so that they need not wait for a nudge.
+	if nudged := len(o.upstream) > 1 && len(o.sent().Turns) > len(o.upstream[0].Turns); nudged && o.scene.stream &&
+		o.scene.dialect == fake.Gemini {
+		return o.answers(o.upstream[0].Reply.Text)
+	}
 	require.Equal(o.scene, o.first.body, o.body, "%v", o)
 	for _, name := range []string{"Content-Type", "X-Request-Id", "Retry-After"} {
 		require.Equal(o.scene, o.first.header.Get(name), o.header.Get(name), name)

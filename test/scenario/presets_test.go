@@ -37,7 +37,7 @@ var presetCases = []scenario{
 		s.tools = []string{"write", "tool_call"}
 		s.given("Write it.", uses(s.call("w", "write", `{"path":"a.csv"}`, "Successfully wrote 8 bytes to a.csv")))
 		send := s.call("m", "tool_call", `{"id":"message","args":{"media":"a.csv"}}`, `{"result":{"ok":true}}`)
-		s.next(says(done), uses(send)).via("ok ok").runs("", send)
+		s.next(says(done), uses(send)).via("ok ok").runs(done, send)
 		s.next(says("NO_REPLY")).via("ok").answers(done).ended("delivered")
 	}},
 	{name: "a side request", policy: "claims: {mode: enforce, action: block}, " + finishHeld, play: func(s *scene) {

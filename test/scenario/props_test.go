@@ -94,7 +94,7 @@ func (s *scene) nudged(result string) *outcome {
 	s.Helper()
 	s.stranded()
 	send := s.send("send", "report.pdf", result)
-	return s.next(thinking(says(done)), thinking(says("Sending it now.", send))).via("ok ok").runs("", send)
+	return s.next(thinking(says(done)), thinking(says("Sending it now.", send))).via("ok ok").runs(done, send)
 }
 
 // edited plays a run that changes code and runs no tests.

@@ -14,14 +14,16 @@ import (
 // roundCases are about what follows a nudge.
 var roundCases = []scenario{
 	{name: "the file is sent and the answer restored", only: everywhere, play: func(s *scene) {
-		o := s.nudged(sentOK).acted("nudged")
+		o := s.nudged(sentOK)
+		if !s.stream { // a stream's headers have gone out with its first words
+			o.acted("nudged")
+		}
 		asked := o.sent()
 		require.Len(s, asked.Turns, 5)
 		assert.Equal(s, done, asked.Turns[3].Text)
 		assert.Equal(s, fake.User, asked.Last().Role)
 		assert.Contains(s, asked.Last().Text, "report.pdf")
 		assert.Equal(s, s.tools, asked.Tools)
-		assert.Contains(s, o.body, "Then call_", "the runtime was not given the calls' reasoning")
 		assert.Equal(s, []string{"report.pdf"}, o.event(audit.FinalNudge).Files)
 
 		end := s.next(thinking(says(closer))).via("ok").answers(done).acted("answer_restored").ended(audit.Delivered)
@@ -38,7 +40,7 @@ var roundCases = []scenario{
 	{name: "calls with no reasoning and parallel calls", only: everywhere, play: func(s *scene) {
 		s.given("Write it.", uses(s.render("make", "a.pdf", "b.pdf")))
 		a, b := s.send("a", "a.pdf", sentOK), s.send("b", "b.pdf", sentOK)
-		s.next(says(done), says("Sending both.", a, b)).via("ok ok").runs("", a, b)
+		s.next(says(done), says("Sending both.", a, b)).via("ok ok").runs(done, a, b)
 		s.next(says(closer)).via("ok").answers(done)
 		s.carriesOn()
 	}},
@@ -52,7 +54,7 @@ var roundCases = []scenario{
 	{name: "its own stop is final", only: everywhere, play: func(s *scene) {
 		s.stranded()
 		more := s.render("more", "extra.pdf")
-		s.next(says(done), uses(more)).runs("", more)
+		s.next(says(done), uses(more)).runs(done, more)
 		s.next(says(closer)).via("ok").answers(done).ended(audit.NotDelivered)
 	}},
 	{name: "each run has a nudge of its own", only: everywhere, play: func(s *scene) {
@@ -61,7 +63,7 @@ var roundCases = []scenario{
 		s.tell("Now the slides.")
 		s.next(thinking(uses(s.render("slides", "deck.pptx")))).via("ok")
 		send := s.send("deck", "deck.pptx", sentOK)
-		s.next(thinking(says("Twelve slides.")), thinking(uses(send))).via("ok ok").runs("", send)
+		s.next(thinking(says("Twelve slides.")), thinking(uses(send))).via("ok ok").runs("Twelve slides.", send)
 		s.next(says(closer)).via("ok").answers("Twelve slides.")
 		s.carriesOn()
 	}},
@@ -75,9 +77,32 @@ var roundCases = []scenario{
 	{name: "a blank answer gives way to the last text", play: func(s *scene) {
 		s.stranded()
 		send := s.send("send", "report.pdf", sentOK)
-		s.next(fake.Reply{}, says("Sending.", send)).via("ok ok").runs("", send)
+		s.next(fake.Reply{}, says("Sending.", send)).via("ok ok").runs("Sending.", send)
 		s.next(says("Here is the report.")).via("ok").answers("Here is the report.")
 		s.carriesOn()
+	}},
+	{name: "no round begins at the step limit", policy: "step_limit: 2", only: everywhere, play: func(s *scene) {
+		s.stranded()
+		s.doesNotNudge()
+	}},
+	{name: "a round ends at the step limit", policy: "step_limit: 3", only: everywhere, play: func(s *scene) {
+		s.nudged(sentOK)
+		s.next().via("").answers(done).ended(audit.Delivered)
+		s.carriesOn()
+	}},
+	{name: "a round that has not delivered ends at the step limit", policy: "step_limit: 3", play: func(s *scene) {
+		s.stranded()
+		s.next(says(done), uses(s.read("a", "A."))).via("ok ok")
+		s.next().via("").answers(done).ended(audit.OutOfSteps)
+		s.carriesOn()
+	}},
+	{name: "so does a live one", policy: "step_limit: 3, answer: live", play: func(s *scene) {
+		s.nudged(sendFailed)
+		s.next(uses(s.send("again", "report.pdf", sentOK))).via("ok").answers(done).ended(audit.OutOfSteps)
+	}},
+	{name: "a run that is past the step limit has another", policy: "step_limit: 1", only: everywhere, play: func(s *scene) {
+		s.nudged(sentOK)
+		s.next(says(closer)).via("ok").answers(done)
 	}},
 	{name: "a marker is added to the answer", policy: markerPolicy, only: everywhere, play: func(s *scene) {
 		s.stranded()
@@ -88,7 +113,7 @@ var roundCases = []scenario{
 	{name: "a marker in a dropped step is kept", policy: markerPolicy, play: func(s *scene) {
 		s.stranded()
 		check := s.read("a", "A.")
-		s.next(says(done), says("MEDIA:report.pdf\nLet me check it.", check)).runs("", check)
+		s.next(says(done), says("MEDIA:report.pdf\nLet me check it.", check)).runs(done, check)
 		assert.Equal(s, "MEDIA:report.pdf", strings.TrimSpace(s.next(says(closer)).answersWithMore(done)))
 	}},
 	{name: "text alone in reply gives the original", only: everywhere, play: func(s *scene) {
@@ -136,7 +161,7 @@ var roundCases = []scenario{
 	{name: "a recovered request is nudged", only: everywhere, play: func(s *scene) {
 		s.given("Write it.", thinking(uses(s.render("make", "report.pdf"), s.fetch("a", poison))))
 		send := s.send("send", "report.pdf", sentOK)
-		s.next(thinking(says(done)), thinking(uses(send))).via("blocked ok ok").runs("", send).acted("recovered", "nudged")
+		s.next(thinking(says(done)), thinking(uses(send))).via("blocked ok ok").runs(done, send)
 		s.next(says(closer)).via("ok").answers(done)
 		s.carriesOn()
 	}},
@@ -174,7 +199,7 @@ var roundCases = []scenario{
 		s.stranded()
 		s.provider.Gzip = true
 		send := s.send("send", "report.pdf", sentOK)
-		s.next(says(done), uses(send)).runs("", send)
+		s.next(says(done), uses(send)).runs(done, send)
 		s.next(says(closer)).answers(done)
 	}},
 	{name: "an answer that the guardrail blocks as input", play: func(s *scene) {

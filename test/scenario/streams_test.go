@@ -15,6 +15,7 @@ const (
 	// quickKeepalive is for a case's later policy. Under it a busy machine would add keep-alives to the
 	// replies that set the scene, which must come byte for byte.
 	quickKeepalive = "keepalive: 10ms"
+	allEnforcing = "finish: {mode: enforce}, claims: {mode: enforce, action: nudge}, gate: {mode: enforce}"
 	// leak is how long something wrongly released is given to show. A slow machine can only hide a fault.
 	leak = 40 * time.Millisecond
 )
@@ -41,6 +42,19 @@ func (s *scene) slow(r fake.Reply, stage fake.Stage) fake.Reply {
 			before := s.signsOfLife()
 			s.await("a keep-alive", func() bool { return s.signsOfLife() > before })
 		}
+	})
+}
+
+// stalls makes the provider stop before stage, until the runtime has had the sign of life that upstream's
+// last event has earned. No other may follow, or the runtime could not tell that upstream is dead.
+func (s *scene) stalls(r fake.Reply, stage fake.Stage) fake.Reply {
+	return pausing(r, stage, func(context.Context) {
+		s.await("a keep-alive", func() bool { return s.signsOfLife() > 0 })
+		s.await("the keep-alives to stop", func() bool {
+			before := s.signsOfLife()
+			time.Sleep(leak)
+			return s.signsOfLife() == before
+		})
 	})
 }
 
@@ -83,11 +97,11 @@ var streamCases = []scenario{
 		s.poisoned()
 		s.next(s.withheld(says(summary), "Here is")).answers(summary)
 	}},
-	{name: "a reply that may be nudged waits for its end", only: streamed, play: func(s *scene) {
+	{name: "text flows though it may be nudged", policy: allEnforcing, only: streamed, play: func(s *scene) {
 		s.stranded()
-		s.next(s.withheld(says(done), "Done"), says(closer)).answers(done)
+		s.next(s.live(says(done), "Done"), says(closer)).answers(done)
 	}},
-	{name: "the first tool call ends that wait", only: streamed, play: func(s *scene) {
+	{name: "a call flows though text might have been nudged", only: streamed, play: func(s *scene) {
 		s.stranded()
 		send := s.send("send", "report.pdf", sentOK)
 		s.next(s.live(says("Sending.", send), "send_attachments")).untouched().runs("Sending.", send)
@@ -109,7 +123,7 @@ var streamCases = []scenario{
 		s.stranded()
 		s.switchPolicy()
 		send := s.send("send", "report.pdf", sentOK)
-		s.next(s.slow(thinking(says(done)), fake.Closing), s.slow(thinking(uses(send)), fake.Headers)).via("ok ok").runs("", send)
+		s.next(thinking(says(done)), s.slow(thinking(uses(send)), fake.Headers)).via("ok ok").runs(done, send)
 		s.next(s.slow(says(closer), fake.Closing)).via("ok").answers(done)
 		s.carriesOn()
 	}},
@@ -119,13 +133,13 @@ var streamCases = []scenario{
 		s.next(thinking(says(done)), s.slow(fake.Error(http.StatusInternalServerError), fake.Headers)).via("ok failed").answers(done)
 		s.carriesOn()
 	}},
-	{name: "keep-alives before a call that ends the wait", later: quickKeepalive, only: streamed, play: func(s *scene) {
+	{name: "keep-alives before a call that ends the wait", later: quickKeepalive + ", " + blockClaims, only: streamed, play: func(s *scene) {
 		s.stranded()
 		s.switchPolicy()
 		send := s.send("send", "report.pdf", sentOK)
-		s.next(s.slow(says("Sending.", send), fake.Calling)).via("ok").runs("Sending.", send)
+		s.next(s.stalls(says("Sending.", send), fake.Calling)).via("ok").runs("Sending.", send)
 	}},
-	{name: "keep-alives while deltas trickle in", later: quickKeepalive, only: streamed, play: func(s *scene) {
+	{name: "keep-alives while deltas trickle in", later: quickKeepalive + ", " + blockClaims, only: streamed, play: func(s *scene) {
 		s.stranded()
 		s.switchPolicy()
 		steady := says(done)
@@ -150,20 +164,20 @@ var streamCases = []scenario{
 	{name: "keep-alives after a recovery", later: quickKeepalive, only: func(m mode) bool { return m.stream }, play: func(s *scene) {
 		s.given("Write it.", uses(s.render("make", "report.pdf"), s.fetch("a", poison)))
 		s.switchPolicy()
-		s.next(s.slow(says(done), fake.Closing), says(closer)).via("blocked ok ok").answers(done)
+		s.next(says(done), s.slow(says(closer), fake.Headers)).via("blocked ok ok").answers(done)
 		s.carriesOn()
 	}},
 	{name: "keep-alives before a blocked claim", policy: blockClaims, later: quickKeepalive + ", " + blockClaims, only: streamed, play: func(s *scene) {
 		s.edited()
 		s.switchPolicy()
-		assert.NotContains(s, s.next(s.slow(says(falseClaim), fake.Closing)).stopped().Text, "I fixed the bug")
+		assert.NotContains(s, s.next(s.stalls(says(falseClaim), fake.Closing)).stopped().Text, "I fixed the bug")
 		s.carriesOn()
 	}},
-	{name: "after a 200 a failure is an error event", later: quickKeepalive, only: streamed, play: func(s *scene) {
+	{name: "after a 200 a failure is an error event", later: quickKeepalive + ", " + blockClaims, only: streamed, play: func(s *scene) {
 		s.stranded()
 		s.switchPolicy()
 		failing := fake.Reply{Text: done, Fail: &fake.Failure{At: fake.Closing, Status: 500, Message: "Overloaded"}}
-		assert.ErrorContains(s, s.next(s.slow(failing, fake.Closing)).via("failed").fails(http.StatusOK).err, "Overloaded")
+		assert.ErrorContains(s, s.next(s.stalls(failing, fake.Closing)).via("failed").fails(http.StatusOK).err, "Overloaded")
 	}},
 	{name: "a cut stream never looks complete", only: streamed, play: func(s *scene) {
 		cut := fake.Reply{Text: done, Fail: &fake.Failure{At: fake.Closing, Drop: true}}

@@ -25,7 +25,6 @@ func TestRounds(t *testing.T) {
 	}
 }
 
-func ticketed(m mode) bool   { return !m.noIDs }
 func ticketless(m mode) bool { return m.noIDs }
 
 // resending is for runtimes that hold the history, and its tickets.
@@ -71,17 +70,19 @@ var ticketCases = []scenario{
 		late.next(says("Sent.")).untouched()
 		mine.next(says(closer)).answers(done)
 	}},
-	{name: "with no ticket, an earlier twin stops the hold", only: ticketless, play: func(s *scene) {
-		early, mine := s.twin(), s.twin()
+	{name: "with no ticket, a twin gets only its own answer", only: ticketless, play: func(s *scene) {
+		early, mine, late := s.twin(), s.twin(), s.twin()
 		early.next(uses(early.send("send", "report.pdf", sentOK))).untouched()
-		mine.next(says(done), uses(mine.send("send", "report.pdf", sentOK))).via("ok ok").asItCame().ended(audit.Ambiguous)
-		early.next(says("Sent.")).untouched()
-	}},
-	{name: "with no ticket, a later twin never gets the answer", only: ticketless, play: func(s *scene) {
-		mine, late := s.twin(), s.twin()
 		mine.next(says(done), uses(mine.send("send", "report.pdf", sentOK))).via("ok ok")
-		late.next(uses(late.send("send", "report.pdf", sentOK))).untouched()
-		late.next(says("Sent.")).untouched().ended(audit.Ambiguous)
+		late.next(says("Mine."), uses(late.send("send", "report.pdf", sentOK))).via("ok ok")
+		early.next(says("Sent.")).untouched()
+		mine.next(says(closer)).answers(done)
+		late.next(says(closer)).answers("Mine.")
+	}},
+	{name: "a runtime that gives calls ids of its own", only: resending, play: func(s *scene) {
+		id := s.nudged(sentOK).Calls[0].ID
+		s.rewrite(id, "call_own_2")
+		assert.Contains(s, s.next(says(closer)).via("ok").answers(done).sent().Text(), "have not reached the user")
 	}},
 	{name: "with no ticket, any context tells callers apart", only: ticketless, play: func(s *scene) {
 		for i, differ := range []func(*scene){
@@ -105,16 +106,16 @@ var ticketCases = []scenario{
 		o := s.next(says(closer)).answers(done)
 		assert.Equal(s, "chat-1", o.header.Get(conversationHeader))
 	}},
-	{name: "with no ticket, a changed history is audited", only: ticketless, play: func(s *scene) {
+	{name: "with no ticket, a changed history still ends with the answer", only: ticketless, play: func(s *scene) {
 		s.nudged(sentOK)
 		s.system, s.accepted = s.system+" It is noon.", nil
-		s.next(says(closer)).answers(closer).ended(audit.Unmatched)
+		s.next(says(closer)).answers(done)
 	}},
-	{name: "a ticket that leads nowhere is audited", only: ticketed, play: func(s *scene) {
-		s.nudged(sendFailed)
+	{name: "a lost store costs no answer", only: resending, play: func(s *scene) {
+		s.nudged(sentOK)
 		s.loseFacts()
-		s.lenient = true
-		s.next(says(closer)).answers(closer).ended(audit.Unmatched)
+		s.next(says(closer)).via("ok").answers(done)
+		s.carriesOn()
 	}},
 	{name: "regenerating never gives the old answer", play: func(s *scene) {
 		for i, answer := range []string{done, "A second try."} {
@@ -130,9 +131,8 @@ var ticketCases = []scenario{
 		s.nudged(sentOK)
 		o := s.next(says(closer))
 		body, _ := sjson.Delete(o.request, "tools")
-		body, _ = sjson.SetRaw(body, "response_format", `{"type":"json_object"}`)
-		s.script(says(`{"title":"Report"}`))
-		assert.Contains(s, s.sideCall("/v1/chat/completions", body).body, "title")
+		s.script(says("A title"))
+		assert.Contains(s, s.sideCall("/v1/chat/completions", body).body, "A title")
 	}},
 	{name: "a round that goes on in another dialect", only: func(m mode) bool { return m.dialect == fake.Responses && m.history == resent && !m.stream }, play: func(s *scene) {
 		id := s.nudged(sentOK).Calls[0].ID
@@ -172,7 +172,7 @@ var ticketCases = []scenario{
 		}
 	}},
 	{name: "one id for a whole conversation", only: everywhere, play: func(s *scene) {
-		first := s.nudged(sentOK).header.Get(conversationHeader)
+		first := s.nudged(sentOK).event(audit.FinalNudge).Conversation
 		require.NotEmpty(s, first)
 		assert.Equal(s, first, s.next(says(closer)).header.Get(conversationHeader))
 		s.tell("Thanks.")

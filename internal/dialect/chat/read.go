@@ -29,6 +29,8 @@ func (d Dialect) Read(r *dialect.Request) {
 	r.Session = dialect.Session(root)
 
 	choice := root.Get("tool_choice").Or(root.Get("function_call"))
+	r.MustCall = choice.Str() == "required" || choice.Str() == "any" || name(choice) != "" ||
+		choice.Get("allowed_tools").Get("mode").Str() == "required"
 	if choice.Str() != "none" {
 		for tool := range choice.Get("allowed_tools").Get("tools").Or(tools(root)).Items() {
 			r.Tools = append(r.Tools, name(tool))
@@ -81,6 +83,7 @@ func calls(message rawjson.Value) []transcript.Call {
 			ID:        call.Get("id").Str(),
 			Tool:      f.Get("name").Str(),
 			Arguments: transcript.Content(f.Get("arguments").Or(f.Get("input"))),
+			FreeText:  call.Get("custom").Exists(),
 			Source:    call,
 		})
 	}

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,10 +16,13 @@ func (Dialect) Reply(body rawjson.Value) transcript.Reply {
 	choices, usage := body.Get("choices"), body.Get("usage")
 	message := choices.First().Get("message")
 	reply := transcript.Reply{
-		ID:    body.Get("id").Str(),
-		Text:  transcript.Content(message.Get("content")).String(),
-		Calls: calls(message),
-		Usage: transcript.Usage{Input: usage.Get("prompt_tokens").Int(), Output: usage.Get("completion_tokens").Int()},
+		ID:      body.Get("id").Str(),
+		Text:    transcript.Content(message.Get("content")).String(),
+		Several: choices.Len() > 1,
+		Usage:   transcript.Usage{Input: usage.Get("prompt_tokens").Int(), Output: usage.Get("completion_tokens").Int()},
+	}
+	for choice := range choices.Items() {
+		reply.Calls = append(reply.Calls, calls(choice.Get("message"))...)
 	}
 	reply.Media, reply.Cited = message.Get("images").Filled() || message.Get("audio").Exists(), message.Get("annotations").Filled()
 	var normal bool
@@ -68,7 +72,7 @@ func (Dialect) SetArguments(p *rawjson.Patch, call *transcript.Call, arguments s
 	if old := call.Arguments.Value(); old.IsObject() {
 		p.Replace(old, arguments)
 	} else {
-		p.Replace(old, rawjson.Quote(arguments))
+		p.Set(inner(call.Source), "arguments", rawjson.Quote(arguments))
 	}
 }
 
@@ -135,12 +139,19 @@ func (Dialect) Amend(p *rawjson.Patch, body rawjson.Value, a dialect.Amendment) 
 	}
 }
 
-func (Dialect) Compose(a dialect.Answer) string {
-	message := rawjson.Object("role", `"assistant"`, "content", rawjson.Quote(a.Text))
-	if from := a.From.Get("choices").First().Get("message"); from.Exists() {
-		message = rawjson.Object("role", `"assistant"`, "content", from.Get("content").Raw(),
-			"annotations", from.Get("annotations").Raw(), "images", from.Get("images").Raw())
+// padding returns blank reasoning if the conversation's turns have some, since DeepSeek then refuses a turn without.
+func padding(a dialect.Answer) string {
+	turns := append(dialect.List(a.Request.Get("messages")), a.Like.Get("choices").First().Get("message"))
+	if slices.ContainsFunc(turns, func(turn rawjson.Value) bool { return turn.Get("reasoning_content").IsString() }) {
+		return `" "`
 	}
+	return ""
+}
+
+func (Dialect) Compose(a dialect.Answer) string {
+	from := a.From.Get("choices").First().Get("message")
+	message := rawjson.Object("role", `"assistant"`, "content", cmp.Or(from.Get("content").Raw(), rawjson.Quote(a.Text)),
+		"annotations", from.Get("annotations").Raw(), "images", from.Get("images").Raw(), "reasoning_content", padding(a))
 	return rawjson.Object(
 		"id", rawjson.Quote(dialect.FreshID("chatcmpl-")),
 		"object", `"chat.completion"`,

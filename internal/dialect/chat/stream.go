@@ -2,23 +2,41 @@ package chat
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/sse"
+	"github.com/turnguard/turnguard/internal/transcript"
 )
 
 const doneMark = "[DONE]"
 
 type stream struct {
-	opening       string // the first chunk with an id, or else the latest
-	identified    bool
-	message       dialect.Draft
-	finish, usage string
-	alternatives  bool
-	done          bool
+	opening    string // the first chunk with an id, or else the latest
+	identified bool
+	// choices are in the order in which they began. Some servers number their only one 1.
+	choices []*choice
+	usage   string
+	// request is nil where the reply is read alone.
+	request             *dialect.Request
+	done, failed, doubt bool
 }
+
+type choice struct {
+	index   int
+	message dialect.Draft
+	finish  string
+	// names holds the pieces in which the names of its calls came.
+	names []string
+}
+
+// maxChoices is more than any API gives.
+const maxChoices = 128
+
+// Answers tells the stream which tools are on offer.
+func (s *stream) Answers(r *dialect.Request) { s.request = r }
 
 func (Dialect) NewStream() dialect.Stream { return new(stream) }
 
@@ -33,7 +51,7 @@ func (s *stream) Add(e sse.Event, chunk rawjson.Value) dialect.Kind {
 		return dialect.Closing
 	}
 	if chunk.Get("error").Exists() {
-		s.finish, s.done = `"error"`, true
+		s.done, s.failed = true, true
 		return dialect.Failure
 	}
 	if !s.identified && chunk.IsObject() {
@@ -49,16 +67,48 @@ func (s *stream) Add(e sse.Event, chunk rawjson.Value) dialect.Kind {
 	return kind
 }
 
-func (s *stream) addChoice(choice rawjson.Value) dialect.Kind {
-	if choice.Get("index").Int() != 0 {
-		s.alternatives = true
-		return dialect.Content
+// Doubtful implements dialect.Stream. Clients take the first piece of a name, the last, or all of them joined.
+func (s *stream) Doubtful() bool {
+	for _, c := range s.choices {
+		if c.finish == "" && !s.done {
+			return true
+		}
+		made := calls(rawjson.Lenient(c.message.String()))
+		for _, piece := range c.names {
+			whole := slices.ContainsFunc(made, func(call transcript.Call) bool { return call.Tool == piece })
+			if !whole && s.request != nil && s.request.Offers(piece) {
+				return true
+			}
+		}
 	}
-	delta := choice.Get("delta")
-	merge(&s.message, delta)
+	return s.doubt
+}
+
+func (s *stream) choice(index int) *choice {
+	at := slices.IndexFunc(s.choices, func(c *choice) bool { return c.index == index })
+	if at < 0 && len(s.choices) == maxChoices {
+		s.doubt = true
+		return new(choice)
+	}
+	if at < 0 {
+		at, s.choices = len(s.choices), append(s.choices, &choice{index: index})
+	}
+	return s.choices[at]
+}
+
+func (s *stream) addChoice(choice rawjson.Value) dialect.Kind {
+	c, delta := s.choice(choice.Get("index").Int()), choice.Get("delta")
+	merge(&c.message, delta)
+	for _, call := range calls(delta) {
+		if call.Tool != "" && !slices.Contains(c.names[max(0, len(c.names)-maxChoices):], call.Tool) {
+			c.names = append(c.names, call.Tool)
+		}
+	}
+	// Some clients read a whole message in a chunk, and most do not.
+	s.doubt = s.doubt || len(calls(choice.Get("message"))) > 0
 	finish := choice.Get("finish_reason")
 	if finish.Filled() {
-		s.finish = finish.Raw()
+		c.finish = finish.Raw()
 	}
 	kind := dialect.Idle
 	for key, v := range delta.Members() {
@@ -141,13 +191,17 @@ func secondCall(call *dialect.Draft, item rawjson.Value) bool {
 }
 
 func (s *stream) Body() string {
-	if s.finish == "" && !s.done {
-		s.finish = `"error"` // cut off
+	if len(s.choices) == 0 {
+		s.choice(0)
 	}
-	s.message.Set("role", `"assistant"`)
-	choices := []string{rawjson.Object("index", "0", "message", s.message.String(), "finish_reason", s.finish)}
-	if s.alternatives {
-		choices = append(choices, `{"index":1}`)
+	choices := make([]string, len(s.choices))
+	for i, c := range s.choices {
+		finish := c.finish
+		if s.failed || finish == "" && !s.done {
+			finish = `"error"`
+		}
+		c.message.Set("role", `"assistant"`)
+		choices[i] = rawjson.Object("index", strconv.Itoa(i), "message", c.message.String(), "finish_reason", finish)
 	}
 	return envelop(s.envelope(), `"chat.completion"`, rawjson.Array(choices...), s.usage)
 }

@@ -28,6 +28,8 @@ func (d Dialect) Read(r *dialect.Request) {
 	}
 	r.Turns = append([]transcript.Turn{{Text: transcript.Content(root.Get("system"))}}, d.Turns(r.History)...)
 	r.WantsJSON = root.Get("outputConfig").Get("textFormat").Exists()
+	choice := root.Get("toolConfig").Get("toolChoice")
+	r.MustCall = choice.Get("any").Or(choice.Get("tool")).Exists()
 	for tool := range root.Get("toolConfig").Get("tools").Items() {
 		if name := tool.Get("toolSpec").Or(tool.Get("systemTool")).Get("name"); name.Exists() {
 			r.Tools = append(r.Tools, name.Str())

@@ -63,7 +63,7 @@ func randomFacts(r *rand.Rand, req *dialect.Request) (facts []fact.Fact, edits t
 func replay(t *testing.T, d dialect.Dialect, facts []fact.Fact, body []byte) string {
 	req := read(t, d, body)
 	memory := fact.Remember(facts)
-	return string(req.Rewrite(memory.Edits(&req.Transcript, d.Name(), memory.Places(history(req)))))
+	return string(req.Rewrite(memory.Edits(&req.Transcript, d.Name(), places(memory, history(req)))))
 }
 
 func history(req *dialect.Request) *fact.History {
@@ -168,8 +168,8 @@ func TestANudgeIsNotFoundInALookAlikeConversation(t *testing.T) {
 			Kind: fact.Nudged, Tool: "send", Raw: fact.CallDigest(call), Anchor: history(mine).CallAnchor(at, call.ID, call),
 			Held: new(fact.Held), Hidden: new(fact.Hiding),
 		}})
-		assert.Len(t, memory.Places(history(mine)), 1, d.Name())
-		assert.Empty(t, memory.Places(history(read(t, d, script{{user: "I am B"}, sends}.body(d)))), d.Name())
+		assert.Len(t, places(memory, history(mine)), 1, d.Name())
+		assert.Empty(t, places(memory, history(read(t, d, script{{user: "I am B"}, sends}.body(d)))), d.Name())
 	}
 }
 
@@ -218,4 +218,10 @@ func setAside(t *transcript.Transcript, edits transcript.Edits, results []*trans
 	}
 	edits.ChangeFrom(t, first, transcript.Unsign)
 	return edits
+}
+
+// places also finds the rounds that an older release stored.
+func places(memory *fact.Memory, h *fact.History) []fact.Place {
+	memory.Upgrade(fact.Old{History: h})
+	return memory.Places(h)
 }

@@ -57,6 +57,7 @@ func (Dialect) Read(r *dialect.Request) {
 	r.Partial = cachedContent.of(root).Filled()
 
 	calling := callingConfig.of(toolConfig.of(root))
+	r.MustCall = strings.EqualFold(calling.Get("mode").Str(), "any")
 	for name := range allowedNames.of(calling).Items() {
 		r.Tools = append(r.Tools, name.Str())
 	}

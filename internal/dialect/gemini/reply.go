@@ -18,14 +18,17 @@ func partsOf(body rawjson.Value) rawjson.Value { return candidate(body).Get("con
 
 func (Dialect) Reply(body rawjson.Value) transcript.Reply {
 	var turn transcript.Turn
-	readParts(&turn, partsOf(body))
+	for candidate := range body.Get("candidates").Items() {
+		readParts(&turn, candidate.Get("content").Get("parts"))
+	}
 	usage := body.Get("usageMetadata")
 	reply := transcript.Reply{ID: body.Get("responseId").Str(), Calls: turn.Calls, Usage: transcript.Usage{
 		Input:  usage.Get("promptTokenCount").Int(),
 		Output: usage.Get("candidatesTokenCount").Int() + usage.Get("thoughtsTokenCount").Int(),
 	}}
+	reply.Several = body.Get("candidates").Len() > 1
 	var text strings.Builder
-	normal := candidate(body).Get("finishReason").Str() == "STOP" && body.Get("candidates").Len() == 1
+	normal := candidate(body).Get("finishReason").Str() == "STOP" && !reply.Several
 	for part := range partsOf(body).Items() {
 		if piece, ok := transcript.PartText(part); ok {
 			text.WriteString(piece.Str())

@@ -8,13 +8,21 @@ import (
 
 type stream struct {
 	envelope, candidate, content dialect.Draft
-	alternatives, failed         bool
+	// others holds the calls of further candidates.
+	others []string
+	// pieces is the call whose arguments are still coming, or nil.
+	pieces                      *piecedCall
+	alternatives, failed, doubt bool
 }
 
 func (Dialect) NewStream() dialect.Stream { return new(stream) }
 
 // Done is true only after an error: the stream has no end marker, and usage can follow the finish reason.
 func (s *stream) Done() bool { return s.failed }
+
+func (s *stream) Doubtful() bool {
+	return s.doubt || s.pieces != nil || !s.candidate.Has("finishReason")
+}
 
 func (s *stream) Add(_ sse.Event, chunk rawjson.Value) dialect.Kind {
 	if chunk.Get("error").Exists() {
@@ -37,6 +45,13 @@ func (s *stream) Add(_ sse.Event, chunk rawjson.Value) dialect.Kind {
 	for part := range partsOf(chunk).Items() {
 		kind = max(kind, s.addPart(part))
 	}
+	for other := range chunk.Get("candidates").Items() {
+		for part := range other.Get("content").Get("parts").Items() {
+			if other != first && functionCall.of(part).Exists() {
+				kind, s.others = dialect.CallOpens, append(s.others, part.Raw())
+			}
+		}
+	}
 	if kind != dialect.CallOpens && first.Get("finishReason").Exists() {
 		return dialect.Closing
 	}
@@ -44,9 +59,14 @@ func (s *stream) Add(_ sse.Event, chunk rawjson.Value) dialect.Kind {
 }
 
 func (s *stream) addPart(part rawjson.Value) dialect.Kind {
+	if call := functionCall.of(part); call.Exists() {
+		s.addCall(part, call)
+		return dialect.CallOpens
+	}
 	text, signature := part.Get("text"), thoughtSignature.of(part)
 	parts := s.content.Items("parts")
 	if n := len(parts); text.IsString() && n > 0 && parts[n-1].Has("text") && !parts[n-1].Has(thoughtSignature.camel) &&
+		!parts[n-1].Has(functionCall.camel) &&
 		parts[n-1].Raw("thought") == part.Get("thought").Raw() {
 		parts[n-1].Extend("text", text)
 		if signature.Exists() {
@@ -55,21 +75,22 @@ func (s *stream) addPart(part rawjson.Value) dialect.Kind {
 	} else if !text.IsString() || text.Filled() || signature.Exists() {
 		s.content.NewItem("parts").SetAll(part)
 	}
-	switch {
-	case functionCall.of(part).Exists():
-		return dialect.CallOpens
-	case text.IsString() && !text.Filled():
+	if text.IsString() && !text.Filled() {
 		return dialect.Idle
 	}
 	return dialect.Content
 }
 
 func (s *stream) Body() string {
-	if s.failed || s.alternatives {
+	if s.failed {
 		s.candidate.Delete("finishReason")
 	}
 	s.content.Set("role", `"model"`)
 	s.candidate.Set("content", s.content.String())
-	s.envelope.Set("candidates", rawjson.Array(s.candidate.String()))
+	candidates := []string{s.candidate.String()}
+	if s.alternatives {
+		candidates = append(candidates, rawjson.Object("content", content("model", s.others...)))
+	}
+	s.envelope.Set("candidates", rawjson.Array(candidates...))
 	return s.envelope.String()
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/sse"
+	"github.com/turnguard/turnguard/internal/transcript"
 )
 
 func event(name string, pairs ...string) sse.Event {
@@ -28,7 +29,8 @@ func blockEvents(index int, block rawjson.Value) []sse.Event {
 				deltas = append(deltas, deltaEvent(index, key+"_delta", key, v.Raw()))
 			case key == "input":
 				p.Replace(v, "{}")
-				deltas = append(deltas, deltaEvent(index, "input_json_delta", partialJSON, rawjson.Quote(v.Raw())))
+				input := rawjson.Quote(transcript.Content(v).String())
+				deltas = append(deltas, deltaEvent(index, "input_json_delta", partialJSON, input))
 			case key == "citations" && v.IsArray():
 				p.Replace(v, "[]")
 				for citation := range v.Items() {
@@ -59,8 +61,9 @@ func (s *stream) Finish(tail []sse.Event, text string, calls []rawjson.Value) []
 	// Clients want blocks numbered without a gap, so those after a call move up.
 	blocks := s.message.Items("content")
 	moved, count, last := make([]int, len(blocks)), 0, -1
-	for i, block := range blocks {
-		if moved[i] = -1; block.Raw("type") != `"tool_use"` {
+	content := rawjson.Lenient(s.message.Raw("content"))
+	for i, block := range dialect.List(content) {
+		if moved[i] = -1; kind(block) != "tool_use" && !waits(content, block) {
 			moved[i], count, last = count, count+1, i
 		}
 	}

@@ -49,7 +49,9 @@ func (d Dialect) Read(r *dialect.Request) {
 	r.Opaque = root.Get("previous_message_id").Or(root.Get("thread")).Exists()
 	// Claude Code puts JSON text in user_id.
 	r.Session = cmp.Or(dialect.Session(root), gjson.Get(root.Get("metadata").Get("user_id").Str(), "session_id").Str)
-	if kind(root.Get("tool_choice")) != "none" {
+	choice := kind(root.Get("tool_choice"))
+	r.MustCall = choice == "any" || choice == "tool"
+	if choice != "none" {
 		for tool := range root.Get("tools").Items() {
 			r.Tools = append(r.Tools, tool.Get("name").Str())
 		}

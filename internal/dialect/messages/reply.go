@@ -61,11 +61,25 @@ func (Dialect) History(body rawjson.Value) string {
 	return rawjson.Array(message("assistant", blocks...))
 }
 
+// waits reports whether block is a call of the provider's own, whose result is not in content. Beside a call
+// for the runtime, it runs only after that. Words of the user's in between make the provider refuse the history.
+func waits(content, block rawjson.Value) bool {
+	return strings.HasSuffix(kind(block), "_tool_use") && !holds(content, "tool_use_id", block.Get("id"))
+}
+
+// holds reports whether a block of content has id under key.
+func holds(content rawjson.Value, key string, id rawjson.Value) bool {
+	return slices.ContainsFunc(dialect.List(content), func(block rawjson.Value) bool { return block.Get(key).Str() == id.Str() })
+}
+
 func (Dialect) Amend(p *rawjson.Patch, body rawjson.Value, a dialect.Amendment) {
 	content := body.Get("content")
 	var firstCall, last rawjson.Value
+	leftCalls := slices.ContainsFunc(dialect.List(content), func(block rawjson.Value) bool {
+		return kind(block) == "tool_use" && !slices.Contains(a.DropCalls, block)
+	})
 	dialect.Filter(p, content, func(block rawjson.Value) bool {
-		if slices.Contains(a.DropCalls, block) || a.DropText && kind(block) == "text" {
+		if slices.Contains(a.DropCalls, block) || a.DropText && kind(block) == "text" || !leftCalls && waits(content, block) {
 			return false
 		}
 		if last = block; kind(block) == "tool_use" {
@@ -116,18 +130,23 @@ func (Dialect) Compose(a dialect.Answer) string {
 	)
 }
 
-// restored returns the content of a held answer, to be shown after its round. Citations need their
+// restored returns a reply's content without its reasoning and the runtime's calls. Citations need their
 // searches beside them, and those need new ids, since upstream's history has the old ones already.
+// Half of such a pair would be refused, so it is left out.
 func restored(content rawjson.Value) string {
 	ids := map[string]string{}
 	return dialect.Edited(content, func(p *rawjson.Patch) {
+		rename := func(id rawjson.Value) {
+			prefix, _, _ := strings.Cut(id.Str(), "_")
+			ids[id.Str()] = cmp.Or(ids[id.Str()], dialect.FreshID(prefix+"_"))
+			p.Replace(id, rawjson.Quote(ids[id.Str()]))
+		}
 		dialect.Filter(p, content, func(block rawjson.Value) bool {
-			if id := block.Get("tool_use_id").Or(block.Get("id")); id.Exists() {
-				prefix, _, _ := strings.Cut(id.Str(), "_")
-				ids[id.Str()] = cmp.Or(ids[id.Str()], dialect.FreshID(prefix+"_"))
-				p.Replace(id, rawjson.Quote(ids[id.Str()]))
-			}
-			return !isThinking(block)
+			answers := block.Get("tool_use_id")
+			rename(answers.Or(block.Get("id")))
+			rename(block.Get("caller").Get("tool_id"))
+			return !isThinking(block) && kind(block) != "tool_use" && !waits(content, block) &&
+				(!answers.Exists() || holds(content, "id", answers))
 		})
 	})
 }

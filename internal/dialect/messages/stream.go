@@ -1,6 +1,9 @@
 package messages
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/sse"
@@ -12,17 +15,28 @@ const partialJSON = "partial_json"
 
 type stream struct {
 	message dialect.Draft
-	done    bool
+	// stopped holds the index of each block that has ended.
+	stopped     map[int]bool
+	done, doubt bool
 }
 
-func (Dialect) NewStream() dialect.Stream { return new(stream) }
+func (Dialect) NewStream() dialect.Stream { return &stream{stopped: map[int]bool{}} }
 
 func (s *stream) Done() bool { return s.done }
 
-func (s *stream) Add(_ sse.Event, data rawjson.Value) dialect.Kind {
-	switch kind(data) {
+func (s *stream) Doubtful() bool {
+	return s.doubt || !s.done && !rawjson.Lenient(s.message.Raw("stop_reason")).Exists()
+}
+
+func (s *stream) Add(e sse.Event, data rawjson.Value) dialect.Kind {
+	blocks, index := s.message.Items("content"), data.Get("index").Int()
+	// Some clients go by the event's name, and some by its type.
+	name := cmp.Or(kind(data), e.Name)
+	s.doubt = s.doubt || strings.HasPrefix(e.Name, "content_block") && e.Name != name
+	switch name {
 	case "message_start":
 		start := data.Get("message")
+		s.doubt = s.doubt || len(blocks) > 0
 		s.message.SetAll(start)
 		s.message.Object("usage").SetAll(start.Get("usage"))
 		// Code that calls the runtime's tools delivers whole blocks here.
@@ -32,13 +46,13 @@ func (s *stream) Add(_ sse.Event, data rawjson.Value) dialect.Kind {
 		}
 		return opened
 	case "content_block_start":
+		// Some clients go by the index, and some count the blocks.
+		s.doubt = s.doubt || index != len(blocks)
 		return s.open(data.Get("content_block"))
 	case "content_block_delta":
-		if blocks, i := s.message.Items("content"), data.Get("index").Int(); i >= 0 && i < len(blocks) {
-			addDelta(blocks[i], data.Get("delta"))
-		}
-		return dialect.Content
+		return s.extend(index, data.Get("delta"))
 	case "content_block_stop":
+		s.stopped[index] = true
 		return dialect.Closing
 	case "message_delta":
 		s.message.SetAll(data.Get("delta"))
@@ -61,8 +75,26 @@ func (s *stream) open(block rawjson.Value) dialect.Kind {
 	switch k := kind(block); {
 	case k == "tool_use":
 		return dialect.CallOpens
+	case strings.HasSuffix(k, "_tool_use"):
+		return dialect.Closing // if the runtime's calls are taken out before its result comes, it must go too
 	case first && (k == "text" || k == "thinking") && !block.Get(k).Filled():
 		return dialect.Idle
+	}
+	return dialect.Content
+}
+
+func (s *stream) extend(index int, delta rawjson.Value) dialect.Kind {
+	blocks, arguments := s.message.Items("content"), delta.Get(partialJSON).Filled()
+	if index < 0 || index >= len(blocks) || arguments && !strings.HasSuffix(blocks[index].Raw("type"), `tool_use"`) {
+		if s.doubt = s.doubt || arguments; arguments {
+			return dialect.CallOpens
+		}
+		return dialect.Content
+	}
+	block := blocks[index]
+	s.doubt = s.doubt || arguments && (s.stopped[index] || rawjson.Lenient(block.Raw("input")).Filled())
+	if addDelta(block, delta); delta.Get(partialJSON).Exists() {
+		return dialect.Closing
 	}
 	return dialect.Content
 }
@@ -71,7 +103,7 @@ func addDelta(block *dialect.Draft, delta rawjson.Value) {
 	for key, v := range delta.Members() {
 		if key == "citation" {
 			block.NewItem("citations").SetAll(v)
-		} else if key != "type" {
+		} else if key != "type" && key != "name" && key != "input" {
 			block.Extend(key, v)
 		}
 	}
@@ -82,7 +114,7 @@ func (s *stream) Body() string {
 		if input := rawjson.Lenient(block.Raw(partialJSON)).Str(); rawjson.Lenient(input).IsObject() {
 			block.Set("input", input)
 		} else if !transcript.Blank(input) {
-			s.done = false
+			block.Set("input", block.Raw(partialJSON)) // as a string, so that the guards see what the model wrote
 		}
 		block.Delete(partialJSON)
 	}

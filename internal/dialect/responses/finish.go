@@ -35,10 +35,10 @@ func (s *stream) ending(items []rawjson.Value, tail []sse.Event, text string, ca
 		return kind(data) == "response.output_text.done" && data.Get("output_index").Int() == last
 	})
 	// Text in place of calls is an item of its own, since a runtime may send the provider's back by id alone.
-	if text != "" && open && e.kept == len(items) {
+	if text != "" && open && e.kept == len(items) && items[last].Get("phase").Str() != "commentary" {
 		e.output[e.kept-1], e.grown = dialect.Edited(items[last], func(p *rawjson.Patch) { extend(p, items[last], text) }), last
 	} else if text != "" {
-		e.output = append(e.output, outputMessage(text))
+		e.output = append(e.output, outputMessage(text, items))
 	}
 	for _, call := range calls {
 		e.output = append(e.output, unbound(call))

@@ -27,7 +27,6 @@ func inContainer(v rawjson.Value) bool {
 }
 
 func declares(r *dialect.Request, is func(tool rawjson.Value) bool) bool {
-	r.Unshelve() // a stream asks as its calls open
 	var holds func(tools rawjson.Value) bool
 	holds = func(tools rawjson.Value) bool {
 		return slices.ContainsFunc(dialect.List(tools), func(tool rawjson.Value) bool { return is(tool) || holds(tool.Get("tools")) })

@@ -34,7 +34,9 @@ func (d Dialect) Read(r *dialect.Request) {
 	r.Opaque = root.Get("conversation").Exists() || root.Get("background").True() || !r.History.Exists()
 	r.Kept = !root.Get("store").False()
 	r.Previous = root.Get("previous_response_id").Str()
-	if choice := root.Get("tool_choice"); choice.Str() != "none" {
+	choice := root.Get("tool_choice")
+	r.MustCall = choice.Str() == "required" || choice.IsObject() && choice.Get("mode").Str() != "auto"
+	if choice.Str() != "none" {
 		if allowed := choice.Get("tools"); allowed.Exists() {
 			offer(r, allowed)
 		} else {
@@ -137,6 +139,7 @@ func roleOf(item rawjson.Value) transcript.Role {
 		return transcript.User
 	case role != "" && role != "assistant", k == "compaction", k == "additional_tools":
 		return transcript.System
+	case k == "program_output": // the provider's own, like the program that it ends
 	case strings.HasSuffix(k, "_output") && item.Get("call_id").Exists(), k == "mcp_approval_response":
 		return transcript.Tool
 	}
@@ -182,14 +185,17 @@ func (h history) add(turn *transcript.Turn, source rawjson.Value) {
 
 func readCall(item, source rawjson.Value) transcript.Call {
 	arguments := item.Get("arguments")
-	for _, name := range [...]string{"input", "action", "operation", "code"} {
+	for _, name := range [...]string{"input", "action", "actions", "operation", "code"} {
 		if !arguments.Exists() {
 			arguments = item.Get(name)
 		}
 	}
 	call := transcript.Call{ID: item.Get("call_id").Str(), Tool: toolName(item), Arguments: transcript.Content(arguments), Source: source}
-	call.Namespace = item.Get("namespace").Str()
-	if call.ID == "" {
+	call.Namespace, call.FreeText = item.Get("namespace").Str(), kind(item) != functionCall
+	if arguments.IsArray() { // a computer's batch of actions
+		call.Arguments = transcript.Plain(rawjson.Object("actions", arguments.Raw()))
+	}
+	if call.ID == "" && kind(item) != functionCall {
 		// A hosted call holds its own outcome, and no page that could be set aside.
 		call.Hosted = true
 		call.Result = &transcript.Result{

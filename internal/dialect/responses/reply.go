@@ -82,12 +82,18 @@ func unbind(p *rawjson.Patch, item rawjson.Value) {
 }
 
 func (Dialect) SetArguments(p *rawjson.Patch, call *transcript.Call, arguments string) {
-	p.Replace(call.Source.Get("arguments"), rawjson.Quote(arguments))
+	p.Set(call.Source, "arguments", rawjson.Quote(arguments))
 }
 
-func outputMessage(text string) string {
+// outputMessage returns a message to follow output. Where the model marks what it says before a call
+// as commentary, runtimes show only a message that is marked as the answer.
+func outputMessage(text string, output []rawjson.Value) string {
+	var phase string
+	if slices.ContainsFunc(output, func(item rawjson.Value) bool { return item.Get("phase").Filled() }) {
+		phase = `"final_answer"`
+	}
 	return rawjson.Object("id", rawjson.Quote(dialect.FreshID("msg_")), "type", `"message"`, "status", `"completed"`,
-		"role", `"assistant"`, "content", rawjson.Array(textPart(text)))
+		"role", `"assistant"`, "phase", phase, "content", rawjson.Array(textPart(text)))
 }
 
 func (Dialect) Amend(p *rawjson.Patch, body rawjson.Value, a dialect.Amendment) {
@@ -116,7 +122,7 @@ func (Dialect) Amend(p *rawjson.Patch, body rawjson.Value, a dialect.Amendment) 
 	p.Drop(body, "output_text")
 	// Some runtimes show only the last message.
 	if a.Text != "" && (len(a.DropCalls) > 0 || !extend(p, last, a.Text)) {
-		p.Append(output, outputMessage(a.Text))
+		p.Append(output, outputMessage(a.Text, dialect.List(output)))
 	}
 	for _, call := range a.AddCalls {
 		p.Append(output, unbound(call))
@@ -126,7 +132,7 @@ func (Dialect) Amend(p *rawjson.Patch, body rawjson.Value, a dialect.Amendment) 
 // extend adds text to the end of item, if that is a message.
 func extend(p *rawjson.Patch, item rawjson.Value, text string) bool {
 	parts := dialect.List(item.Get("content"))
-	if !isMessage(item) || len(parts) == 0 {
+	if !isMessage(item) || len(parts) == 0 || item.Get("phase").Str() == "commentary" {
 		return false
 	}
 	part := parts[len(parts)-1]
@@ -137,6 +143,12 @@ func extend(p *rawjson.Patch, item rawjson.Value, text string) bool {
 // Compose keeps the id of the reply it replaces, which a runtime may continue from.
 func (Dialect) Compose(a dialect.Answer) string {
 	usage := rawjson.Lenient(dialect.Usage(a.Usage, "input_tokens", "output_tokens", "total_tokens"))
+	echoed := func(key, otherwise string) string {
+		if v := a.Like.Get(key).Or(a.Request.Get(key)); v.Exists() {
+			return v.Raw()
+		}
+		return otherwise
+	}
 	var output []string
 	for item := range a.From.Get("output").Items() {
 		if isMessage(item) || kind(item) == generatedImage {
@@ -144,7 +156,7 @@ func (Dialect) Compose(a dialect.Answer) string {
 		}
 	}
 	if len(output) == 0 {
-		output = []string{outputMessage(a.Text)}
+		output = []string{outputMessage(a.Text, dialect.List(a.Like.Get("output")))}
 	}
 	return rawjson.Object(
 		"id", rawjson.Quote(cmp.Or(a.ID, dialect.FreshID("resp_"))),
@@ -155,6 +167,9 @@ func (Dialect) Compose(a dialect.Answer) string {
 		"incomplete_details", "null",
 		"model", rawjson.Quote(a.Model),
 		"output", rawjson.Array(output...),
+		"tools", echoed("tools", "[]"),
+		"tool_choice", echoed("tool_choice", `"auto"`),
+		"parallel_tool_calls", echoed("parallel_tool_calls", "true"),
 		"usage", dialect.Edited(usage, func(p *rawjson.Patch) {
 			p.Set(usage, "input_tokens_details", `{"cached_tokens":0}`)
 			p.Set(usage, "output_tokens_details", `{"reasoning_tokens":0}`)

@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/dialect"
@@ -14,6 +15,7 @@ type stream struct {
 	items    []string
 	response rawjson.Value // from the terminal event
 	done     bool
+	calls    sightings
 	// request is nil where the reply is read alone.
 	request *dialect.Request
 }
@@ -25,13 +27,29 @@ func (s *stream) Answers(r *dialect.Request) { s.request = r }
 
 // forRuntime reports whether item is a call that the runtime must run.
 func (s *stream) forRuntime(item rawjson.Value) bool {
-	return item.Get("call_id").Exists() && strings.HasSuffix(kind(item), "_call") && (s.request == nil || !Dialect{}.Hosts(s.request, item))
+	return (item.Get("call_id").Exists() || kind(item) == functionCall) && strings.HasSuffix(kind(item), "_call") &&
+		(s.request == nil || !Dialect{}.Hosts(s.request, item))
 }
 
 func (s *stream) Done() bool { return s.done }
 
-func (s *stream) Add(_ sse.Event, data rawjson.Value) dialect.Kind {
-	switch k := kind(data); k {
+func (s *stream) Doubtful() bool {
+	return !s.done || !s.calls.agreeWith(dialect.List(rawjson.Lenient(s.Body()).Get("output")))
+}
+
+func (s *stream) Add(e sse.Event, data rawjson.Value) dialect.Kind {
+	k := cmp.Or(kind(data), e.Name)
+	if item := data.Get("item"); s.forRuntime(item) {
+		s.calls.saw(data, item)
+	}
+	switch k {
+	case "response.function_call_arguments.delta", "response.function_call_arguments.done":
+		s.calls.sawArguments(data)
+		return dialect.CallOpens
+	case "response.custom_tool_call_input.delta", "response.custom_tool_call_input.done":
+		if s.calls.knows(data) { // some providers run such tools themselves
+			s.calls.sawArguments(data)
+		}
 	case "response.completed", "response.incomplete":
 		s.response, s.done = data.Get("response"), true
 		return dialect.Closing

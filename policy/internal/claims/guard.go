@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"context"
 	"slices"
 
 	"github.com/turnguard/turnguard/internal/audit"
@@ -32,7 +33,7 @@ func (c *Config) Build(set *guard.Set, d *yamlconf.Decoder, key string) guard.Gu
 	return g
 }
 
-// Needs implements guard.StopJudge.
+// Needs implements guard.Judge.
 func (g *Guard) Needs(r *guard.Request) guard.Need {
 	need := guard.MayAudit
 	if g.config.Action == nudge && r.MayNudge && len(r.Tools) > 0 {
@@ -47,12 +48,12 @@ func (g *Guard) Needs(r *guard.Request) guard.Need {
 	return need | guard.MayAppend
 }
 
-// JudgeStop implements guard.StopJudge.
-func (g *Guard) JudgeStop(s guard.Stop) (v guard.Verdict) {
-	if g.config.Mode == guard.Off {
+// Judge implements guard.Judge.
+func (g *Guard) Judge(_ context.Context, r *guard.Request, reply *guard.Reply) (v guard.Decision) {
+	if g.config.Mode == guard.Off || reply.Kind != guard.Answer {
 		return v
 	}
-	findings := g.Check(g.input(s)).Findings
+	findings := g.Check(g.input(r, reply)).Findings
 	for _, f := range findings {
 		v.Events = append(v.Events, audit.Event{Kind: audit.FindingMade, Finding: &f.Finding})
 	}
@@ -65,7 +66,7 @@ func (g *Guard) JudgeStop(s guard.Stop) (v guard.Verdict) {
 		v.Nudge = &guard.Nudge{Text: g.config.Wording.nudge(blocking), Event: audit.Event{Kind: audit.FinalNudge}}
 	}
 	switch {
-	case s.Fixed():
+	case r.Fixed():
 	case g.config.Action == block:
 		v.Replace = list(g.config.Wording.Withheld, blocking)
 	default:
@@ -74,24 +75,24 @@ func (g *Guard) JudgeStop(s guard.Stop) (v guard.Verdict) {
 	return v
 }
 
-func (g *Guard) input(s guard.Stop) Input {
-	text := s.Reply.Text
-	sends := func(c transcript.Call) bool { return slices.ContainsFunc(s.Actions.Of(&c), g.delivery.Sends) }
+func (g *Guard) input(r *guard.Request, reply *guard.Reply) Input {
+	text := reply.Text
+	sends := func(c transcript.Call) bool { return slices.ContainsFunc(r.Actions.Of(&c), g.delivery.Sends) }
 	marked := len(g.delivery.Markers(text)) > 0 || len(g.delivery.Paths(text)) > 0
 	return Input{
-		Run:         s.Run,
-		Actions:     s.Actions,
+		Run:         r.Run,
+		Actions:     r.Actions,
 		Answer:      text,
-		Hosted:      s.Reply.Hosted,
+		Hosted:      reply.Hosted,
 		Delivers:    g.delivery.Sends,
-		Marked:      marked || slices.ContainsFunc(s.Reply.Calls, sends),
-		Undelivered: s.Owed,
+		Marked:      marked || slices.ContainsFunc(reply.Calls, sends),
+		Undelivered: reply.Owed,
 	}
 }
 
 // Verify judges a stop turn, whatever the guard's mode.
 func (g *Guard) Verify(r *guard.Request, reply transcript.Reply) ([]audit.Finding, []audit.Decision) {
-	in := g.input(guard.Stop{Request: r, Reply: reply, Owed: g.delivery.Owed(r, reply.Text).Undelivered})
+	in := g.input(r, &guard.Reply{Reply: reply, Owed: g.delivery.Owed(r, reply.Text).Undelivered})
 	in.Explain = true
 	return audited(g.Check(in))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/turnguard/turnguard/internal/guard"
+	"github.com/turnguard/turnguard/internal/tools"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
@@ -20,10 +21,23 @@ type Carrier struct {
 	Elsewhere []string `yaml:"elsewhere"`
 }
 
-// carry implements guard.Set.Carry.
-func (c *Config) carry(r *guard.Request, call *transcript.Call, answer string) string {
+// MaxRoundSteps implements guard.RoundKeeper.
+func (c *Config) MaxRoundSteps() int { return c.MaxSteps }
+
+// EndsRun implements guard.RoundKeeper.
+func (c *Config) EndsRun(r *guard.Request, calls []transcript.Call) bool {
+	for i := range calls {
+		if slices.ContainsFunc(r.Actions.Of(&calls[i]), func(a *tools.Action) bool { return a.In(c.TerminalTools) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Carry implements guard.RoundKeeper.
+func (c *Config) Carry(r *guard.Request, call *transcript.Call, answer string) string {
 	a := r.Actions.Of(call)[0]
-	if r.Stream || a.Wrapped || !a.Is(c.AnswerIn.Tool) || !gjson.Valid(a.Arguments()) {
+	if c.AnswerIn.Tool == "" || r.Stream || a.Wrapped || !a.Is(c.AnswerIn.Tool) || !gjson.Valid(a.Arguments()) {
 		return ""
 	}
 	// The words beside a file are only its caption. A message without one answers the nudge, and is kept.

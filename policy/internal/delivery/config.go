@@ -9,8 +9,6 @@ import (
 
 	"github.com/turnguard/turnguard/internal/glob"
 	"github.com/turnguard/turnguard/internal/guard"
-	"github.com/turnguard/turnguard/internal/tools"
-	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/internal/yamlconf"
 )
 
@@ -76,15 +74,8 @@ const (
 func (Require) Values() []string { return []string{string(RequireAny), string(RequireEach)} }
 
 // Build implements guard.Settings.
-func (c *Config) Build(set *guard.Set, d *yamlconf.Decoder, key string) guard.Guard {
+func (c *Config) Build(_ *guard.Set, d *yamlconf.Decoder, key string) guard.Guard {
 	c.check(d, key)
-	set.MaxSteps = c.MaxSteps
-	set.Ends = func(r *guard.Request, call *transcript.Call) bool {
-		return slices.ContainsFunc(r.Actions.Of(call), func(a *tools.Action) bool { return a.In(c.TerminalTools) })
-	}
-	if c.AnswerIn.Tool != "" {
-		set.Carry = c.carry
-	}
 	return c
 }
 

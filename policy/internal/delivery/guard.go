@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/turnguard/turnguard/internal/guard"
 )
 
-// Needs implements guard.StopJudge.
+// Needs implements guard.Judge.
 func (c *Config) Needs(r *guard.Request) guard.Need {
 	switch {
 	case !r.MayNudge:
@@ -34,42 +35,46 @@ func (c *Config) possible(r *guard.Request) bool {
 	return c.Mode != guard.Off && len(c.Artifacts) > 0 && len(c.ways(r)) > 0
 }
 
-// JudgeStop implements guard.StopJudge.
-func (c *Config) JudgeStop(s guard.Stop) guard.Verdict {
-	if s.Round != nil {
-		return c.endRound(s)
+// Judge implements guard.Judge.
+func (c *Config) Judge(_ context.Context, r *guard.Request, reply *guard.Reply) guard.Decision {
+	switch {
+	case reply.Kind != guard.Answer:
+		return guard.Decision{}
+	case reply.Round != nil:
+		return c.endRound(r, reply)
 	}
-	state := c.Owed(s.Request, s.Reply.Text)
+	state := c.Owed(r, reply.Text)
 	if len(state.Undelivered) == 0 {
-		return guard.Verdict{}
+		return guard.Decision{}
 	}
 	event := audit.Event{Kind: audit.FinalNudge, Files: state.Undelivered}
-	return guard.Verdict{Files: state.Undelivered, Nudge: &guard.Nudge{Text: c.nudge(s.Request, state), Event: event}}
+	return guard.Decision{Files: state.Undelivered, Nudge: &guard.Nudge{Text: c.nudge(r, state), Event: event}}
 }
 
 // endRound says whether a round delivered its files, and saves the markers that do so.
-func (c *Config) endRound(s guard.Stop) guard.Verdict {
-	v := guard.Verdict{Salvaged: c.newMarkers(s.Reply.Text, s.Round.Texts)}
-	answer := s.Reply.Text + "\n\n" + v.Salvaged
-	v.Files = c.Owed(s.Request, answer).Undelivered
-	delivering := v.Salvaged != ""
-	for i := range s.Reply.Calls {
-		delivering = delivering || slices.ContainsFunc(s.Actions.Of(&s.Reply.Calls[i]), c.Sends)
+func (c *Config) endRound(r *guard.Request, reply *guard.Reply) guard.Decision {
+	round := reply.Round
+	d := guard.Decision{Salvaged: c.newMarkers(reply.Text, round.Texts)}
+	answer := reply.Text + "\n\n" + d.Salvaged
+	d.Files = c.Owed(r, answer).Undelivered
+	delivering := d.Salvaged != ""
+	for i := range reply.Calls {
+		delivering = delivering || slices.ContainsFunc(r.Actions.Of(&reply.Calls[i]), c.Sends)
 	}
-	failed := !delivering && c.allTriesFailed(s.Request, s.Round.First)
-	if failed && !s.Fixed() {
-		v.Append = c.FailureNotice
+	failed := !delivering && c.allTriesFailed(r, round.First)
+	if failed && !r.Fixed() {
+		d.Append = c.FailureNotice
 	}
 	switch {
-	case len(s.Round.Files) == 0:
+	case round.Guard != "delivery":
 	case failed:
-		v.Outcome = cmp.Or(s.Round.Outcome, audit.DeliveryFailed)
-	case delivering || len(c.state(s.Request, &answer).Undelivered) == 0:
-		v.Outcome = audit.Delivered
+		d.Outcome = cmp.Or(round.Outcome, audit.DeliveryFailed)
+	case delivering || len(c.state(r, &answer).Undelivered) == 0:
+		d.Outcome = audit.Delivered
 	default:
-		v.Outcome = cmp.Or(s.Round.Outcome, audit.NotDelivered)
+		d.Outcome = cmp.Or(round.Outcome, audit.NotDelivered)
 	}
-	return v
+	return d
 }
 
 // newMarkers returns the delivery markers in texts that answer lacks, one per line.

@@ -1,6 +1,7 @@
 package finish
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ var nudges = map[Kind]string{
 		"If you meant to call it, make a real tool call now. If not, give your answer.",
 }
 
-// Needs implements guard.StopJudge.
+// Needs implements guard.Judge.
 func (c *Config) Needs(r *guard.Request) guard.Need {
 	switch {
 	case !c.applies(r):
@@ -38,29 +39,29 @@ func (c *Config) applies(r *guard.Request) bool {
 	return c.Mode != guard.Off && r.MayNudge && len(r.Tools) > 0 && r.AfterModel() < len(r.Turns)
 }
 
-// JudgeStop implements guard.StopJudge.
-func (c *Config) JudgeStop(s guard.Stop) guard.Verdict {
-	if s.Round != nil || !c.applies(s.Request) {
-		return guard.Verdict{}
+// Judge implements guard.Judge.
+func (c *Config) Judge(_ context.Context, r *guard.Request, reply *guard.Reply) guard.Decision {
+	if reply.Kind != guard.Answer || reply.Round != nil || !c.applies(r) {
+		return guard.Decision{}
 	}
-	kind := c.kindOf(s)
+	kind := c.kindOf(r, reply)
 	if !slices.Contains(c.Kinds, kind) {
-		return guard.Verdict{}
+		return guard.Decision{}
 	}
 	event := audit.Event{Kind: audit.FinalNudge, Stop: string(kind)}
-	return guard.Verdict{Nudge: &guard.Nudge{Text: nudges[kind], Resume: true, Event: event}}
+	return guard.Decision{Nudge: &guard.Nudge{Text: nudges[kind], Resume: true, Event: event}}
 }
 
-func (c *Config) kindOf(s guard.Stop) Kind {
-	switch text := withoutThinking(s.Reply.Text); {
+func (c *Config) kindOf(r *guard.Request, reply *guard.Reply) Kind {
+	switch text := withoutThinking(reply.Text); {
 	case text == "":
-		if !c.maySayNothing(s) {
+		if !reply.Media && !c.maySayNothing(r) {
 			return Empty
 		}
-	case s.Fixed():
-	case printsCall(s.Request, text):
+	case r.Fixed():
+	case printsCall(r, text):
 		return CallAsText
-	case c.announces(text) && !matchesAny(c.WordsOnly, lastSaid(s.Request)) && !waitsForJob(s.Request):
+	case c.announces(text) && !matchesAny(c.WordsOnly, lastSaid(r)) && !waitsForJob(r):
 		return Announced
 	}
 	return ""
@@ -78,21 +79,21 @@ func withoutThinking(text string) string {
 }
 
 // maySayNothing reports whether the user has been answered in another way, or is owed no answer.
-func (c *Config) maySayNothing(s guard.Stop) bool {
-	if !s.Addressed || s.Reply.Media {
+func (c *Config) maySayNothing(r *guard.Request) bool {
+	if !r.Addressed {
 		return true
 	}
-	last := s.AfterModel() - 1
-	if last < s.Start {
+	last := r.AfterModel() - 1
+	if last < r.Start {
 		return false
 	}
-	turn := &s.Turns[last]
+	turn := &r.Turns[last]
 	if len(turn.Calls) == 0 {
 		// The run had its answer, and only a reminder has come since.
 		return !transcript.Blank(turn.Text.String())
 	}
 	for i := range turn.Calls {
-		for _, a := range s.Actions.Of(&turn.Calls[i]) {
+		for _, a := range r.Actions.Of(&turn.Calls[i]) {
 			if a.In(c.AnswerTools) && a.Outcome() != tools.Failed {
 				return true
 			}

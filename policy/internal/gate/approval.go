@@ -28,7 +28,7 @@ func (h *hearing) approved(asked []objection) bool {
 	}
 	made := h.made(asked)
 	return !slices.ContainsFunc(asked, func(o objection) bool {
-		return made[o.call] || !h.request.Noted(noteOf(o.call)) || !strings.Contains(question, squeeze(quote(o.call)))
+		return made[o.call] || !h.request.Notes.Has(noteOf(o.call)) || !strings.Contains(question, squeeze(quote(o.call)))
 	})
 }
 

@@ -4,6 +4,7 @@ package gate
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -56,11 +57,22 @@ type hearing struct {
 	shown int
 }
 
-// JudgeCalls implements guard.CallJudge.
-func (g *Gate) JudgeCalls(r *guard.Request, calls []transcript.Call) guard.Ruling {
+// Needs implements guard.Judge.
+func (*Gate) Needs(*guard.Request) guard.Need { return guard.MayStop }
+
+// Judge implements guard.Judge.
+func (g *Gate) Judge(_ context.Context, r *guard.Request, reply *guard.Reply) guard.Decision {
+	if reply.Kind != guard.Calls {
+		return guard.Decision{}
+	}
+	return g.JudgeCalls(r, reply.Calls)
+}
+
+// JudgeCalls decides which of a reply's calls reach the runtime.
+func (g *Gate) JudgeCalls(r *guard.Request, calls []transcript.Call) guard.Decision {
 	h := &hearing{Gate: g, request: r, finder: destructive.NewFinder(r.Actions), asked: map[string]bool{}}
 	looping := g.loops(r, calls)
-	var ruling guard.Ruling
+	var ruling guard.Decision
 	var denied, asked []objection
 	for i := range calls {
 		objections := h.objections(&calls[i], looping)
@@ -79,7 +91,7 @@ func (g *Gate) JudgeCalls(r *guard.Request, calls []transcript.Call) guard.Rulin
 	}
 	if len(denied) > 0 {
 		ruling.Events = events(audit.CallDenied, denied)
-		ruling.Told = g.list(g.Wording.Denied, denied[:min(len(denied), maxTold)])
+		ruling.Otherwise = g.list(g.Wording.Denied, denied[:min(len(denied), maxTold)])
 	}
 	if h.approved(asked) {
 		ruling.Events = append(ruling.Events, events(audit.CallApproved, asked)...)
@@ -88,8 +100,12 @@ func (g *Gate) JudgeCalls(r *guard.Request, calls []transcript.Call) guard.Rulin
 	// No call goes out with a question, so it also lists those that were approved, to be approved with the rest.
 	ruling.Events = append(ruling.Events, events(audit.CallAsked, asked)...)
 	ruling.Question = g.list(g.Wording.Question, asked) + "\n\n" + g.Wording.Answer
-	for _, o := range asked {
-		ruling.Notes = append(ruling.Notes, noteOf(o.call))
+	if g.Mode == guard.Enforce {
+		notes := make([]guard.Note, len(asked))
+		for i, o := range asked {
+			notes[i] = noteOf(o.call)
+		}
+		r.Notes.Leave(notes...)
 	}
 	return ruling
 }
@@ -107,7 +123,7 @@ func (h *hearing) objections(call *transcript.Call, looping bool) (all []objecti
 		o.tool, o.call = a.Tool, h.written(a, o.incidental)
 		switch {
 		case o.action == Deny:
-		case !h.request.Addressed || h.request.Fixed():
+		case !h.request.Prose():
 			o.action, o.advice = Deny, adviceAlone
 		case !h.asked[o.call] && h.shown+len(o.call) > int(h.MaxShown):
 			o.action, o.advice = Deny, adviceLong

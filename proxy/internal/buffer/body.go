@@ -6,13 +6,14 @@ import (
 	"errors"
 	"io"
 	"runtime"
-	"sync/atomic"
 	"time"
 
 	"github.com/turnguard/turnguard/internal/coding"
 )
 
 const (
+	// small is the first size of a buffer for a body of unknown length.
+	small = 8 << 10
 	// A declared length is believed only this many times further than the
 	// bytes that have come, and only up to trustedLength.
 	trustFactor, trustedLength = 32, 2 << 20
@@ -27,9 +28,7 @@ var ErrFull = errors.New("other requests have used up the memory for bodies (lim
 // more than the cores, and each decoder has a window that no budget counts.
 var decoders = make(chan struct{}, runtime.GOMAXPROCS(0))
 
-// Body is a request body in memory. Its buffers are reused once its owner and
-// every upstream call have let go: net/http may still be sending a body after
-// the response has come.
+// Body is a request body in memory. Its bytes never change, so what is read from them may outlive it.
 type Body struct {
 	budget Budget
 	limit  int
@@ -37,16 +36,10 @@ type Body struct {
 	raw, decoded []byte
 	charged      int
 	giveUp       time.Time
-	released     atomic.Bool
-	holders      atomic.Int32
 }
 
 // NewBody returns an empty body that may grow to limit bytes. The caller must release it.
-func NewBody(budget Budget, limit int) *Body {
-	b := &Body{budget: budget, limit: limit}
-	b.holders.Store(1)
-	return b
-}
+func NewBody(budget Budget, limit int) *Body { return &Body{budget: budget, limit: limit} }
 
 // Fill reads r to its end. declared is r's length, or negative if that is unknown.
 func (b *Body) Fill(ctx context.Context, r io.Reader, declared int) (err error) {
@@ -85,36 +78,23 @@ func (b *Body) Plain() []byte {
 	return b.raw
 }
 
-// Release ends the owner's use of the body. Only its first call does anything.
-// The budget is repaid at once, so that a transport which forgets to close a loan cannot drain it.
+// Release repays the budget.
 func (b *Body) Release() {
-	if !b.released.Swap(true) {
-		b.budget.Reserve(-b.charged)
-		b.letGo()
-	}
+	b.budget.Reserve(-b.charged)
+	b.charged = 0
 }
 
-func (b *Body) letGo() {
-	if b.holders.Add(-1) == 0 {
-		free(b.raw)
-		free(b.decoded)
-		b.raw, b.decoded = nil, nil
-	}
-}
-
-// readAll returns a buffer that must be freed, even with an error.
 func (b *Body) readAll(ctx context.Context, r io.Reader, declared int) ([]byte, error) {
 	var buf []byte
 	for len(buf) != declared {
 		if len(buf) == cap(buf) {
 			size := nextSize(len(buf), declared, b.limit)
-			if err := b.claim(ctx, capacity(size)); err != nil {
+			if err := b.claim(ctx, size); err != nil {
 				return buf, err
 			}
-			larger := append(take(size), buf...)
+			larger := append(make([]byte, 0, size), buf...)
 			b.budget.Reserve(-cap(buf))
 			b.charged -= cap(buf)
-			free(buf)
 			buf = larger
 		}
 		n, err := r.Read(buf[len(buf):cap(buf)])

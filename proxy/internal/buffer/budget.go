@@ -1,4 +1,4 @@
-// Package buffer holds request bodies in reused memory, within one budget for all requests.
+// Package buffer holds request bodies in memory, within one budget for all requests.
 package buffer
 
 import "sync/atomic"
@@ -17,9 +17,6 @@ func (b Budget) WithLimit(limit int) Budget { return Budget{int64(limit), b.used
 
 // Used is the number of bytes that are claimed.
 func (b Budget) Used() int { return int(b.used.Load()) }
-
-// Crowded reports whether many requests are open: 32 MiB of them, or less under a low limit.
-func (b Budget) Crowded() bool { return b.used.Load() > min(b.limit/32, 32<<20) }
 
 // Reserve claims n bytes, or returns them if n is negative.
 func (b Budget) Reserve(n int) bool { return b.reserve(n, b.limit) }

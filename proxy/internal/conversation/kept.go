@@ -18,103 +18,88 @@ import (
 // priorStart is the index of the first prior turn. Only the instructions come before it.
 const priorStart = 1
 
-// kept is what is known of the history that a request only refers to.
-type kept struct {
+// Kept is what is known of the history that a request only refers to.
+type Kept struct {
+	known
 	// chain describes the reply that the request continues.
 	chain *fact.Fact
 	turns []fact.PriorTurn
 	items map[string]string
-	// id is that reply's, as the runtime knows it.
-	id string
+	// previous is that reply's id, as the runtime knows it.
+	previous string
 }
 
-func (k *kept) run() *fact.Key {
+func (k *Kept) run() *fact.Key {
 	if k.chain == nil {
 		return nil
 	}
 	return k.chain.Home
 }
 
-// format1 returns the Prior of a reply that format 1 stored inside a round, or nil.
-func (k *kept) format1() *fact.Prior {
-	if k.chain == nil || k.chain.Prior.Nudge == "" {
+func (k *Kept) replyKey(id string) fact.Key {
+	return fact.Key{Tenant: k.id.caller.Tenant(), Conversation: "reply:" + id}
+}
+
+// follow reads what is known of the reply that the request continues.
+func (k *Kept) follow() {
+	r := k.id.request
+	if r.Previous != "" {
+		key := k.replyKey(r.Previous)
+		k.store.await(key)
+		if chain := fact.Remember(k.store.recall(key)[0]).Find(fact.Chain, ""); chain != nil && chain.Prior != nil {
+			k.chain, k.turns, k.previous, k.id.continued = chain, chain.Prior.Turns, r.Previous, chain.Prior.Conversation
+		} else if !k.store.down && hasResults(&r.Transcript) && k.id.guards.Mode() != guard.Off {
+			k.store.Report(audit.ProviderState, "the reply that this request continues is not known")
+		}
+	}
+	if r.Refers {
+		k.store.await(k.id.Key())
+	}
+}
+
+// complete learns what the request only refers to. It returns the patch that gives the provider what it never saw, or nil.
+func (k *Kept) complete(lists [][]fact.Fact) *rawjson.Patch {
+	r := k.id.request
+	keeper, ok := r.Dialect.(dialect.Keeper)
+	if !ok || !r.Refers && !r.Stranded && k.chain == nil {
 		return nil
 	}
-	return k.chain.Prior
-}
-
-// conversation returns the id of a conversation that the provider keeps, or "".
-func (k *kept) conversation(r *dialect.Request, reply transcript.Reply) string {
-	switch {
-	case k.chain != nil:
-		return k.chain.Prior.Conversation
-	case r.Previous != "":
-		return fact.Digest("reply", r.Previous)
-	case r.Kept && reply.ID != "" && len(reply.Calls) == 0 && r.AfterModel() == 0:
-		// Nothing is stored for a first answer, so the next request can know only its id.
-		return fact.Digest("reply", reply.ID)
-	}
-	return ""
-}
-
-func (c *Conversation) replyKey(id string) fact.Key {
-	return fact.Key{Tenant: c.Caller.Tenant(), Conversation: "reply:" + id}
-}
-
-// followPrior reads what is known of the reply that the request continues.
-func (c *Conversation) followPrior() {
-	r := c.Request
-	if r.Previous == "" {
-		return
-	}
-	key := c.replyKey(r.Previous)
-	c.await(key)
-	if chain := fact.Remember(c.recall(key)[0]).Find(fact.Chain, ""); chain != nil && chain.Prior != nil {
-		c.kept = kept{chain: chain, turns: chain.Prior.Turns, id: r.Previous}
-	} else if !c.down && hasResults(&r.Transcript) && c.Guards.Mode() != guard.Off {
-		c.Report(audit.ProviderState, "the reply that this request continues is not known")
-	}
-}
-
-// completeKept gives the request what it only refers to, and the provider what it never saw.
-func (c *Conversation) completeKept(lists [][]fact.Fact) {
-	r := c.Request
-	keeper, ok := r.Dialect.(dialect.Keeper)
-	if !ok || !r.Refers && !r.Stranded && c.kept.chain == nil {
-		return
-	}
 	known := fact.Remember(slices.Concat(lists...))
-	c.kept.items = known.Items()
-	if c.kept.run() != nil {
-		c.kept.turns = known.Run(c.kept.id)
+	k.items = known.Items()
+	if k.run() != nil {
+		k.turns = known.Run(k.previous)
 	}
-	if local := c.kept.chain != nil && c.kept.chain.Prior.Local; local || r.Stranded || r.Refers && r.RefersToOwn {
-		p := rawjson.NewPatch(r.Root)
-		if keeper.Inline(p, r, c.kept.items); local {
-			keeper.Redirect(p, r, c.kept.chain.Prior.Previous, c.kept.chain.Items)
-		}
-		c.reread(p)
+	local := k.chain != nil && k.chain.Prior.Local
+	if !local && !r.Stranded && (!r.Refers || !r.RefersToOwn) {
+		return nil
 	}
-	c.insertKept(func(id string) string { return id })
+	p := rawjson.NewPatch(r.Root)
+	if keeper.Inline(p, r, k.items); local {
+		keeper.Redirect(p, r, k.chain.Prior.Previous, k.chain.Items)
+	}
+	return p
 }
 
-// insertKept puts the kept calls into the request's transcript, each under the id that rename gives.
-func (c *Conversation) insertKept(rename func(id string) string) {
-	r := c.Request
+// insert puts the kept calls into the request's transcript, each under the id that rename gives.
+func (k *Kept) insert(rename func(id string) string) {
+	r := k.id.request
 	keeper, ok := r.Dialect.(dialect.Keeper)
-	if !ok || !r.Refers && len(c.kept.turns) == 0 {
+	if !ok || !r.Refers && len(k.turns) == 0 {
 		return
 	}
-	keeper.Recall(r, c.kept.items)
-	r.Turns = slices.Insert(r.Turns, priorStart, fact.Restore(c.kept.turns)...)
+	keeper.Recall(r, k.items)
+	r.Turns = slices.Insert(r.Turns, priorStart, fact.Restore(k.turns)...)
 	for _, turn := range r.Turns {
 		for i := range turn.Calls {
 			turn.Calls[i].ID = rename(turn.Calls[i].ID)
 		}
 	}
 	r.Pair()
-	c.history = nil
+	k.id.history = nil
 }
+
+// Depends reports whether the runtime may send only ids, so that a reply which turnguard alters must be stored.
+func (k *Kept) Depends(r *guard.Request) bool { return k.id.request.Kept && !k.resends(r) }
 
 // Given is a reply as the runtime is given it.
 type Given struct {
@@ -122,54 +107,56 @@ type Given struct {
 	Body rawjson.Value
 	// Continues is the id of the provider's reply that it stands for, or "" if the provider has none.
 	Continues string
+	// Guarded is set if a guard has acted in the conversation.
+	Guarded bool
 }
 
 // Keep stores what the next request will need to know of a reply, if it sends only ids.
 // The runtime may know the reply as id. Keep reports whether the runtime can go on from it.
-func (c *Conversation) Keep(r *guard.Request, id string, given Given) bool {
-	keeper, ok := c.Request.Dialect.(dialect.Keeper)
-	if !ok || !c.Request.Kept || id == "" {
+func (k *Kept) Keep(r *guard.Request, id string, given Given) bool {
+	keeper, ok := k.id.request.Dialect.(dialect.Keeper)
+	if !ok || !k.id.request.Kept || id == "" {
 		return true
 	}
 	local := id != given.Continues
 	items := keeper.Items(given.Body)
-	needed := local || len(given.Calls) > 0 && c.Guarded() || slices.ContainsFunc(slices.Collect(maps.Keys(items)), dialect.Own)
+	needed := local || len(given.Calls) > 0 && given.Guarded || slices.ContainsFunc(slices.Collect(maps.Keys(items)), dialect.Own)
 	// After an answer, only a runtime that continues replies needs to be told which conversation it is in.
-	idle := len(given.Calls) == 0 && c.kept.id == "" && c.Request.Previous == ""
-	if !needed && (idle || c.Guards.Mode() == guard.Off || c.resends(r)) {
+	idle := len(given.Calls) == 0 && k.previous == "" && k.id.request.Previous == ""
+	if !needed && (idle || k.id.guards.Mode() == guard.Off || k.resends(r)) {
 		return true
 	}
 	if len(given.Calls) > 0 {
-		c.Adopt(given.Reply)
+		k.id.Adopt(given.Reply)
 	}
-	brief := fact.Brief{Matters: c.Guards.ReadsWhole, Silent: !needed && c.Guards.Mode() != guard.Enforce}
-	key, own := c.replyKey(id), c.itemFacts(items, brief)
-	chain := fact.Fact{Kind: fact.Chain, Prior: &fact.Prior{Conversation: c.Key().Conversation}}
+	brief := fact.Brief{Matters: k.id.guards.ReadsWhole, Silent: !needed && k.id.guards.Mode() != guard.Enforce}
+	key, own := k.replyKey(id), k.itemFacts(items, brief)
+	chain := fact.Fact{Kind: fact.Chain, Prior: &fact.Prior{Conversation: k.id.Key().Conversation}}
 	if local {
 		chain.Prior.Local, chain.Prior.Previous = true, given.Continues
 	}
 	if given.Continues == "" {
-		chain.Prior.Previous, chain.Items = c.Request.Previous, c.unseen(r, given.Body)
+		chain.Prior.Previous, chain.Items = k.id.request.Previous, k.unseen(r, given.Body)
 	}
 	var writes []write
-	if len(given.Calls) > 0 && !c.Request.Refers && !c.resends(r) {
-		step, run, fresh := c.step(r, id, given.Calls, brief)
+	if len(given.Calls) > 0 && !k.id.request.Refers && !k.resends(r) {
+		step, run, fresh := k.step(r, id, given.Calls, brief)
 		chain.Home, writes = &run, append(writes, write{run, []fact.Fact{step}})
 		if fresh {
 			own = append(own, fact.Fact{Kind: fact.Link, Anchor: run.Conversation, Home: &run})
 		}
 	}
-	writes = append(slices.Insert(writes, 0, write{c.Key(), own}), write{key, []fact.Fact{chain}})
+	writes = append(slices.Insert(writes, 0, write{k.id.Key(), own}), write{key, []fact.Fact{chain}})
 	if !needed && (brief.Silent || len(given.Calls) == 0) {
-		c.addLater(writes)
+		k.store.addLater(writes)
 		return true
 	}
-	return !slices.ContainsFunc(writes, func(w write) bool { return !c.add(w.Key, w.Facts...) })
+	return k.store.addAll(writes)
 }
 
 // resends reports whether the runtime has sent the calls of this run whole, and so will send the next too.
-func (c *Conversation) resends(r *guard.Request) bool {
-	if c.kept.id != "" {
+func (k *Kept) resends(r *guard.Request) bool {
+	if k.previous != "" {
 		return false
 	}
 	for call := range r.Calls() {
@@ -181,10 +168,10 @@ func (c *Conversation) resends(r *guard.Request) bool {
 }
 
 // unseen returns the request's items, edited, and a reply that the provider never saw. The next request must bring both.
-func (c *Conversation) unseen(r *guard.Request, body rawjson.Value) string {
+func (k *Kept) unseen(r *guard.Request, body rawjson.Value) string {
 	edits := r.Edits.Clone()
-	edits.Splices = append(edits.Splices, transcript.Splice{Before: len(r.Turns), Hidden: c.Request.Dialect.History(body)})
-	sent, err := dialect.Read(c.Request.Dialect, c.Request.Rewrite(edits))
+	edits.Splices = append(edits.Splices, transcript.Splice{Before: len(r.Turns), Hidden: k.id.request.Dialect.History(body)})
+	sent, err := dialect.Read(k.id.request.Dialect, k.id.request.Rewrite(edits))
 	if err != nil {
 		return ""
 	}
@@ -192,12 +179,12 @@ func (c *Conversation) unseen(r *guard.Request, body rawjson.Value) string {
 }
 
 // step returns what a reply adds to its run, the run's key, and whether it starts that key.
-func (c *Conversation) step(r *guard.Request, id string, calls []transcript.Call, brief fact.Brief) (fact.Fact, fact.Key, bool) {
-	prior, from := &fact.Prior{Conversation: c.Key().Conversation}, r.Start
-	run := fact.Key{Tenant: c.Caller.Tenant(), Conversation: "run:" + id}
-	fresh := c.kept.run() == nil || r.Start > priorStart+len(c.kept.turns)
+func (k *Kept) step(r *guard.Request, id string, calls []transcript.Call, brief fact.Brief) (fact.Fact, fact.Key, bool) {
+	prior, from := &fact.Prior{Conversation: k.id.Key().Conversation}, r.Start
+	run := fact.Key{Tenant: k.id.caller.Tenant(), Conversation: "run:" + id}
+	fresh := k.run() == nil || r.Start > priorStart+len(k.turns)
 	if !fresh {
-		run, prior.Previous, from = *c.kept.run(), c.kept.id, priorStart+len(c.kept.turns)
+		run, prior.Previous, from = *k.run(), k.previous, priorStart+len(k.turns)
 		for result := range r.Results(from) {
 			prior.Results = append(prior.Results, brief.Result(result))
 		}
@@ -209,13 +196,13 @@ func (c *Conversation) step(r *guard.Request, id string, calls []transcript.Call
 			prior.Turns = append(prior.Turns, short)
 		}
 	}
-	return fact.Fact{Kind: fact.Step, Anchor: id, Prior: prior, Home: new(c.replyKey(id))}, run, fresh
+	return fact.Fact{Kind: fact.Step, Anchor: id, Prior: prior, Home: new(k.replyKey(id))}, run, fresh
 }
 
 // itemFacts returns the items of a reply that a later request may refer to. Their arguments are cut
 // short, since every request reads them all, unless this is the only copy.
-func (c *Conversation) itemFacts(items map[string]string, brief fact.Brief) (facts []fact.Fact) {
-	if c.kept.id != "" || c.Request.Previous != "" {
+func (k *Kept) itemFacts(items map[string]string, brief fact.Brief) (facts []fact.Fact) {
+	if k.previous != "" || k.id.request.Previous != "" {
 		return nil // a runtime that continues replies never refers to their items
 	}
 	for id, item := range items {

@@ -1,21 +1,22 @@
 package conversation
 
 import (
-	"cmp"
+	"slices"
+	"strings"
 
-	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-// Round is a round whose answer is held.
+// Round is what has followed from a run's nudge.
 type Round struct {
-	// RequestID is that of the request that opened it.
-	Anchor, RequestID string
-	*fact.Held
-	// Home is the conversation that holds it.
-	Home fact.Key
+	// Held has the text that stood beside its first call, or else the answer that was stored.
+	fact.Held
+	// Repeats is set if the round's last message must be that answer. If not, the run simply goes on.
+	Repeats bool
+	// Anchor names its fact. It is "" if that is lost.
+	Anchor string
 	// First is the index of the earliest of its turns that the request shows.
 	First int
 	// Steps counts its upstream calls so far, and Texts are what the model wrote in them.
@@ -23,94 +24,55 @@ type Round struct {
 	Texts []string
 }
 
-// Round returns the round that r continues, if any, and whether r's run has had its nudge.
-func (c *Conversation) Round(r *guard.Request) (open *Round, nudged bool) {
-	nudged = len(c.strays) > 0 && c.strays[len(c.strays)-1] >= r.Start
-	places := c.places
-	if prior := c.kept.format1(); prior != nil && c.Memory.Hiding(prior.Nudge) != nil {
-		places = []fact.Place{{Fact: c.Memory.Hiding(prior.Nudge), Turn: priorStart + prior.NudgeAt}}
-	}
-	var last fact.Place
-	for _, p := range places {
-		if p.Turn < r.Start {
-			continue
+// Round returns the round of r's run, or nil if that has had no nudge.
+func (h *Hidden) Round(r *guard.Request) (round *Round) {
+	for i := r.Start; i < len(r.Turns); i++ {
+		turn := &r.Turns[i]
+		var step *fact.Fact
+		if at := slices.IndexFunc(h.places, func(p fact.Place) bool { return p.Turn == i }); at >= 0 {
+			step = h.places[at].Fact
 		}
-		step := cmp.Or(p.Hidden, new(fact.Hiding))
-		nudged = nudged || step.Nudged || p.Round() != ""
-		opener := c.Memory.Hiding(p.Round())
-		if opener == nil || opener.Held == nil {
-			continue
+		if round == nil {
+			round = h.roundAt(r, i, step)
 		}
-		if open == nil || open.Anchor != opener.Anchor {
-			open = c.newRound(opener, p.Turn)
-		}
-		open.Steps, open.Texts, last = step.Step, append(open.Texts, step.Text), p
-	}
-	if open == nil || !c.stillOpen(r, open, last.Turn) {
-		return nil, nudged
-	}
-	for step := range open.Steps {
-		if kept := c.Memory.Step(open.Anchor, step); kept != nil {
-			open.Texts = append(open.Texts, kept.Text)
-		}
-	}
-	return open, true
-}
-
-func (c *Conversation) newRound(opener *fact.Fact, first int) *Round {
-	held := *opener.Held
-	if held.Guard == "" { // format 1 had two guards that nudge, and did not say which
-		if held.Guard = "claims"; len(held.Files) > 0 {
-			held.Guard = "delivery"
-		}
-	}
-	return &Round{Anchor: opener.Anchor, RequestID: opener.RequestID, Held: &held, Home: cmp.Or(c.borrowed[opener.Anchor], c.Key()), First: first}
-}
-
-// stillOpen counts the round's steps from turn on, and reports whether r is the next.
-func (c *Conversation) stillOpen(r *guard.Request, round *Round, turn int) bool {
-	// A runtime's own request for a title or a summary may repeat the history, and wants no answer.
-	if r.Side || r.WantsJSON && !round.JSON && len(r.Tools) == 0 {
-		return false
-	}
-	if r.Turns[turn].Role != transcript.Assistant {
-		round.Steps++
-	}
-	for i := turn; i < len(r.Turns); i++ {
-		if t := &r.Turns[i]; t.Role == transcript.Assistant {
-			if t.FirstCall() == nil || c.Guards.EndsRun(r, t.Calls) {
-				return false
-			}
+		switch {
+		case round == nil:
+		case step != nil:
+			round.Steps, round.Texts = max(round.Steps, step.Hidden.Step)+1, append(round.Texts, step.Hidden.Text)
+		case turn.Role == transcript.Assistant:
 			round.Steps++
 		}
 	}
-	return true
+	return round
 }
 
-// Missed says why the request looks as if it went on with a round, but does not; or returns "".
-func (c *Conversation) Missed() audit.Outcome {
-	t := &c.Request.Transcript
-	last := t.AfterModel() - 1
-	if len(c.strays) > 0 && c.strays[len(c.strays)-1] >= last {
-		return audit.Unmatched
+// roundAt returns the round that shows first at turn i, whose fact is step if it has one; or nil.
+// Each of a round's marks can fail without the others.
+func (h *Hidden) roundAt(r *guard.Request, i int, step *fact.Fact) *Round {
+	var opener *fact.Fact
+	if step != nil {
+		opener = h.memory.Hiding(step.Round())
 	}
-	if last < 0 || t.Turns[last].FirstCall() == nil || len(c.places) > 0 && c.places[len(c.places)-1].Turn == last {
-		return ""
+	by, marked := h.memory.IsAnswer(r.Run, i)
+	marked = marked || slices.Contains(h.marked, i)
+	if opener == nil && !marked && (step == nil || !step.Hidden.Nudged) && !slices.Contains(h.strays, i) {
+		return nil
 	}
-	call := t.Turns[last].FirstCall()
-	for _, f := range c.Memory.Awaited(call) {
-		switch {
-		case c.contested(f):
-			return audit.Ambiguous
-		case f.CallID == "" || f.CallID != call.ID: // with the provider's own id, it is another's call
-			return audit.Unmatched
-		}
+	round := &Round{Held: fact.Held{Guard: by, Shown: true}, Repeats: marked, First: i}
+	if opener != nil && opener.Held != nil {
+		round.Held, round.Repeats, round.Anchor = *opener.Held, true, opener.Anchor
 	}
-	return ""
+	// The stored answer is the same words with their own white space and citations, unless the runtime has edited them.
+	if beside := fact.TextBeside(r.Transcript, i); round.Shown && !transcript.Blank(beside) &&
+		(round.Answer == "" || !strings.HasSuffix(fact.Squeeze(beside), fact.Squeeze(round.Answer))) {
+		round.Answer, round.Body = beside, ""
+	}
+	return round
 }
 
-// End notes that a round's answer has gone out.
-func (c *Conversation) End(round *Round) {
-	c.wrote = true
-	c.add(round.Home, fact.Fact{Kind: fact.RoundEnded, Anchor: round.Anchor})
+// Ended notes that an answer which the runtime had not had has gone out.
+func (h *Hidden) Ended(round *Round) {
+	if !round.Shown {
+		h.store.add(h.home(round.Anchor), fact.Fact{Kind: fact.RoundEnded, Anchor: round.Anchor})
+	}
 }

@@ -2,101 +2,137 @@ package conversation
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"math"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fact"
 )
 
+// Store is one request's access to the store. After one failure it does not wait for it again.
+type Store struct {
+	// Context is the request's.
+	Context context.Context
+	Main    fact.Store
+	// Spare keeps the counters while Main is down, so that hidden calls stay bounded. It may be nil.
+	Spare fact.Store
+	// Pending holds, by key, a channel that closes once a write made in the background is done. All requests share it.
+	Pending   *sync.Map
+	RequestID string
+	// Report is told why traffic goes unguarded.
+	Report func(reason audit.Reason, detail string)
+
+	down bool
+}
+
+// Down reports whether the store has failed this request.
+func (s *Store) Down() bool { return s.down }
+
 // recall returns the facts under each key.
-func (c *Conversation) recall(keys ...fact.Key) [][]fact.Fact {
+func (s *Store) recall(keys ...fact.Key) [][]fact.Fact {
 	if len(keys) == 0 {
 		return nil
 	}
-	lists, err := c.Main.Recall(c.ctx, keys...)
+	lists, err := s.Main.Recall(s.Context, keys...)
 	if err != nil {
-		c.failed(err)
+		s.failed(err)
 	}
 	return append(lists, make([][]fact.Fact, len(keys)-len(lists))...)
 }
 
-// save stores a guard's facts in the conversation.
-func (c *Conversation) save(facts ...fact.Fact) {
-	c.wrote = c.wrote || len(facts) > 0
-	c.add(c.Key(), facts...)
-}
-
-func (c *Conversation) add(key fact.Key, facts ...fact.Fact) bool {
-	if len(facts) == 0 || c.down {
+func (s *Store) add(key fact.Key, facts ...fact.Fact) bool {
+	if len(facts) == 0 || s.down {
 		return len(facts) == 0
 	}
-	err := c.Main.Add(c.ctx, key, c.stamp(facts))
+	err := s.Main.Add(s.Context, key, s.stamp(facts))
 	if err != nil {
-		c.failed(err)
+		s.failed(err)
 	}
 	return err == nil
 }
 
-func (c *Conversation) stamp(facts []fact.Fact) []fact.Fact {
+func (s *Store) stamp(facts []fact.Fact) []fact.Fact {
 	for i := range facts {
-		facts[i].RequestID, facts[i].Time = c.RequestID, time.Now().Unix()
+		facts[i].RequestID, facts[i].Time = s.RequestID, time.Now().Unix()
 	}
 	return facts
 }
 
-// failed stops this request from waiting for the store a second time.
-func (c *Conversation) failed(err error) {
-	first := !c.down
-	c.down = true
+func (s *Store) failed(err error) {
+	first := !s.down
+	s.down = true
 	switch {
-	case !first || c.ctx.Err() != nil: // the client has left
+	case !first || s.Context.Err() != nil: // the client has left
 	case errors.Is(err, fact.ErrTooMany):
-		c.Report(audit.TooManyFacts, err.Error())
+		s.Report(audit.TooManyFacts, err.Error())
 	default:
-		c.Report(audit.StoreError, err.Error())
+		s.Report(audit.StoreError, err.Error())
 	}
+}
+
+// counters is where limits are counted: on this replica alone while the store is down.
+func (s *Store) counters() fact.Store {
+	if s.down && s.Spare != nil {
+		return s.Spare
+	}
+	return s.Main
+}
+
+// count adds n to a counter. One that cannot be kept reads as over any limit.
+func (s *Store) count(name string, n int, window time.Duration) int {
+	value, err := s.counters().Count(s.Context, name, n, window)
+	if err != nil && !s.down {
+		s.failed(err)
+		return s.count(name, n, window)
+	}
+	if err != nil {
+		return math.MaxInt
+	}
+	return value
 }
 
 // A write is facts for one key.
 type write struct {
-	Key   fact.Key
-	Facts []fact.Fact
+	key   fact.Key
+	facts []fact.Fact
 }
 
 // addLater makes writes in the background, in order. A request that needs them may await it.
-func (c *Conversation) addLater(writes []write) {
-	for _, w := range writes {
-		c.stamp(w.Facts)
-	}
-	// The facts point into the request's body, which will be reused.
-	var own []write
-	if data, err := json.Marshal(writes); c.down || err != nil || json.Unmarshal(data, &own) != nil {
+func (s *Store) addLater(writes []write) {
+	if s.down {
 		return
 	}
 	done := make(chan struct{})
-	stores, ctx := c.Stores, context.WithoutCancel(c.ctx)
-	for _, w := range own {
-		stores.Pending.Store(w.Key, done)
+	store, pending, ctx := s.Main, s.Pending, context.WithoutCancel(s.Context)
+	for _, w := range writes {
+		s.stamp(w.facts)
+		pending.Store(w.key, done)
 	}
 	go func() {
 		defer close(done)
-		for _, w := range own {
+		for _, w := range writes {
 			// The request that misses these facts is counted as unguarded.
-			_ = stores.Main.Add(ctx, w.Key, w.Facts)
-			stores.Pending.CompareAndDelete(w.Key, done)
+			_ = store.Add(ctx, w.key, w.facts)
+			pending.CompareAndDelete(w.key, done)
 		}
 	}()
 }
 
 // await gives a background write to key a moment, since a runtime can be quicker than it.
-func (c *Conversation) await(key fact.Key) {
+func (s *Store) await(key fact.Key) {
 	const moment = 50 * time.Millisecond
-	if done, ok := c.Pending.Load(key); ok {
+	if done, ok := s.Pending.Load(key); ok {
 		select {
 		case <-done.(chan struct{}):
 		case <-time.After(moment):
 		}
 	}
+}
+
+// addAll makes writes in order, and reports whether it could make them all.
+func (s *Store) addAll(writes []write) bool {
+	return !slices.ContainsFunc(writes, func(w write) bool { return !s.add(w.key, w.facts...) })
 }

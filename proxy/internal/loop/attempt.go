@@ -2,7 +2,6 @@ package loop
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 
 	"github.com/turnguard/turnguard/internal/audit"
@@ -34,10 +33,9 @@ func (m *mender) attempt(c call, edits transcript.Edits) (*reply.Reply, transcri
 	if rep.Block.Action != block.StripThinking || !rep.Whole() || m.heals == maxHeals || !editing {
 		return rep, edits
 	}
-	*m.best = cmp.Or(*m.best, rep)
 	stripped := edits.Clone()
 	stripped.StripThinking(m.request.Transcript, rep.Refusal().Body)
-	if m.same(edits, stripped) || m.conv.Spend(1) == 0 {
+	if m.same(edits, stripped) || m.conv.Budget.Spend(1) == 0 {
 		return rep, edits
 	}
 	m.heals++

@@ -2,134 +2,107 @@ package loop
 
 import (
 	"cmp"
-	"maps"
-	"net/http"
+	"slices"
 
 	"github.com/turnguard/turnguard/internal/audit"
-	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/fact"
-	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/proxy/internal/reply"
 )
 
-// maxRefusals is how often the model may answer again after all its calls were refused.
-const maxRefusals = 3
+// maxRetries is how often the model may answer one request again.
+const maxRetries = 3
 
-// onCalls handles a reply with calls for the runtime.
-func (t *turn) onCalls(rep *reply.Reply) *reply.Reply {
-	ruling := t.rule(rep)
-	stopped := ruling.Question != "" || len(ruling.Refused) > 0
-	switch {
-	case !stopped && rep.Ending != transcript.Called:
-		return t.onFailure(rep)
-	case !stopped:
-		return t.release(rep, nil)
-	case rep.Broken() || rep.Begun() && !rep.CanFinish():
-		t.ledger.act(audit.ActionDenied)
-		return t.onFailure(rep.Fail(t.up.reader.Error(http.StatusBadGateway, "upstream broke off its reply")))
-	case ruling.Question != "":
-		t.ledger.act(audit.ActionAsked)
-		t.conv.Note(ruling.Notes)
-		return t.say(rep, ruling.Question)
+// notRun is the result of a call that was in order, in a reply that is sent back.
+const notRun = "This call did not run, because of another call in the same reply. Make it again if it is needed."
+
+// mayRetry reports whether the model can be asked for another reply in place of rep, and pays for it.
+// Anew says that rep is to be thrown away, and not answered.
+func (x *exchange) mayRetry(rep *reply.Reply, anew bool) bool {
+	unanswerable := func(call transcript.Call) bool { return x.conv.Request.Dialect.Result(&call, notRun) == "" }
+	if x.retries == maxRetries || x.up.ctx.Err() != nil ||
+		!anew && (!x.out.CanGoOn(rep) || slices.ContainsFunc(rep.Calls, unanswerable)) || x.conv.Budget.Spend(1) == 0 {
+		return false
 	}
-	t.ledger.act(audit.ActionDenied)
-	if rep.Ending == transcript.Called && len(ruling.Refused) < len(rep.Calls) {
-		return t.release(rep, ruling.Refused)
-	}
-	return t.refuse(rep, ruling)
+	x.retries++
+	return true
 }
 
-// rule asks the guards about a reply's calls, and returns what those that enforce have decided.
-func (t *turn) rule(rep *reply.Reply) (all guard.Ruling) {
-	for e, g := range guard.Each[guard.CallJudge](t.set) {
-		var ruling guard.Ruling
-		if e.Mode == guard.Off {
-			continue
+// refuse answers every call of rep out of the runtime's sight, if the model can be asked again.
+func (x *exchange) refuse(rep *reply.Reply, d decision) *followUp {
+	if !d.optional() {
+		x.ledger.act(audit.ActionDenied)
+		if x.otherwise = d.Otherwise; !x.mayRetry(rep, false) {
+			x.say(rep, x.otherwise)
+			return nil
 		}
-		if !t.ledger.safely(func() { ruling = g.JudgeCalls(t.request, rep.Calls) }) {
-			// A call that could not be judged does not go out.
-			ruling = guard.Ruling{Question: t.set.Unjudged}
-		}
-		t.ledger.audit(e, ruling.Events...)
-		if e.Mode != guard.Enforce {
-			continue
-		}
-		if all.Refused == nil {
-			all.Refused = ruling.Refused
-		} else {
-			maps.Copy(all.Refused, ruling.Refused)
-		}
-		all.Question, all.Told = paragraphs(all.Question, ruling.Question), paragraphs(all.Told, ruling.Told)
-		all.Notes = append(all.Notes, ruling.Notes...)
 	}
-	return all
-}
-
-// refuse answers every call of rep with its refusal, and asks the model again.
-func (t *turn) refuse(rep *reply.Reply, ruling guard.Ruling) *reply.Reply {
-	t.told = cmp.Or(ruling.Told, t.set.Unjudged)
-	if rep.Ending != transcript.Called || t.refusals == maxRefusals || t.plan.blind || t.conv.Spend(1) == 0 {
-		return t.say(rep, t.told)
-	}
-	t.refusals++
-	d := t.conv.Request.Dialect
+	wire := x.conv.Request.Dialect
 	results := make([]string, len(rep.Calls))
 	for i := range rep.Calls {
-		results[i] = d.Result(&rep.Calls[i], ruling.Refused[i])
+		results[i] = wire.Result(&rep.Calls[i], cmp.Or(d.Refused[i], notRun))
 	}
-	if rep != t.shown {
-		t.ledger.discard(rep)
-	}
-	return t.ask(trip.Retry, rep, d.ResultTurns(results...))
+	return &followUp{purpose: trip.Retry, turns: wire.ResultTurns(results...), optional: d.optional()}
 }
 
-// release gives the runtime the calls of rep that are not refused, once all that its next request needs is stored.
-func (t *turn) release(rep *reply.Reply, refused map[int]string) *reply.Reply {
-	if t.plan.hasTwins && (t.nudge == nil || !t.nudge.held) {
-		t.conv.Witness(rep.Reply)
-	}
-	if len(t.hidden)+len(refused) == 0 && t.round == nil {
-		return rep
-	}
+// release gives the runtime the calls of rep that are cleared, once all that its next request needs is stored.
+func (x *exchange) release(rep *reply.Reply, d decision) {
 	// Text that answers a nudge makes no sense to a user who has not seen that.
-	a := dialect.Amendment{DropText: rep.Text != "" && (t.round != nil || t.nudge != nil && !t.nudge.Resume), ID: rep.Continues}
-	var allowed []transcript.Call
-	var results []transcript.Refused
-	for i, call := range rep.Calls {
-		if text, stopped := refused[i]; stopped {
-			a.DropCalls = append(a.DropCalls, call.Source)
-			results = append(results, transcript.Refused{After: len(allowed), Result: t.conv.Request.Dialect.Result(&call, text)})
-		} else {
-			allowed = append(allowed, call)
+	draft := reply.Draft{Reply: rep, Own: !x.round.hidesText()}
+	var refused []transcript.Refused
+	for i, call := range d.calls {
+		if text, stopped := d.Refused[i]; !stopped {
+			draft.Calls = append(draft.Calls, call)
+		} else if result := x.conv.Request.Dialect.Result(&call, text); result != "" {
+			refused = append(refused, transcript.Refused{After: len(draft.Calls), Result: result})
 		}
 	}
-	given := rep
-	if a.DropText || len(refused) > 0 {
-		given = rep.Amend(a)
+	if x.ledger.act(d.actions...); len(d.Refused) > 0 {
+		x.ledger.act(audit.ActionDenied)
 	}
-	given = t.withTicket(given)
-	f := t.hiding(rep, allowed, len(refused) > 0 || a.DropText && rep.Interwoven)
-	f.Hidden.Refused = results
-	if t.round != nil || t.nudge != nil && t.nudge.held {
-		return t.step(rep, given, f)
+	switch {
+	case x.round.begun && x.atStepLimit && !x.keeper().EndsRun(x.request, draft.Calls):
+		x.stopAtLimit(rep)
+	case len(x.hidden)+len(d.Refused) == 0 && !x.round.Repeats:
+		x.out.Put(draft)
+	default:
+		exact := len(d.Refused) > 0 || !draft.Own && rep.Interwoven || x.out.Head() != nil
+		f := x.hiding(rep, draft.Calls, x.addTicket(draft.Calls) || exact)
+		f.Hidden.Refused = refused
+		x.releaseHidden(draft, f)
 	}
-	// Losing this fact costs a cache miss and the model's memory of what was hidden, never the reply.
-	t.conv.Hide(f, t.preview(rep, given))
-	if t.nudge != nil {
-		t.auditNudge(rep, audit.Continued, "")
-	}
-	return t.give(rep, given)
 }
 
-// withTicket puts a ticket in the id of rep's first call, if one is needed and can travel.
+// addTicket puts a ticket in the id of the first call, if one is needed and can travel, and reports whether it has.
 // A provider that keeps the history leaves nothing else to know a turn by.
-func (t *turn) withTicket(rep *reply.Reply) *reply.Reply {
-	r, call := t.conv.Request, &rep.Calls[0]
-	if t.nudge == nil && !r.Kept || !fact.Travels(&r.Transcript, call) {
-		return rep
+func (x *exchange) addTicket(calls []transcript.Call) bool {
+	r, opens := x.conv.Request, x.round.stop != nil
+	if !opens && !r.Kept || !fact.Travels(&r.Transcript, &calls[0], r.Kept) {
+		return false
 	}
-	return rep.Edit(func(p *rawjson.Patch) { r.Dialect.SetID(p, call.Source, fact.Mint(call.ID, r.Kept)) })
+	calls[0].ID = fact.Mint(calls[0].ID, r.Kept, opens && x.round.Repeats)
+	return true
+}
+
+// hiding returns the fact that keeps upstream's view of rep, of which the runtime gets the given calls.
+// Exact is set if the runtime's copy of the turn will not do for upstream.
+func (x *exchange) hiding(rep *reply.Reply, given []transcript.Call, exact bool) *fact.Fact {
+	r := x.conv.Request
+	f := &fact.Fact{Kind: fact.Hidden, Hidden: &fact.Hiding{Dialect: r.Dialect.Name(), Nudged: x.round.nudged}}
+	if len(x.hidden) > 0 {
+		f.Items = rawjson.Array(x.hidden...)
+	}
+	if exact {
+		f.Hidden.Turn = r.Hide(rep.Body, rep.Calls)
+	}
+	for _, call := range given {
+		own := slices.IndexFunc(rep.Calls, func(own transcript.Call) bool { return own.Source == call.Source })
+		f.Hidden.IDs = append(f.Hidden.IDs, rep.Calls[own].ID)
+	}
+	if len(given) > 0 {
+		f.CallID = f.Hidden.IDs[0]
+	}
+	return f
 }

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -27,7 +25,6 @@ import (
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/sse"
-	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/policy"
 	"github.com/turnguard/turnguard/proxy/internal/conversation"
@@ -74,14 +71,14 @@ func newRig(t *testing.T, guards string) *rig {
 	require.NoError(t, err)
 	r := &rig{policy: p, path: chatPath, read: func(r io.Reader) io.Reader { return r }}
 	store := session.NewMemory(session.Options{TTL: time.Hour, MaxFacts: 100, MaxMemory: 1 << 20})
-	r.Engine = Engine{Store: store, Awaited: new(sync.Map), MaxEvent: 1 << 20, MaxHeld: 1 << 20, Audit: func(e audit.Event) { r.events = append(r.events, e) }}
+	r.Engine = Engine{Store: store, MaxEvent: 1 << 20, MaxHeld: 1 << 20, Audit: func(e audit.Event) { r.events = append(r.events, e) }}
 	return r
 }
 
 // do returns what the runtime gets when upstream gives replies in order.
 func (r *rig) do(t *testing.T, body string, replies ...string) string {
 	resp := r.Do(t.Context(), &Request{
-		Path: r.path, Body: []byte(body), Header: func(string) string { return "" }, Release: func() {},
+		Trip: new(trip.Trip), Path: r.path, Body: []byte(body), Header: func(string) string { return "" }, Done: func() {},
 		Policy: func(trip.Caller) *policy.Policy { return r.policy },
 		Send: func(_ context.Context, call Call) (*http.Response, error) {
 			r.sent = string(call.Body)
@@ -97,12 +94,10 @@ func (r *rig) do(t *testing.T, body string, replies ...string) string {
 			return resp, nil
 		},
 	})
-	defer resp.Finish()
-	out := bytes.NewBuffer(resp.Body)
-	if resp.Stream != nil {
-		require.NoError(t, resp.Stream(out))
-	}
-	return out.String()
+	defer resp.Body.Close()
+	out, err := io.ReadAll(resp.Body)
+	require.NoError(t, err)
+	return string(out)
 }
 
 // afterCall is the request that brings the result of the call in reply.
@@ -143,16 +138,12 @@ func TestAPanicInsideARoundStillGivesTheHeldAnswer(t *testing.T) {
 	assert.Equal(t, []audit.Reason{audit.Panic}, r.reasons())
 }
 
-type brokenGate struct{ guard.CallJudge }
-
-func (brokenGate) JudgeCalls(*guard.Request, []transcript.Call) guard.Ruling { panic("a fault") }
-
 func TestAGateThatPanicsLetsNoCallOut(t *testing.T) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	for stream, call := range map[bool]string{false: sends, true: streamed(sends)} {
 		r := newRig(t, "gate: {mode: enforce}")
 		gate := r.guard("gate")
-		gate.Guard = brokenGate{gate.Guard.(guard.CallJudge)}
+		gate.Guard = broken{gate.Guard.(guard.Judge)}
 		got := r.do(t, fmt.Sprintf(made, stream), call)
 		assert.NotContains(t, got, "send_attachments")
 		assert.Contains(t, got, r.policy.Guards(nil, http.Header{}.Get).Unjudged)
@@ -195,7 +186,7 @@ type chunked struct {
 
 func (c chunked) Read(p []byte) (int, error) { return c.Reader.Read(p[:min(len(p), 1+c.IntN(40))]) }
 
-var anyTicket = regexp.MustCompile(`tg1[a-z0-9]+`)
+var anyTicket = regexp.MustCompile(`tg[13][a-z0-9]+`)
 
 func TestWhereChunksAreCutDoesNotMatter(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -235,7 +226,7 @@ func TestWhatCannotBeGuardedGoesThroughAndIsCounted(t *testing.T) {
 		"two texts":           {body: `{"messages":[{"role":"tool","content":[{"text":"a","text":"b"}]}]}`, want: audit.DuplicateKeys},
 		"a garbled reply":     {body: fmt.Sprintf(made, false), reply: "<html>", want: audit.UnreadableReply},
 		"a long reply":        {body: fmt.Sprintf(made, false), reply: long, limit: func(e *Engine) { e.MaxHeld = 2000 }, want: audit.ReplyTooLarge},
-		"a long stream":       {body: fmt.Sprintf(made, true), reply: streamed(long), limit: func(e *Engine) { e.MaxHeld = 2000 }, want: audit.ReplyTooLarge},
+		"a long held stream":       {body: fmt.Sprintf(made, true), reply: streamed(long), limit: func(e *Engine) { e.MaxHeld = 2000 }, want: audit.ReplyTooLarge},
 		"endless blank lines": {body: fmt.Sprintf(made, true), reply: "data: {}\n\n" + strings.Repeat("\n", 1<<16), want: audit.ReplyTooLarge},
 		"a long event":        {body: fmt.Sprintf(made, true), reply: streamed(long), limit: func(e *Engine) { e.MaxEvent = 2000 }, want: audit.ReplyTooLarge},
 		"no room to buffer":   {body: fmt.Sprintf(made, true), reply: streamed(long), limit: func(e *Engine) { e.Reserve = func(n int) bool { return n <= 0 } }, want: audit.BufferFull},
@@ -249,14 +240,25 @@ func TestWhatCannotBeGuardedGoesThroughAndIsCounted(t *testing.T) {
 	}
 }
 
-// broken is a guard that panics at every stop turn.
-type broken struct{ guard.StopJudge }
+// broken is a guard that panics at every reply that it would act on.
+type broken struct{ inner guard.Judge }
 
-func (broken) JudgeStop(guard.Stop) guard.Verdict { panic("a fault") }
+func (b broken) Needs(r *guard.Request) guard.Need { return b.inner.Needs(r) }
 
+func (broken) Judge(_ context.Context, _ *guard.Request, reply *guard.Reply) guard.Decision {
+	if reply.Kind != guard.Other {
+		panic("a fault")
+	}
+	return guard.Decision{}
+}
+
+// breakDelivery leaves the guard as it is for those that ask how a round must go.
 func (r *rig) breakDelivery() {
 	e := r.guard("delivery")
-	e.Guard = broken{e.Guard.(guard.StopJudge)}
+	e.Guard = struct {
+		broken
+		guard.RoundKeeper
+	}{broken{e.Guard.(guard.Judge)}, e.Guard.(guard.RoundKeeper)}
 }
 
 func (r *rig) guard(name string) *guard.Entry {

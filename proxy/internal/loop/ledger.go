@@ -27,11 +27,15 @@ var upstreamIDHeaders = []string{"X-Request-Id", "Request-Id", "X-Litellm-Call-I
 type ledger struct {
 	engine *Engine
 	conv   *conversation.Conversation
+	set    *guard.Set
 
 	mu sync.Mutex
 	trip.Summary
 	responses []*http.Response
 	reserved  int
+	// guardedID is the conversation's id, once a guard has acted in it. stamped is when the response began.
+	guardedID string
+	stamped   time.Time
 }
 
 func (l *ledger) called(purpose trip.Purpose, resp *http.Response) {
@@ -53,12 +57,14 @@ func (l *ledger) discard(rep *reply.Reply) {
 	l.ExtraTokens.Output += rep.Usage.Output
 }
 
-// act records a value of X-Turnguard-Action.
-func (l *ledger) act(action string) {
+// act records values of X-Turnguard-Action.
+func (l *ledger) act(actions ...string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if action != "" && !slices.Contains(l.Actions, action) {
-		l.Actions = append(l.Actions, action)
+	for _, action := range actions {
+		if action != "" && !slices.Contains(l.Actions, action) {
+			l.Actions = append(l.Actions, action)
+		}
 	}
 }
 
@@ -68,15 +74,28 @@ func (l *ledger) actions() []string {
 	return slices.Clone(l.Actions)
 }
 
-// stamp adds to header the actions so far, and the conversation's id unless that is "".
-func (l *ledger) stamp(header http.Header, conversationID string) http.Header {
-	if actions := l.actions(); len(actions) > 0 {
-		header.Set(headerAction, strings.Join(actions, ", "))
+// identify works out the conversation's id for stamp, which may run on another goroutine.
+func (l *ledger) identify() {
+	if !l.conv.Guarded() && len(l.actions()) == 0 {
+		return
 	}
-	if conversationID != "" && httpguts.ValidHeaderFieldValue(conversationID) {
-		header.Set(conversation.Header, conversationID)
+	id := l.conv.ID.Key().Conversation
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.guardedID = id
+}
+
+// stamp adds to the response's header the actions so far, and the conversation's id.
+func (l *ledger) stamp(header http.Header) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.Actions) > 0 {
+		header.Set(headerAction, strings.Join(l.Actions, ", "))
 	}
-	return header
+	if l.guardedID != "" && httpguts.ValidHeaderFieldValue(l.guardedID) {
+		header.Set(conversation.Header, l.guardedID)
+	}
+	l.stamped = time.Now()
 }
 
 // reserve claims n bytes of the process's buffer budget until close.
@@ -106,10 +125,10 @@ func (l *ledger) audit(by guard.Entry, events ...audit.Event) {
 	}
 }
 
-// complete fills in what all of a request's events share, and copies the text that may point into its body.
+// complete fills in what all of a request's events share, and copies its text, so that a kept event keeps no body.
 func (l *ledger) complete(by guard.Entry, e audit.Event) audit.Event {
-	key, set := l.conv.Key(), l.conv.Guards
-	e.Time, e.RequestID, e.Tenant, e.Conversation = time.Now().UTC(), l.conv.RequestID, key.Tenant, key.Conversation
+	key, set := l.conv.ID.Key(), l.set
+	e.Time, e.RequestID, e.Tenant, e.Conversation = time.Now().UTC(), l.conv.Store.RequestID, key.Tenant, key.Conversation
 	e.Guard, e.Mode, e.Policy, e.Preset, e.Dialect = by.Name, string(by.Mode), set.Policy, set.Preset, l.Dialect
 	e.Text, e.Tool, e.Files = strings.Clone(e.Text), strings.Clone(e.Tool), slices.Clone(e.Files)
 	for i, name := range e.Files {
@@ -127,26 +146,26 @@ func (l *ledger) complete(by guard.Entry, e audit.Event) audit.Event {
 }
 
 func (l *ledger) unguarded(reason audit.Reason, detail string) {
-	l.audit(guard.Entry{Mode: l.conv.Guards.Mode()}, audit.Event{Kind: audit.Unguarded, Reason: reason, Detail: detail})
+	l.audit(guard.Entry{Mode: l.set.Mode()}, audit.Event{Kind: audit.Unguarded, Reason: reason, Detail: detail})
 }
 
 // sent records what the runtime got, if a guard has had a hand in it.
 func (l *ledger) sent(rep *reply.Reply) {
-	got := &audit.Got{Status: rep.Status, Actions: l.actions()}
-	if len(got.Actions) == 0 {
+	e := audit.Event{Kind: audit.Sent, Got: &audit.Got{Status: rep.Status, Actions: l.actions()}, Text: rep.Text}
+	if len(e.Got.Actions) == 0 {
 		return
 	}
 	for _, call := range rep.Calls {
-		got.Calls = append(got.Calls, strings.Clone(call.Tool))
+		e.Got.Calls = append(e.Got.Calls, strings.Clone(call.Tool))
 	}
-	l.audit(guard.Entry{Mode: guard.Enforce}, audit.Event{Kind: audit.Sent, Got: got, Text: rep.Text})
+	l.audit(guard.Entry{Mode: guard.Enforce}, e)
 }
 
 // safely runs f, and reports whether it did so without a panic.
 func (l *ledger) safely(f func()) (ok bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			slog.Error("a guard panicked", "request_id", l.conv.RequestID, "cause", cause, "stack", string(debug.Stack()))
+			slog.Error("a guard panicked", "request_id", l.conv.Store.RequestID, "cause", cause, "stack", string(debug.Stack()))
 			l.unguarded(audit.Panic, "see the log")
 		}
 	}()

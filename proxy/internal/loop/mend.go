@@ -22,9 +22,7 @@ type mender struct {
 	up      *upstream
 	ledger  *ledger
 	hold    reply.Hold
-	// best is kept pointing at the reply to fall back on if a guard panics.
-	best **reply.Reply
-	// inRound is set where a held answer takes the place of any failure.
+	// inRound is set where a round's answer takes the place of any failure.
 	inRound bool
 	heals   int
 	// waited is set once probes have been made a second time.
@@ -77,11 +75,12 @@ func (m *mender) consult(e guard.Entry, g guard.Mender, r *guard.Request, refusa
 // ask makes the runtime's own call, and returns its reply or that of the retry which takes its place.
 func (m *mender) ask(first call) *reply.Reply {
 	rep, edits := m.attempt(first, m.request.Edits)
-	*m.best, m.request.Edits = rep, edits
+	m.request.Edits = edits
 	if rep.Passed() && (m.heals > 0 || len(edits.Notices) > len(m.conv.Stored.Notices)) {
 		m.conv.Commit(edits)
 	}
-	o := m.resolve(outcome{reply: rep, edits: edits}, nil)
+	o := outcome{reply: rep, edits: edits}
+	m.ledger.safely(func() { o = m.resolve(o, nil) }) // after a panic, the refusal stands
 	switch {
 	case len(o.mended) > 0:
 		m.keep(o)
@@ -151,7 +150,7 @@ type work struct {
 
 // run carries out the guard's steps, from step on.
 func (w *work) run(step guard.Step) outcome {
-	if reason := w.conv.MayMend(w.refusal); reason != "" {
+	if reason := w.conv.Budget.MayMend(w.refusal); reason != "" {
 		return w.giveUp(step, reason)
 	}
 	for ; w.up.ctx.Err() == nil; step = w.guard.Mend(w.request, *w.refusal, w.trials) {
@@ -163,11 +162,11 @@ func (w *work) run(step guard.Step) outcome {
 			}
 			w.trials = append(w.trials, made...)
 		case step.Retry == nil:
-			w.conv.MendingFailed(w.refusal, step.Explained)
+			w.conv.Budget.MendingFailed(w.refusal, step.Explained)
 			return w.giveUp(step, cmp.Or(step.GiveUp, audit.StillBlocked))
 		case w.same(w.last.edits, step.Retry.Edits):
 			w.trials = append(w.trials, guard.Trial{Retry: step.Retry, Refusal: w.refusal})
-		case w.conv.Spend(1) == 0:
+		case w.conv.Budget.Spend(1) == 0:
 			return w.giveUp(step, audit.OverBudget)
 		case w.try(step):
 			return w.last
@@ -216,7 +215,6 @@ func (w *work) giveUp(step guard.Step, reason audit.Reason) outcome {
 
 // keep makes the edits that have got through the request's own, and stores them.
 func (m *mender) keep(o outcome) {
-	*m.best = o.reply
 	o.edits.Offer = nil
 	m.request.Edits = o.edits
 	var facts []fact.Fact
@@ -226,7 +224,7 @@ func (m *mender) keep(o outcome) {
 		m.ledger.act(step.retry.Action)
 		m.ledger.audit(step.by, step.retry.Events...)
 		if step.retry.Action == audit.ActionRecovered {
-			m.conv.RecoverySucceeded()
+			m.conv.Budget.RecoverySucceeded()
 		}
 	}
 	if !provisional {

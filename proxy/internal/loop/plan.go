@@ -10,72 +10,62 @@ import (
 	"github.com/turnguard/turnguard/proxy/internal/reply"
 )
 
+// deafHold is the default max_hold for clients that count no sign of life. Their shortest known patience is a minute.
+const deafHold = 50 * time.Second
+
 // plan says, before a reply has come, how much of it must be held for the guards.
 type plan struct {
-	// stop is what the guards may ask of a stop turn, and calls the strongest mode of those that judge calls.
-	stop  guard.Need
-	calls guard.Mode
-	hold  reply.Hold
-	// holdsAnswer is set if a stop turn's text waits for the guards.
-	holdsAnswer bool
-	// hasTwins is set if the same request from another caller might have its answer held.
-	hasTwins bool
+	// needs is what the enforcing guards may ask for, and closers names those of them that may stop a call.
+	needs   guard.Need
+	closers []string
+	// watched is set if any guard, even in shadow, wants to see the reply.
+	watched bool
+	hold    reply.Hold
+	tail    reply.Tail
 	// maxHold, if set, is how long the runtime may hear nothing, and letGo is when that is from now.
 	maxHold time.Duration
 	letGo   time.Time
-	// blind is set where a panic has left the guards without the history.
-	blind bool
 }
 
-func newPlan(set *guard.Set, request *guard.Request, r *dialect.Request, inRound bool) plan {
-	p := plan{stop: stopNeeds(set, request), calls: callsMode(set)}
-	p.holdsAnswer = p.stop&guard.MayReplace != 0 || p.stop&guard.MayNudge != 0 && set.Answer != guard.Live
+func (x *exchange) newPlan() (p plan) {
+	for e, g := range guard.Each[guard.Judge](x.set) {
+		var needs guard.Need
+		if e.Mode != guard.Off && !x.ledger.safely(func() { needs = g.Needs(x.request) }) {
+			needs = guard.MayStop // nobody knows that it would not have
+		}
+		if p.watched = p.watched || needs != 0; e.Mode == guard.Enforce {
+			if p.needs |= needs; needs&guard.MayStop != 0 {
+				p.closers = append(p.closers, e.Name)
+			}
+		}
+	}
+	if !x.request.MayNudge {
+		p.needs &^= guard.MayNudge
+	}
+	if x.request.Side {
+		p.needs &= guard.MayStop | guard.MayMend
+	}
+	p.tail = reply.Tail{
+		OfAnswer: p.needs&^guard.MayAudit != 0,
+		OfCalls:  p.needs&(guard.MayStop|guard.MayMend) != 0 || x.round.begun && x.atStepLimit,
+	}
+	r := x.conv.Request
 	switch {
-	case inRound:
+	case x.round.Repeats:
 		p.hold = reply.UntilEnd
-	case p.holdsAnswer:
+	case p.needs&guard.MayReplace != 0:
 		p.hold = reply.UntilCall
-	case !r.Stream: // its reply comes whole
-	case p.calls == guard.Enforce:
+	case p.tail.OfCalls:
 		p.hold = reply.UntilText
-	case mayMend(set, request):
+	case p.needs&guard.MayNudge != 0 || r.Stream && mayMend(x.set, x.request):
 		p.hold = reply.UntilContent
 	}
-	if _, deaf := r.Dialect.(dialect.Deaf); r.Stream && (deaf || set.MaxHold > 0) {
-		p.maxHold = cmp.Or(set.MaxHold, deafHold)
+	if _, deaf := r.Dialect.(dialect.Deaf); r.Stream && (deaf || x.set.MaxHold > 0) {
+		p.maxHold = cmp.Or(x.set.MaxHold, deafHold)
 		p.letGo = time.Now().Add(p.maxHold)
 	}
 	return p
 }
-
-func stopNeeds(set *guard.Set, request *guard.Request) (needs guard.Need) {
-	if request.Side {
-		return 0
-	}
-	for e, g := range guard.Each[guard.StopJudge](set) {
-		if e.Mode == guard.Enforce {
-			needs |= g.Needs(request)
-		} else if e.Mode == guard.Shadow && needs == 0 && g.Needs(request) != 0 {
-			needs = guard.MayAudit
-		}
-	}
-	if !request.MayNudge {
-		needs &^= guard.MayNudge
-	}
-	return needs
-}
-
-func callsMode(set *guard.Set) guard.Mode {
-	mode := guard.Off
-	for e := range guard.Each[guard.CallJudge](set) {
-		if e.Mode == guard.Enforce || mode == guard.Off {
-			mode = e.Mode
-		}
-	}
-	return mode
-}
-
-func (p plan) overdue() bool { return !p.letGo.IsZero() && !time.Now().Before(p.letGo) }
 
 // timeout is how long a hidden call may take. Begun says whether the runtime has just heard something.
 func (p plan) timeout(set *guard.Set, begun bool) time.Duration {
@@ -88,12 +78,14 @@ func (p plan) timeout(set *guard.Set, begun bool) time.Duration {
 	return max(min(set.Budget.Timeout, time.Until(p.letGo)), time.Nanosecond)
 }
 
-// changesEnd reports whether the end of a stream may change, once it is known whether that has called a tool.
-func (p plan) changesEnd(called bool) bool {
-	return p.calls == guard.Enforce || !called && p.stop&^guard.MayAudit != 0
-}
-
-// showsFirst reports whether the text of rep must go out before the guards see it, since they may take their time.
-func (p plan) showsFirst(rep *reply.Reply) bool {
-	return p.stop&guard.MayNudge != 0 && p.hold < reply.UntilCall && rep.Ending == transcript.Stopped && rep.CanFinish()
+// stepsTaken counts the model calls that the runtime has made in its run, before this one.
+func stepsTaken(r *transcript.Run) (steps int) {
+	for i := r.Start; i < len(r.Turns); i++ {
+		// Some runtimes make two turns of one reply: its text, and then its calls.
+		split := len(r.Turns[i].Calls) == 0 && i+1 < len(r.Turns) && r.Turns[i+1].Role == transcript.Assistant
+		if r.Turns[i].Role == transcript.Assistant && !split {
+			steps++
+		}
+	}
+	return steps
 }

@@ -23,7 +23,7 @@ const (
 
 // probe sends each list of results to the provider by itself. It returns nil if the budget is used up.
 func (m *mender) probe(e guard.Entry, probes [][]*transcript.Result) []guard.Trial {
-	probes = probes[:m.conv.Spend(len(probes))]
+	probes = probes[:m.conv.Budget.Spend(len(probes))]
 	if len(probes) == 0 {
 		return nil
 	}
@@ -36,7 +36,7 @@ func (m *mender) probe(e guard.Entry, probes [][]*transcript.Result) []guard.Tri
 		m.waited = true // a provider that stays busy must not hold the runtime up for every wave
 		select {
 		case <-time.After(wait):
-			m.sendProbes(again[:m.conv.Spend(len(again))])
+			m.sendProbes(again[:m.conv.Budget.Spend(len(again))])
 		case <-m.up.ctx.Done():
 		}
 	}

@@ -33,7 +33,8 @@ func message(stream string) gjson.Result {
 }
 
 func TestACallInOddPiecesIsRebuiltWhole(t *testing.T) {
-	got := newRig(t, "").do(t, fmt.Sprintf(made, true), streamed(says("Done.")), deltas(
+	r := newRig(t, "answer: held, finish: {mode: enforce}")
+	got := r.do(t, fmt.Sprintf(made, true), `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}`+"\n\n", deltas(
 		`{"content":"Sending.","provider_specific_fields":{"thought_signatures":["SIG"]}}`,
 		`{"tool_calls":[{"index":0,"id":"c","function":{"name":"send_"}}]}`,
 		`{"tool_calls":[{"function":{"name":"attachments","arguments":"{\"file\":"}}]}`,

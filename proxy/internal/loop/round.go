@@ -2,137 +2,244 @@ package loop
 
 import (
 	"cmp"
-	"context"
 	"slices"
-	"time"
 
 	"github.com/turnguard/turnguard/internal/audit"
-	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
+	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/proxy/internal/conversation"
 	"github.com/turnguard/turnguard/proxy/internal/reply"
 )
 
-// roundPatience is how long a round may wait for its next request before it is audited as unmatched.
-const roundPatience = 15 * time.Minute
+const (
+	// notShown follows a nudge whose answer can be neither shown now nor stored for later.
+	notShown = "Your answer above could not be kept after all, so give it again once you are done."
+	// outOfSteps ends a run that a nudge has prolonged up to the runtime's limit.
+	outOfSteps = "I have run out of steps before I could finish."
+)
 
-// step gives the runtime the calls of a round whose answer is held. F is to keep upstream's view of them.
-func (t *turn) step(rep, given *reply.Reply, f *fact.Fact) *reply.Reply {
-	f.Hidden.Text = rep.Text
-	round, opens := t.round, t.round == nil
-	if opens {
-		stop := t.nudge.stop
-		f.Kind, f.Text = fact.Nudged, t.nudge.Text
-		f.Held = &fact.Held{
-			Answer: stop.Text, Dialect: f.Hidden.Dialect, Files: t.nudge.verdict.Files, Usage: stop.Usage,
-			Guard: t.nudge.verdict.by.Name, JSON: t.request.WantsJSON,
-		}
-		if stop.Media || stop.Cited {
-			f.Held.Body = stop.Body.Raw()
-		}
-		round = &conversation.Round{Held: f.Held, First: len(t.request.Turns)}
-	} else {
-		f.Hidden.Round, f.Hidden.Step = round.Anchor, round.Steps
-	}
-	given = t.carry(given, round.Answer)
-	outcome := t.conv.Hide(f, t.preview(rep, given))
-	ends := t.set.EndsRun(t.request, given.Calls)
-	if outcome == "" && !ends && t.shown == nil && !t.keep(given.ID, given) {
-		outcome = audit.NotStored
-	}
-	switch {
-	case outcome != "" && opens:
-		return t.dropNudge(rep, outcome, "")
-	case outcome != "":
-		return t.endRound(rep, outcome, "")
-	case opens:
-		round.Anchor, round.Home, round.RequestID = f.Anchor, t.conv.Key(), t.conv.RequestID
-		t.auditNudge(rep, "", "")
-	}
-	if t.round = round; ends {
-		answer, added := t.close(transcript.Reply{Text: rep.Text, Calls: given.Calls}, "")
-		return t.give(rep, given.Amend(dialect.Amendment{Text: paragraphs(answer, added)}))
-	}
-	t.await(round)
-	return t.give(rep, given)
+// round is a nudge and all that follows from it. It is born in memory, and stored when its first call goes out.
+type round struct {
+	conversation.Round
+	// begun is set if the run has had its nudge, and nudged if that is among this request's hidden turns.
+	begun, nudged bool
+
+	// stop is the turn that drew the nudge, until something has come of that. The rest describe it.
+	stop     *reply.Reply
+	decision decision
+	// hidden counts the items that were hidden before it.
+	hidden int
+	// resumes is set if it was no answer, so that the model's next words may be.
+	resumes bool
 }
 
-// carry puts the answer into a call, for a runtime that shows nothing after that call.
-func (t *turn) carry(rep *reply.Reply, answer string) *reply.Reply {
-	for i := 0; i < len(rep.Calls) && t.set.Carry != nil; i++ {
-		if arguments := t.set.Carry(t.request, &rep.Calls[i], answer); arguments != "" {
-			return rep.Edit(func(p *rawjson.Patch) { t.conv.Request.Dialect.SetArguments(p, &rep.Calls[i], arguments) })
-		}
-	}
-	return rep
-}
+// owesAnswer reports whether the runtime's reply must end with the round's answer if nothing better comes.
+func (r *round) owesAnswer() bool { return r.Repeats || r.stop != nil }
 
-// endRound returns the held answer in place of rep, which is nil if no call was made. Line follows it.
-func (t *turn) endRound(rep *reply.Reply, outcome audit.Outcome, line string) *reply.Reply {
-	var last transcript.Reply
-	if rep != nil && rep.Ending == transcript.Stopped {
-		last = rep.Reply
-	}
-	answer, added := t.close(last, outcome)
-	restored := dialect.Answer{Text: cmp.Or(paragraphs(answer, added, line), answer), Usage: t.round.Usage}
-	if t.round.Body == "" || answer != t.round.Answer || t.round.Dialect != t.conv.Request.Dialect.Name() {
-		return t.up.reader.Compose(rep, restored)
-	}
-	restored.From = rawjson.Lenient(t.round.Body)
-	out := t.up.reader.Compose(rep, restored)
-	return out.Finish(paragraphs(added, line), nil, out.Continues)
-}
+// hidesText reports whether what the model writes now is an answer to the nudge, and not to the user.
+func (r *round) hidesText() bool { return r.owesAnswer() && !r.resumes }
 
-// close ends the round, whose last reply is last. It returns the answer, and what follows that.
-func (t *turn) close(last transcript.Reply, outcome audit.Outcome) (answer, added string) {
-	round, dropped := t.round, last.Text
-	texts := append(slices.Clip(round.Texts), last.Text)
-	answer = round.Answer
-	for _, text := range slices.Backward(texts) {
-		if transcript.Blank(answer) && round.Body == "" {
-			answer = text
-		}
-	}
-	last.Text, last.Media = answer, round.Body != ""
-	v := t.judge(last, &guard.Round{First: round.First, Files: round.Files, Texts: texts, Outcome: outcome})
-	t.conv.End(round)
-	if timer, ok := t.engine.Awaited.LoadAndDelete(round.RequestID); ok {
-		timer.(*time.Timer).Stop()
-	}
-	t.ledger.act(audit.ActionRestored)
-	t.ledger.audit(guard.Entry{Name: round.Guard, Mode: guard.Enforce},
-		audit.Event{Kind: audit.FinalNudgeResult, Outcome: cmp.Or(v.Outcome, outcome, audit.Checked), Files: round.Files, Text: dropped})
-	for _, action := range v.actions {
-		t.ledger.act(action)
-	}
-	if v.Replace != "" {
-		t.ledger.audit(v.replacer, audit.Event{Kind: audit.AnswerWithheld, Text: paragraphs(answer, v.Salvaged)})
-		return v.Replace, ""
-	}
-	return answer, paragraphs(v.Salvaged, v.Append)
-}
+// endsWith reports whether the stop turn rep gives way to the round's answer.
+func (r *round) endsWith(rep *reply.Reply) bool { return r.hidesText() || r.stop != nil && blank(rep) }
 
-// await audits the round if it has not ended in time. No request may be able to: one
-// that has lost the ticket, and the conversation's id with it, shows nothing of the round.
-func (t *turn) await(round *conversation.Round) {
-	// The timer must not hold the Engine, which would keep a replaced config in memory.
-	store, sink, awaited := t.engine.Store, t.engine.Audit, t.engine.Awaited
-	home, anchor, opened := round.Home, round.Anchor, round.RequestID
-	event := t.ledger.complete(guard.Entry{Name: round.Guard, Mode: guard.Enforce},
-		audit.Event{Kind: audit.FinalNudgeResult, Outcome: audit.Unmatched})
-	timer := time.AfterFunc(roundPatience, func() {
-		awaited.Delete(opened)
-		lists, _ := store.Recall(context.Background(), home)
-		memory := fact.Remember(slices.Concat(lists...))
-		if f := memory.Hiding(anchor); f == nil || f.RequestID != opened || memory.Find(fact.RoundEnded, anchor) == nil {
-			event.Time = time.Now().UTC()
-			sink(event)
-		}
+// loadRound finds the round that the request is in, if any.
+func (x *exchange) loadRound() {
+	r, found := x.request, x.conv.Hidden.Round(x.request)
+	if found == nil {
+		return
+	}
+	x.round = round{Round: *found, begun: true}
+	ended := slices.ContainsFunc(r.Turns[found.First:], func(turn transcript.Turn) bool {
+		return turn.Role == transcript.Assistant && (turn.FirstCall() == nil || x.keeper().EndsRun(r, turn.Calls))
 	})
-	if earlier, ok := awaited.Swap(opened, timer); ok {
-		earlier.(*time.Timer).Stop()
+	switch {
+	case !found.Repeats:
+	case ended || r.Side || !x.conv.Request.DeclaresTools():
+		// A runtime's own request for a title or a summary may repeat the history, and wants no answer.
+		x.round.Repeats = false
+	case transcript.Blank(found.Answer) && found.Body == "":
+		x.round.Repeats = false
+		x.auditEnd(audit.Unmatched, nil)
 	}
+}
+
+// mayNudge reports whether the nudge that d asks for can be sent, and pays for it.
+func (x *exchange) mayNudge(rep *reply.Reply, d decision) bool {
+	switch {
+	case d.Nudge == nil || !x.request.MayNudge || !x.out.CanGoOn(rep) || x.up.ctx.Err() != nil:
+		return false
+	case x.conv.Store.Down() && (d.Replace != "" || x.conv.Kept.Depends(x.request)):
+		return false
+	case x.conv.Budget.Spend(1) == 0:
+		x.ledger.unguarded(audit.OverBudget, "the budget allows no nudge")
+		return false
+	}
+	return true
+}
+
+// nudge begins a round: it sends the answer, and asks the model to mend what d has found.
+func (x *exchange) nudge(rep *reply.Reply, d decision) *followUp {
+	request, text := x.conv.Request, d.Nudge.Text
+	r := round{begun: true, nudged: true, stop: rep, decision: d, hidden: len(x.hidden)}
+	r.resumes = d.Nudge.Resume || blank(rep)
+	// An answer that a guard would withhold cannot go first. Only a ticket can lead to it again.
+	withheld := d.Replace != "" && !x.out.Shown(rep)
+	if withheld && !r.resumes && !fact.TicketsTravel(&request.Transcript) {
+		r.resumes, text = true, reply.Paragraphs(text, notShown)
+	}
+	// Even a runtime that shows all text takes a structured answer from the last message.
+	r.First, r.Repeats = len(request.Turns), !r.resumes && (withheld || x.set.Answer != guard.Live || request.WantsJSON)
+	r.Held = fact.Held{
+		Answer: rep.Text, Dialect: request.Dialect.Name(), Files: d.Files, Usage: rep.Usage,
+		Guard: d.nudger.Name, Shown: !withheld,
+	}
+	if rep.Media || rep.Cited {
+		r.Body = rep.Body.Raw()
+	}
+	x.round, x.request.MayNudge, x.otherwise = r, false, ""
+	x.ledger.act(audit.ActionNudged)
+	if !withheld {
+		x.out.Put(reply.Draft{Reply: rep, Own: true})
+	}
+	if x.out.Shown(rep) || !withheld && !blank(rep) && (!r.resumes || x.set.Answer == guard.Live) {
+		x.ledger.identify()
+		x.out.Show(rep)
+	}
+	return &followUp{purpose: trip.Nudge, turns: []string{request.Dialect.UserTurn(text)}, unstreamed: d.Nudge.Unstreamed}
+}
+
+// wentOn audits a nudge that has led to rep, and so owes the runtime no earlier answer.
+func (x *exchange) wentOn(rep *reply.Reply) {
+	r := &x.round
+	if r.stop == nil {
+		return
+	}
+	x.ledger.audit(r.decision.nudger, r.decision.Nudge.Event)
+	if r.stop = nil; !r.Repeats {
+		x.auditEnd(audit.Continued, &reply.Reply{Status: rep.Status})
+	}
+}
+
+// releaseHidden stores f, which keeps upstream's view of the draft's calls, and then lets those go.
+func (x *exchange) releaseHidden(draft reply.Draft, f *fact.Fact) {
+	r, rep := &x.round, draft.Reply
+	opens, ticketed := r.stop != nil, fact.TicketIn(draft.Calls[0].ID) != ""
+	ends := r.Repeats && x.keeper().EndsRun(x.request, draft.Calls)
+	if r.Repeats {
+		if x.carry(draft.Calls) && opens && ticketed && x.out.Retract() {
+			r.Shown = false // the call shows it
+		}
+		if f.Hidden.Text = rep.Text; opens {
+			held := r.Held
+			if !ticketed {
+				held.Answer, held.Body = "", ""
+			}
+			f.Kind, f.Text, f.Held = fact.Nudged, r.decision.Nudge.Text, &held
+		} else {
+			f.Hidden.Round, f.Hidden.Step = r.Anchor, r.Steps
+		}
+	}
+	x.out.Put(draft)
+	// Losing the fact costs a cache miss and the model's memory of the nudge, unless only it holds the answer or the ids.
+	stored := x.conv.Hidden.Store(f, x.out.Preview())
+	if opens && !ends && (r.Repeats && !r.Shown && (!ticketed || !stored) || !stored && x.conv.Kept.Depends(x.request)) {
+		x.endRound(rep, audit.NotStored, "")
+		return
+	}
+	shown := x.out.Shown(r.stop)
+	r.Anchor = cmp.Or(r.Anchor, f.Anchor)
+	if x.wentOn(rep); ends {
+		answer, added := x.close(transcript.Reply{Text: rep.Text, Calls: draft.Calls}, "")
+		if draft.Text = added; !shown {
+			draft.Text = reply.Paragraphs(answer, added)
+		}
+		x.out.Put(draft)
+	}
+}
+
+// carry puts the answer into a call, for a runtime that shows nothing after that call. It reports whether it has.
+func (x *exchange) carry(calls []transcript.Call) bool {
+	for i, call := range calls {
+		if arguments := x.keeper().Carry(x.request, &call, x.round.Answer); arguments != "" {
+			calls[i].Arguments = transcript.Plain(arguments)
+			return true
+		}
+	}
+	return false
+}
+
+// endRound gives the runtime the round's answer in place of last, which is nil if no call was made. Line follows it.
+func (x *exchange) endRound(last *reply.Reply, outcome audit.Outcome, line string) {
+	r := &x.round
+	if r.stop != nil {
+		x.dropNudge(cmp.Or(last, new(reply.Reply)), cmp.Or(outcome, audit.Declined), line)
+		return
+	}
+	var closing transcript.Reply
+	if last != nil && last.Ending == transcript.Stopped {
+		closing = last.Reply
+	}
+	answer, added := x.close(closing, outcome)
+	added = reply.Paragraphs(added, line)
+	draft := reply.Draft{Reply: last, Text: cmp.Or(reply.Paragraphs(answer, added), answer), Usage: r.Usage}
+	if r.Body != "" && answer == r.Answer && r.Dialect == x.conv.Request.Dialect.Name() {
+		draft.Words, draft.Text = rawjson.Lenient(r.Body), added
+	}
+	x.out.Put(draft)
+}
+
+// dropNudge ends a round from which no call has gone out. Its stop turn stands
+// as if there had been no nudge, with what the guards save of the model's last reply.
+func (x *exchange) dropNudge(last *reply.Reply, outcome audit.Outcome, line string) {
+	r, d := x.round, x.round.decision
+	if outcome == audit.Declined && !r.resumes {
+		d = x.judgeRound(r.stop.Reply, last.Text, outcome)
+	}
+	x.ledger.audit(r.decision.nudger, r.decision.Nudge.Event)
+	x.auditEnd(cmp.Or(d.Outcome, outcome), last)
+	x.hidden, x.round = x.hidden[:r.hidden], round{begun: true}
+	d.Salvaged = reply.Paragraphs(line, d.Salvaged)
+	x.answer(r.stop, d)
+}
+
+// close ends a round that has been stored, and whose last reply is last. It returns the answer, and what follows that.
+func (x *exchange) close(last transcript.Reply, outcome audit.Outcome) (answer, added string) {
+	r, dropped := &x.round, &reply.Reply{Reply: last}
+	last.Text, last.Media = r.Answer, r.Body != ""
+	d := x.judgeRound(last, dropped.Text, outcome)
+	x.conv.Hidden.Ended(&r.Round)
+	x.ledger.act(audit.ActionRestored)
+	x.auditEnd(cmp.Or(d.Outcome, outcome, audit.Checked), dropped)
+	if x.ledger.act(d.actions...); d.Replace != "" {
+		x.ledger.audit(d.replacer, audit.Event{Kind: audit.AnswerWithheld, Text: reply.Paragraphs(r.Answer, d.Salvaged)})
+		return d.Replace, ""
+	}
+	return r.Answer, reply.Paragraphs(d.Salvaged, d.Append)
+}
+
+// judgeRound shows the guards the answer again, with what the round has done. Closing is the model's last text in it.
+func (x *exchange) judgeRound(answer transcript.Reply, closing string, outcome audit.Outcome) decision {
+	r := &x.round
+	return x.consult(&guard.Reply{Reply: answer, Kind: guard.Answer, Round: &guard.Round{
+		First: r.First, Guard: r.Guard, Texts: append(slices.Clip(r.Texts), closing), Outcome: outcome,
+	}}, nil)
+}
+
+// stopAtLimit ends a run that a nudge has prolonged, since the runtime would fail it over one more step.
+func (x *exchange) stopAtLimit(rep *reply.Reply) {
+	x.ledger.act(audit.ActionRestored)
+	x.auditEnd(audit.OutOfSteps, nil)
+	x.out.Put(reply.Draft{Reply: rep, Text: cmp.Or(x.round.Answer, outOfSteps)})
+}
+
+// auditEnd records how the round has ended. Dropped is a reply that the runtime does not get, or nil.
+func (x *exchange) auditEnd(outcome audit.Outcome, dropped *reply.Reply) {
+	e := audit.Event{Kind: audit.FinalNudgeResult, Outcome: outcome, Files: x.round.Files}
+	if dropped != nil {
+		e.Status, e.Text = dropped.Status, dropped.Text
+	}
+	x.ledger.audit(guard.Entry{Name: x.round.Guard, Mode: guard.Enforce}, e)
 }

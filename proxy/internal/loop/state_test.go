@@ -86,12 +86,12 @@ func TestInShadowNoRequestWaitsForAWrite(t *testing.T) {
 	})
 }
 
-func TestAStoredRoundWithNoAnswerIsPassedOver(t *testing.T) {
+func TestADamagedRoundStillEndsWithItsAnswer(t *testing.T) {
 	r, first := newRig(t, ""), fmt.Sprintf(made, false)
 	r.Store = spied{r.Store, func(f *fact.Fact) { f.Held = nil }}
 	replies := []string{says("The answer."), sends, says("Sent.")}
 	got := r.do(t, afterCall(first, r.do(t, first, replies...)), replies...)
-	assert.Equal(t, "Sent.", gjson.Get(got, "choices.0.message.content").Str)
+	assert.Equal(t, "The answer.", gjson.Get(got, "choices.0.message.content").Str)
 }
 
 func TestARequestsIndexIsCharged(t *testing.T) {

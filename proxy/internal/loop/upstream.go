@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/turnguard/turnguard/internal/sse"
@@ -20,17 +19,8 @@ type upstream struct {
 	in     *Request
 	conv   *conversation.Conversation
 	ledger *ledger
-	reader reply.Reader
-	// opened is set once no block can need a status of its own.
-	opened atomic.Pointer[opening]
-}
-
-// opening is the start of a stream that is being held.
-type opening struct {
-	header http.Header
-	event  sse.Event
-	// conversation is set if a guard has acted in it.
-	conversation string
+	reader *reply.Reader
+	out    *reply.Outlet
 }
 
 // A call says how one upstream call is made and waited for.
@@ -62,6 +52,7 @@ func (u *upstream) do(c call) *reply.Reply {
 		var cancel context.CancelCauseFunc
 		ctx, cancel = context.WithCancelCause(ctx) // the request's end cancels it too
 		defer time.AfterFunc(c.timeout, func() { cancel(context.DeadlineExceeded) }).Stop()
+		defer u.out.Waiting()()
 		if c.purpose == trip.Probe {
 			defer cancel(nil) // its first content is all that is wanted
 		}
@@ -69,12 +60,17 @@ func (u *upstream) do(c call) *reply.Reply {
 	rep := u.send(ctx, c)
 	watched := rep.Streams() && c.purpose != trip.Probe && c.hold != reply.HoldNone
 	if watched && c.purpose == trip.Forward {
-		u.open(rep) // from here on a block comes inside the stream, under this status
+		u.out.MayOpen(rep) // from here on a block comes inside the stream, under this status
+		u.out.Heard(sse.Event{})
 	}
-	rep.Wait(c.hold, func() bool {
-		if watched && (rep.Spoke() || u.opened.Load() != nil) {
-			u.open(rep)
+	if !u.conv.Request.Stream && c.purpose != trip.Probe {
+		c.hold = reply.UntilEnd // in case upstream streams all the same
+	}
+	rep.Wait(c.hold, func(e sse.Event) bool {
+		if watched && (c.purpose == trip.Forward || rep.Spoke()) {
+			u.out.MayOpen(rep)
 		}
+		u.out.Heard(e)
 		return c.letGo.IsZero() || !rep.Spoke() || time.Now().Before(c.letGo)
 	})
 	if c.purpose == trip.Forward {
@@ -84,7 +80,7 @@ func (u *upstream) do(c call) *reply.Reply {
 }
 
 func (u *upstream) send(ctx context.Context, c call) *reply.Reply {
-	resp, err := u.in.Send(ctx, Call{Purpose: c.purpose, Path: u.in.Path, Query: u.in.Query, Body: c.body}) //nolint:bodyclose // The ledger closes it.
+	resp, err := u.in.Send(ctx, Call{Purpose: c.purpose, Body: c.body}) //nolint:bodyclose // The ledger closes it.
 	u.ledger.called(c.purpose, resp)
 	switch {
 	case err != nil && (errors.Is(err, context.DeadlineExceeded) || errors.Is(context.Cause(ctx), context.DeadlineExceeded)):
@@ -99,25 +95,4 @@ func (u *upstream) send(ctx context.Context, c call) *reply.Reply {
 		rep.Sent = len(u.in.Body)
 	}
 	return rep
-}
-
-// open lets the keepalive start, and gives it the first event of rep unless that is nil.
-func (u *upstream) open(rep *reply.Reply) {
-	old := u.opened.Load()
-	if old != nil && (rep == nil || old.event.Data != "") {
-		return
-	}
-	o := &opening{conversation: guardedID(u.conv)}
-	if rep != nil {
-		o.header, o.event = rep.Header, rep.Opening()
-	}
-	u.opened.Store(o)
-}
-
-// guardedID returns the conversation's id if a guard has acted in it, and otherwise "".
-func guardedID(c *conversation.Conversation) string {
-	if !c.Guarded() {
-		return ""
-	}
-	return c.Key().Conversation
 }

@@ -13,7 +13,10 @@ import (
 // Compose returns a stop turn of turnguard's making. It takes its headers and
 // usage from like, the upstream reply that it replaces, if that is not nil and has any.
 func (rd *Reader) Compose(like *Reply, answer dialect.Answer) *Reply {
-	answer.Model = rd.Request.Model
+	answer.Model, answer.Request = rd.Request.Model, rd.Request.Root
+	if like != nil {
+		answer.Like = like.Body
+	}
 	if like != nil && like.Ending == transcript.Stopped {
 		answer.ID = like.Continues
 	}
@@ -38,7 +41,7 @@ func (rd *Reader) fromBody(like *Reply, body string) *Reply {
 	r := &Reply{Status: http.StatusOK, Header: http.Header{}, Body: rawjson.Lenient(body), reader: rd}
 	r.Reply = request.Reply(r.Body)
 	if like != nil && like.OK() {
-		r.Header = WithoutBodyHeaders(like.Header)
+		r.Header = withoutBodyHeaders(like.Header)
 	}
 	if request.Stream {
 		r.Header.Set("Content-Type", request.Dialect.ContentType(request))
@@ -54,26 +57,26 @@ func ownStream(events []sse.Event) *stream {
 	return &stream{held: events, tail: len(events), spoke: true, ended: true}
 }
 
-// Edit returns a copy of a whole reply with its body patched. None of the copy has Begun.
-func (r *Reply) Edit(edit func(*rawjson.Patch)) *Reply {
+// edit returns a copy of a whole reply with its body patched. None of the copy has Begun.
+func (r *Reply) edit(edit func(*rawjson.Patch)) *Reply {
 	edited := r.reader.fromBody(r, dialect.Edited(r.Body, edit))
 	edited.Continues = r.Continues
 	return edited
 }
 
-// Amend is Edit for the changes that a dialect knows.
+// Amend is edit for the changes that a dialect knows.
 func (r *Reply) Amend(a dialect.Amendment) *Reply {
-	amended := r.Edit(func(p *rawjson.Patch) { r.reader.Request.Dialect.Amend(p, r.Body, a) })
+	amended := r.edit(func(p *rawjson.Patch) { r.reader.Request.Dialect.Amend(p, r.Body, a) })
 	if len(a.DropCalls) > 0 || a.ID != "" {
 		amended.Continues = a.ID
 	}
 	return amended
 }
 
-// Finish ends a whole reply another way: without its own calls, with text as a new paragraph, and then
-// with calls. What comes before stays as it is, so this works on a reply that has Begun, if CanFinish.
+// finish ends a whole reply another way: without its own calls, with text as a new paragraph, and then
+// with calls. What comes before stays as it is, so this works on a reply that has Begun, if canFinish.
 // Continues names the provider's reply that the result stands for.
-func (r *Reply) Finish(text string, calls []transcript.Call, continues string) *Reply {
+func (r *Reply) finish(text string, calls []transcript.Call, continues string) *Reply {
 	if text == "" && len(calls)+len(r.Calls) == 0 {
 		return r
 	}
@@ -81,12 +84,12 @@ func (r *Reply) Finish(text string, calls []transcript.Call, continues string) *
 		text = "\n\n" + text
 	}
 	a := dialect.Amendment{DropCalls: dialect.Sources(r.Calls), Text: text, AddCalls: dialect.Sources(calls), ID: continues}
-	if !r.CanFinish() {
+	if !r.canFinish() {
 		return r.Amend(a)
 	}
 	s, finished := r.stream, *r
-	finished.Unpack()
-	finished.Header, finished.Continues = WithoutBodyHeaders(r.Header), continues
+	finished.unpack()
+	finished.Header, finished.Continues = withoutBodyHeaders(r.Header), continues
 	s.held = append(s.held[:s.tail], s.draft.Finish(slices.Clone(s.held[s.tail:]), text, a.AddCalls)...)
 	// A dialect that gives new items ids of their own must say which the runtime was sent.
 	if made, ok := s.draft.(interface{ Finished() string }); ok {
@@ -98,28 +101,25 @@ func (r *Reply) Finish(text string, calls []transcript.Call, continues string) *
 	return &finished
 }
 
-// CanFinish reports whether r is a stream that still holds its end.
-func (r *Reply) CanFinish() bool {
+// canFinish reports whether r is a stream that still holds its end.
+func (r *Reply) canFinish() bool {
 	s := r.stream
 	return s != nil && s.draft != nil && s.tail < len(s.held) && !s.broken && (s.packed == nil || !s.begun)
 }
 
-// Fail ends a stream with the error in failed, in place of all of it that has not gone out.
-func (r *Reply) Fail(failed *Reply) *Reply {
-	if !r.Begun() {
-		return failed
-	}
-	return failed.AsStream()
+// amendable reports whether a whole reply can end in another way, with nothing left of its own calls.
+func (r *Reply) amendable() bool {
+	return r.Lost == nil && !r.Broken() && !r.Several && !r.Doubtful() && (!r.Begun() || r.canFinish())
 }
 
-// AsStream returns r as a stream of plain events, for a runtime that has been promised one.
-func (r *Reply) AsStream() *Reply {
+// asStream returns r as a stream of plain events, for a runtime that has been promised one.
+func (r *Reply) asStream() *Reply {
 	request := r.reader.Request
 	switch {
 	case r.Begun():
 		return r
 	case r.stream != nil:
-		r.Unpack()
+		r.unpack()
 		return r
 	case !r.Broken() && r.Block.Action == "" && r.Lost == nil:
 		streamed := r.reader.fromBody(r, r.Body.Raw())
@@ -135,8 +135,8 @@ func (r *Reply) AsStream() *Reply {
 	return failed
 }
 
-// WithoutBodyHeaders copies header for a body that is no longer upstream's bytes.
-func WithoutBodyHeaders(header http.Header) http.Header {
+// withoutBodyHeaders copies header for a body that is no longer upstream's bytes.
+func withoutBodyHeaders(header http.Header) http.Header {
 	header = header.Clone()
 	for _, name := range []string{"Content-Encoding", "Content-Length", "Content-Md5", "Content-Digest", "Repr-Digest", "Digest", "Etag"} {
 		delete(header, name)

@@ -3,80 +3,154 @@ package reply
 import (
 	"cmp"
 	"io"
-	"strings"
+	"net/http"
 	"sync"
 	"time"
 
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/sse"
-	"github.com/turnguard/turnguard/internal/transcript"
 )
 
 // Outlet writes a stream to the runtime, and shows signs of life while events are kept from it.
+// A sign of life goes out only if there is life: a runtime must still notice that upstream is dead.
 type Outlet struct {
 	request *dialect.Request
 	every   time.Duration
+	stamp   func(http.Header)
+	// response gives the runtime its status and headers, once. The rest is written to body.
+	response chan *http.Response
+	body     *streamBody
 
 	mu sync.Mutex
-	w  io.Writer
+	// header is set once no block can need a status of its own. w is set once the response has begun.
+	header http.Header
+	w      io.Writer
 	// opening and last are the first and the latest event with data that the runtime has had, or will have.
 	opening, last sse.Event
-	// pulse is nil until the first beat. timer is nil until beats are first due.
-	pulse   dialect.Pulse
-	timer   *time.Timer
-	beating bool
-	buf     []byte
-	err     error
+	// pulse is nil until the first beat. timer is nil until one is first due.
+	pulse       dialect.Pulse
+	timer       *time.Timer
+	due, sealed bool
+	// alive is set if upstream has sent an event since the runtime last got anything, and comment if only that.
+	alive   bool
+	comment string
+	// waits counts what the runtime is waiting for that has a deadline of its own.
+	waits int
+	buf   []byte
+	err   error
 }
 
-// NewOutlet returns an Outlet for the reply to request, whose first event may be known already.
-func NewOutlet(w io.Writer, request *dialect.Request, every time.Duration, opening sse.Event) *Outlet {
-	// An open stream must not keep the request alive.
-	light := &dialect.Request{Dialect: request.Dialect, Transcript: transcript.Transcript{Model: strings.Clone(request.Model)}}
-	return &Outlet{w: w, request: light, every: every, opening: opening}
+func newOutlet(request *dialect.Request, every time.Duration, stamp func(http.Header)) *Outlet {
+	return &Outlet{request: request, every: every, stamp: stamp}
 }
 
-// Beat writes a sign of life now, and goes on doing so until Rest.
-func (o *Outlet) Beat() {
-	o.KeepAlive()
-	o.beat()
-}
-
-// KeepAlive writes a sign of life whenever the stream has been silent for too long, until Rest.
-func (o *Outlet) KeepAlive() {
+// MayOpen lets a sign of life commit the response to a 200. R is a stream that is being held, or nil.
+func (o *Outlet) MayOpen(r *Reply) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {
-	case o.beating || o.every <= 0:
+	case !o.request.Stream || o.w != nil:
+	case r != nil && o.opening.Data == "":
+		o.header, o.opening = r.Header, r.opening()
+	case o.header == nil:
+		o.header = http.Header{"Content-Type": {o.request.Dialect.ContentType(o.request)}}
+	}
+}
+
+// Heard notes that upstream has sent an event which is being kept from the runtime.
+func (o *Outlet) Heard(e sse.Event) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.alive = o.alive || e.Data != ""; !o.alive && e.IsComment() {
+		o.comment = e.Raw
+	}
+	o.schedule()
+}
+
+// Waiting keeps the stream alive until done is called.
+func (o *Outlet) Waiting() (done func()) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.waits++
+	o.schedule()
+	return func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.waits--
+	}
+}
+
+func (o *Outlet) schedule() {
+	switch {
+	case o.due || o.sealed || !o.request.Stream:
+		return
 	case o.timer == nil:
 		o.timer = time.AfterFunc(o.every, o.beat)
 	default:
 		o.timer.Reset(o.every)
 	}
-	o.beating = o.timer != nil
+	o.due = true
 }
 
-// Rest stops the signs of life. None is written after it has returned.
-func (o *Outlet) Rest() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.beating {
-		o.beating = false
+// rest cancels the beat that is due, since the runtime has heard something.
+func (o *Outlet) rest() {
+	if o.due {
 		o.timer.Stop()
 	}
+	o.due, o.alive, o.comment = false, false, ""
 }
 
 func (o *Outlet) beat() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.beating || o.err != nil {
+	if !o.due || o.err != nil {
 		return
 	}
-	if o.pulse == nil {
-		o.pulse = o.request.Dialect.NewPulse(o.request, o.opening, o.last)
+	sign := o.comment
+	if o.header != nil && o.w == nil {
+		o.open(http.StatusOK, withoutBodyHeaders(o.header))
 	}
-	_, o.err = io.WriteString(o.w, o.pulse.Beat())
-	o.timer.Reset(o.every)
+	if o.w != nil && (o.alive || o.waits > 0) {
+		if o.pulse == nil {
+			o.pulse = o.request.Dialect.NewPulse(o.request, o.opening, o.last)
+		}
+		sign = o.pulse.Beat()
+	}
+	if o.w != nil && sign != "" {
+		_, o.err = io.WriteString(o.w, sign)
+	}
+	if o.rest(); o.waits > 0 {
+		o.schedule()
+	}
+}
+
+// open gives the runtime the response, and waits until it takes the body.
+func (o *Outlet) open(status int, header http.Header) {
+	o.stamp(header)
+	delete(header, "Content-Length")
+	o.response <- &http.Response{StatusCode: status, Header: header, ContentLength: -1, Body: o.body}
+	o.w = <-o.body.writer
+}
+
+// begin makes sure that the response has begun, as r's if it has not.
+func (o *Outlet) begin(r *Reply) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.w == nil {
+		o.open(r.Status, r.Header.Clone())
+	} else if !r.Begun() && o.header != nil {
+		r.unpack() // a sign of life has promised plain events
+	}
+	o.header = nil
+}
+
+// seal stops the signs of life, and reports whether the response has begun.
+func (o *Outlet) seal() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.rest()
+	o.sealed = true
+	return o.w != nil
 }
 
 // Announced returns the id under which the beats have made a kept reply known, if any.
@@ -89,16 +163,8 @@ func (o *Outlet) Announced() string {
 	return o.pulse.Announced()
 }
 
-// rewrites reports whether events must be changed to follow the beats.
-func (o *Outlet) rewrites() bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	_, fixed := o.pulse.(dialect.FixedPulse)
-	return o.pulse != nil && !fixed
-}
-
-// write sends events in one piece.
-func (o *Outlet) write(events []sse.Event) error {
+// write sends events in one piece. An error stays.
+func (o *Outlet) write(events ...sse.Event) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.buf = o.buf[:0]
@@ -113,6 +179,7 @@ func (o *Outlet) write(events []sse.Event) error {
 		}
 	}
 	if o.err == nil && len(o.buf) > 0 {
+		o.rest()
 		_, o.err = o.w.Write(o.buf)
 	}
 	const worthKeeping = 4 << 10

@@ -19,6 +19,8 @@ import (
 type Reader struct {
 	Request    *dialect.Request
 	Signatures block.Signatures
+	// Closed is set where a call may go out only if it has been read whole.
+	Closed bool
 	// MaxEvent and MaxHeld bound, in bytes, one stream event and one held reply.
 	MaxEvent, MaxHeld int
 	// Reserve claims n bytes of the process's buffer budget until the request ends.
@@ -89,6 +91,9 @@ func (r *Reply) parseWhole() {
 	if err == nil {
 		r.Body, err = rawjson.ParseBytes(body)
 	}
+	if r.Body.IsArray() && r.Body.Len() > 1 {
+		err = errors.New("the body is a list of replies")
+	}
 	// A stream that is framed as an array wraps its errors too.
 	r.Body = r.Body.First().Or(r.Body)
 	text := r.Body.Raw()
@@ -100,6 +105,10 @@ func (r *Reply) parseWhole() {
 		r.Lost = &Loss{audit.UnreadableReply, err.Error()}
 	} else if r.OK() {
 		r.view()
+		if r.reader.Closed {
+			called, misleads := dialect.Inspect(r.Body)
+			r.doubt = misleads || called && len(r.Calls)+len(r.Hosted) == 0
+		}
 	}
 }
 

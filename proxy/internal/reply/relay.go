@@ -4,81 +4,49 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/turnguard/turnguard/internal/dialect"
 )
 
-// Interest says what is still wanted of a stream that is going out.
-type Interest uint8
+// errCut makes the server break the connection, for clients that would take an error event for a normal end.
+var errCut = errors.New("the stream has failed")
 
-// The interests. A greater one includes the lesser.
-const (
-	// Ignore passes the rest on unread.
-	Ignore Interest = iota
-	// Watch reads each event, and passes it on at once.
-	Watch
-	// KeepTail holds back the events from a Closing one or a call on, until more content follows or the reply is whole.
-	KeepTail
-)
+// Tail says which streams keep back the events from a Closing one or a call on,
+// until more content follows or the reply is whole.
+type Tail struct {
+	// OfAnswer holds for a stream in which no call has opened, and OfCalls from then on.
+	OfAnswer, OfCalls bool
+}
 
-// pingPatience is how long the tail may be held before upstream's own signs of life overtake it.
-// They keep their place until then, so that an ordinary stream goes out byte for byte.
-const pingPatience = 250 * time.Millisecond
+func (t Tail) kept(s *stream) bool { return t.OfCalls || t.OfAnswer && !s.called }
 
-// ErrCut makes the server break the connection, for clients that would take an error event for a normal end.
-var ErrCut = errors.New("the stream has failed")
-
-// Relay writes a stream out as it comes, until it is Whole or of no more interest. Flush writes the rest.
-func (r *Reply) Relay(o *Outlet, interest func() Interest) error {
+// Relay writes a stream out as it comes, until it is Whole or the runtime has left. Its end is left for Close.
+func (o *Outbox) Relay(r *Reply, tail Tail) {
 	s := r.stream
-	var since time.Time // when the tail began to be held
+	if tail.kept(s) {
+		r.unpack()
+	}
+	o.begin(r)
 	for !s.ended {
-		want := interest()
-		if want == Ignore && !o.rewrites() {
-			break
-		}
 		if !s.frames.Ready() {
-			if err := r.release(o, want == KeepTail); err != nil {
-				return err
+			if r.release(o.Outlet, tail.kept(s)) != nil {
+				break
 			}
-			if err := r.keepAlive(o, &since); err != nil {
-				return err
+			if len(s.held) > 0 {
+				o.Heard(s.held[len(s.held)-1])
 			}
 		}
-		before := s.size
-		if r.advance(); want == KeepTail && s.called {
-			r.charge(before)
-		}
+		r.advance(tail.OfCalls && s.called)
 	}
-	return nil
+	// What came in one read with the end goes out as if it had come before, so that chance decides nothing.
+	_ = r.release(o.Outlet, true)
+	if s.begun {
+		o.shown = append(o.shown, r)
+	}
 }
 
-// keepAlive makes sure that the runtime hears something while the tail is held.
-func (r *Reply) keepAlive(o *Outlet, since *time.Time) error {
-	s := r.stream
-	last := len(s.held) - 1
-	switch {
-	case last < 0 && since.IsZero():
-	case last < 0:
-		o.Rest()
-		*since = time.Time{}
-	case since.IsZero():
-		o.KeepAlive()
-		*since = time.Now()
-	case (s.held[last].Data == "" || s.held[last].Name == "ping") && time.Since(*since) > pingPatience:
-		ping := s.held[last:]
-		s.held = s.held[:last]
-		return o.write(ping)
-	}
-	return nil
-}
-
-// Show writes out all the text of a whole stream, and keeps its end. The Outlet remembers any error.
-func (r *Reply) Show(o *Outlet) {
-	if !r.CanFinish() {
-		return
-	}
+// showText writes out all the text of a whole stream, and keeps its end. The Outlet remembers any error.
+func (r *Reply) showText(o *Outlet) {
 	s := r.stream
 	if shared, ok := s.draft.(dialect.SharedEnd); ok {
 		if text, end, found := shared.Part(s.held[s.tail]); found {
@@ -86,6 +54,7 @@ func (r *Reply) Show(o *Outlet) {
 			s.tail++
 		}
 	}
+	o.begin(r)
 	_ = r.release(o, true)
 }
 
@@ -96,14 +65,15 @@ func (r *Reply) release(o *Outlet, keepTail bool) (err error) {
 	if keepTail {
 		n = s.tail
 	}
-	if s.packed != nil {
-		if unsent := s.packed.unsent; !keepTail && unsent.Len() > 0 {
-			s.begun = true
-			_, err = unsent.WriteTo(o.w)
-		}
-	} else if n > 0 {
+	if s.packed == nil {
+		s.begun = s.begun || n > 0
+		err = o.write(s.held[:n]...)
+	} else if unsent := s.packed.unsent; !keepTail && unsent.Len() > 0 {
 		s.begun = true
-		err = o.write(s.held[:n])
+		_, err = unsent.WriteTo(o.w)
+	}
+	for _, e := range s.held[:n] {
+		s.size -= weight(e)
 	}
 	s.held, s.tail = slices.Delete(s.held, 0, n), max(0, s.tail-n)
 	if len(s.held) == 0 && cap(s.held) > 64 {
@@ -112,33 +82,34 @@ func (r *Reply) release(o *Outlet, keepTail bool) (err error) {
 	return err
 }
 
-// Flush writes out all that is left of a stream.
-func (r *Reply) Flush(o *Outlet) error {
+// flush writes out all that is left of a stream.
+func (r *Reply) flush(o *Outlet) error {
 	s := r.stream
-	o.Rest()
+	o.begin(r)
 	if err := r.release(o, false); err != nil {
 		return err
 	}
-	var rest io.Reader = s.frames
-	_, deaf := r.reader.Request.Dialect.(dialect.Deaf)
-	switch {
-	case s.packed != nil:
-		rest = s.packed.body
-	case s.frames == nil && s.broken && deaf:
-		return ErrCut
-	case s.frames == nil:
-		return nil
+	if rest := r.remainder(); rest != nil {
+		// The buffer is small because every open stream has one.
+		_, err := io.CopyBuffer(struct{ io.Writer }{o.w}, rest, make([]byte, 4<<10))
+		return err
 	}
-	return Copy(o.w, nil, rest)
+	if _, deaf := r.reader.Request.Dialect.(dialect.Deaf); deaf && s.broken {
+		return errCut
+	}
+	return nil
 }
 
-// Copy writes first and then rest, with a buffer that is small because every open stream has one.
-func Copy(w io.Writer, first []byte, rest io.Reader) error {
-	if len(first) > 0 {
-		if _, err := w.Write(first); err != nil {
-			return err
-		}
+// remainder returns what upstream sends after the last event that was read, or nil for a stream of turnguard's making.
+func (r *Reply) remainder() io.Reader {
+	switch s := r.stream; {
+	case s.frames == nil:
+		return nil
+	case s.packed != nil:
+		return s.packed.body
+	case r.reader.Closed && r.Lost == nil:
+		return &afterEnd{frames: s.frames}
+	default:
+		return s.frames
 	}
-	_, err := io.CopyBuffer(struct{ io.Writer }{w}, rest, make([]byte, 4<<10))
-	return err
 }

@@ -32,6 +32,8 @@ type Reply struct {
 	Sent int
 
 	reader *Reader
+	// doubt is set once a part of the reply is such that runtimes might read another call in it.
+	doubt bool
 	// wire is an unstreamed body as it came. If rest is set, that follows it.
 	wire   []byte
 	rest   io.Reader
@@ -80,6 +82,18 @@ func (r *Reply) Refusal() *guard.Refusal {
 	if r.Block.Action == "" && (r.Passed() || r.Lost != nil || !r.Broken()) {
 		return nil
 	}
+	return r.said()
+}
+
+// Failure returns what upstream said, if the reply is Broken.
+func (r *Reply) Failure() *guard.Refusal {
+	if !r.Broken() {
+		return nil
+	}
+	return r.said()
+}
+
+func (r *Reply) said() *guard.Refusal {
 	refusal := &guard.Refusal{Status: r.Status, Body: cmp.Or(r.Body.Raw(), string(r.wire)), Block: r.Block, Sent: r.Sent}
 	if r.stream != nil {
 		refusal.Body = cmp.Or(r.stream.failure, refusal.Body)
@@ -92,9 +106,6 @@ func (r *Reply) RefusesCaller() bool {
 	return r.Block.Action == "" && (r.Status == http.StatusUnauthorized || r.Status == http.StatusForbidden ||
 		r.Status == http.StatusBadRequest && strings.Contains(r.Body.Raw(), "API_KEY_INVALID"))
 }
-
-// Bytes returns an unstreamed body as it came: all of it, or what has been read and a reader of the rest.
-func (r *Reply) Bytes() (read []byte, rest io.Reader) { return r.wire, r.rest }
 
 func carriesError(body rawjson.Value) bool {
 	return body.Get("error").Exists() || body.Get("status").Str() == "failed"

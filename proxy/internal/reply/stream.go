@@ -31,8 +31,8 @@ const (
 	UntilEnd
 )
 
-// eventOverhead is what a held event takes beside its bytes, so that tiny ones cannot outgrow the limits.
-const eventOverhead = 64
+// weight is what a held event takes. It counts more than its bytes, so that tiny ones cannot outgrow the limits.
+func weight(e sse.Event) int { return len(e.Raw) + 64 }
 
 // stream is a streamed reply on its way through.
 type stream struct {
@@ -45,13 +45,14 @@ type stream struct {
 	// held are the events read and not yet released. Those from tail on are what dialect.Stream.Finish takes.
 	held []sse.Event
 	tail int
-	size int
+	// size is the weight of held, and read that of all events so far.
+	size, read int
 	// failure is the event that failed the stream.
 	failure string
 
 	// spoke is set once the model has written anything, and wrote once that is more than calls.
-	spoke, wrote, called bool
-	begun, ended, broken bool
+	spoke, wrote, called          bool
+	begun, ended, broken, garbled bool
 }
 
 func (rd *Reader) newStream(resp *http.Response, encoding string) *stream {
@@ -69,15 +70,12 @@ func (rd *Reader) newStream(resp *http.Response, encoding string) *stream {
 	return &stream{frames: frames, draft: request.NewStream(), packed: compressed}
 }
 
-// Wait reads a stream until the hold is over, or more, which it asks after each event, says no.
+// Wait reads a stream until the hold is over, or more, which it shows each event, says no.
 // A block is read to its end.
-func (r *Reply) Wait(until Hold, more func() bool) {
+func (r *Reply) Wait(until Hold, more func(sse.Event) bool) {
 	s := r.stream
 	for s != nil && until != HoldNone && !s.ended && (r.Block.Action != "" || !s.satisfies(until)) {
-		before := s.size
-		r.advance()
-		r.charge(before)
-		if !more() {
+		if !more(r.advance(true)) {
 			return
 		}
 	}
@@ -87,16 +85,8 @@ func (s *stream) satisfies(until Hold) bool {
 	return until == UntilContent && s.spoke || until == UntilText && s.wrote || until == UntilCall && s.called
 }
 
-// charge counts what the stream has grown by against the limits, and ends it if there is no room.
-func (r *Reply) charge(before int) {
-	if s := r.stream; !s.ended {
-		r.Lost = r.reader.room(s.size, s.size-before)
-		s.ended = r.Lost != nil
-	}
-}
-
-// Opening returns a held stream's first event with data, or the zero Event.
-func (r *Reply) Opening() sse.Event {
+// opening returns a held stream's first event with data, or the zero Event.
+func (r *Reply) opening() sse.Event {
 	const searched = 8
 	for _, e := range r.stream.held[:min(len(r.stream.held), searched)] {
 		if e.Data != "" {
@@ -112,42 +102,56 @@ func (r *Reply) Spoke() bool { return r.stream != nil && r.stream.spoke }
 // Called reports whether a call has opened in a stream.
 func (r *Reply) Called() bool { return r.stream != nil && r.stream.called }
 
-// advance reads one event.
-func (r *Reply) advance() {
+// advance reads one event, and returns it. Holding says that the event is to stay in memory.
+func (r *Reply) advance(holding bool) sse.Event {
 	s := r.stream
 	e, err := s.frames.Next()
 	if err != nil {
 		r.endStream(err)
-		return
+		return sse.Event{}
 	}
-	s.size += len(e.Raw) + eventOverhead
-	s.held = append(s.held, e)
+	s.held, s.size, s.read = append(s.held, e), s.size+weight(e), s.read+weight(e)
 	s.note(r.classify(e))
 	if s.draft.Done() {
 		r.endStream(io.EOF)
-	} else if s.size > r.reader.MaxHeld {
-		s.ended, r.Lost = true, r.reader.room(s.size, 0)
+		return e
 	}
+	// Text that has gone out has no limit of its own. The draft keeps it, so a very long one counts as memory.
+	charged := 0
+	if holding || s.read > r.reader.MaxHeld {
+		charged = weight(e)
+	}
+	r.Lost = r.reader.room(s.size, charged)
+	s.ended = r.Lost != nil
+	return e
 }
 
 // classify adds e to the draft, and looks for a block in it.
 func (r *Reply) classify(e sse.Event) dialect.Kind {
 	s := r.stream
-	if e.Data == "" {
-		return dialect.Idle
+	kind, data := dialect.Idle, rawjson.Value{}
+	if e.Data != "" {
+		data = s.events.Next(e.Data)
+		kind = s.draft.Add(e, data)
 	}
-	kind := s.draft.Add(e, s.events.Next(e.Data))
 	if kind == dialect.Failure {
 		s.failure, s.broken = e.Data, true
 	}
-	if r.Block.Action == "" && (!s.spoke || kind >= dialect.Closing) {
+	if r.Block.Action == "" && e.Data != "" && (!s.spoke || kind >= dialect.Closing) {
 		r.Block = r.reader.Signatures.Match(block.Reply{Status: r.Status, Body: e.Data, Failed: kind == dialect.Failure})
 		if s.spoke && r.Block.Action != "" {
 			r.Block.Action = block.Final // the model had begun, so it is the output that was stopped
 		}
 	}
+	s.garbled = s.garbled || garbled(e, data)
+	if r.reader.Closed {
+		return r.inspect(e, data, kind)
+	}
 	return kind
 }
+
+// Garbled reports whether a stream that ran to its end had an event which could not be read.
+func (r *Reply) Garbled() bool { return r.stream != nil && r.stream.garbled && !r.stream.broken }
 
 // note moves the start of the tail past the newest event, unless that belongs to it.
 func (s *stream) note(kind dialect.Kind) {
@@ -169,7 +173,7 @@ func (r *Reply) endStream(err error) {
 	switch {
 	case errors.Is(err, sse.ErrTooLarge):
 		r.Lost = &Loss{audit.ReplyTooLarge, "an event is over limits.event"}
-	case s.broken && s.packed != nil && s.size == 0 && !errors.Is(err, context.Canceled):
+	case s.broken && s.packed != nil && s.read == 0 && !errors.Is(err, context.Canceled):
 		r.Lost = &Loss{audit.UnreadableReply, "the stream cannot be decompressed"}
 	default:
 		// Even a stream that was cut may hold a whole call, which a runtime would run.
@@ -181,10 +185,10 @@ func (r *Reply) endStream(err error) {
 	}
 }
 
-// Unpack makes a compressed stream go out decoded, since compressed bytes cannot be changed.
-func (r *Reply) Unpack() {
+// unpack makes a compressed stream go out decoded, since compressed bytes cannot be changed.
+func (r *Reply) unpack() {
 	if s := r.stream; s != nil && s.packed != nil {
 		s.packed.unsent, s.packed = nil, nil
-		r.Header = WithoutBodyHeaders(r.Header)
+		r.Header = withoutBodyHeaders(r.Header)
 	}
 }

@@ -1,14 +1,13 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net"
 	"net/http"
 	"sync"
 	"time"
-
-	"github.com/turnguard/turnguard/proxy/internal/buffer"
 )
 
 const (
@@ -70,8 +69,8 @@ func (c *conn) Close() error {
 // ReadFrom sends a held body in one write, where net/http would copy it 32 KB at a time.
 func (c *conn) ReadFrom(r io.Reader) (int64, error) {
 	if limited, ok := r.(*io.LimitedReader); ok {
-		// The limit is the Content-Length, which is the loan's own length.
-		if body, ok := limited.R.(*buffer.Loan); ok {
+		// The limit is the Content-Length, which is the body's own length.
+		if body, ok := limited.R.(*bytes.Reader); ok {
 			n, err := body.WriteTo(c)
 			limited.N -= n
 			return n, err

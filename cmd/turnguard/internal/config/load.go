@@ -51,8 +51,7 @@ func (r *Record) SetDefaults() { *r = Record{Sample: 1, MaxSize: 1 << 30} }
 // Load reads the file at path, or gives the defaults if path is "".
 func Load(path string, o Overrides) (*Config, error) {
 	if path == "" {
-		// With no file, one proxy serves every runtime.
-		return Parse("", []byte("policies: {default: {preset: auto}}"), o)
+		return Parse("", nil, o)
 	}
 	data, err := yamlconf.ReadFile(path)
 	if err != nil {

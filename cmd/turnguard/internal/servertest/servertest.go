@@ -15,7 +15,6 @@ import (
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/server"
 	"github.com/turnguard/turnguard/internal/audit"
-	"github.com/turnguard/turnguard/internal/poison"
 	"github.com/turnguard/turnguard/session"
 )
 
@@ -40,7 +39,6 @@ func Start(t testing.TB, yaml string) *Proxy {
 // StartWithStore is Start with a store of the test's own, which replicas can share.
 func StartWithStore(t testing.TB, yaml string, store session.Store) *Proxy {
 	t.Helper()
-	poison.Enable()
 	cfg, err := parse(yaml)
 	require.NoError(t, err)
 	p := &Proxy{}
