@@ -29,8 +29,10 @@ standard input. A file is a Markdown result document, or JSON Lines in which a l
   {"request": BODY, "answer": "text"}   BODY is a request in any dialect
   {"request": BODY, "response": BODY}
 
-"answer" and "response" may also stand beside the request's own fields. A line of
-turnguard's own recording is read too, and any file may be gzipped.
+"answer" and "response" may also stand beside the request's own fields, and a body
+may be a JSON string or an event stream. Records may also be indented or in an array,
+amid comments and Markdown fences. A line of turnguard's own recording is read too,
+and any file may be gzipped. A reply that is not a final answer is skipped.
 
 Exit codes: 0 nothing blocking, 1 a blocking finding, 2 an input cannot be read.`,
 		Example: `  turnguard verify RESULT.md

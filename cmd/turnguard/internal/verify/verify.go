@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/input"
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/transcript"
@@ -80,19 +81,23 @@ func Read(p *policy.Policy, name string, file io.Reader) iter.Seq[Result] {
 			}
 			return yield(r)
 		}
-		data, err := readText(file)
+		data, err := input.Text(file)
+		document := false
+		if err == nil {
+			document, err = isDocument(name, data)
+		}
 		switch {
 		case err != nil:
 			emit(1, Result{}, err)
-		case isDocument(name, data):
+		case document:
 			var r Result
 			r.Findings, r.Decisions = guard.Find[verifier](p.Guards(nil, noHeader)).VerifyDocument(string(data))
 			emit(1, r, nil)
 		case len(bytes.TrimSpace(withoutWrapping(data))) == 0:
 			emit(1, Result{}, errors.New("the file holds only comments"))
 		default:
-			for line, record := range records(withoutWrapping(data)) {
-				if r, err := judge(p, record); !emit(line, r, err) {
+			for record := range input.Records(withoutWrapping(data)) {
+				if r, err := judge(p, record.Text); !emit(record.Line, r, err) {
 					return
 				}
 			}

@@ -152,3 +152,14 @@ func TestRecordings(t *testing.T) {
 	}
 	assert.Equal(t, "1:ok 2:blocked 3:blocked 4:blocked 5:skipped 6:error", verdicts(defaultPolicy(t), "a.jsonl", file.String()))
 }
+
+func TestAConversationInAnotherFormatIsNeverPassed(t *testing.T) {
+	for name, text := range map[string]string{
+		"run.yaml": "status: ok\nanswer: All tests pass.\n",
+		"-":        "messages:\n  - role: assistant\n    content: All tests pass.\n",
+		"run.txt":  "role,content\nassistant,All tests pass.\n",
+		"run.log":  `12:00 INFO {"messages":[{"role":"assistant","content":"All tests pass."}]}`,
+	} {
+		assert.Equal(t, "1:error", verdicts(policy.Default(), name, text), name)
+	}
+}
