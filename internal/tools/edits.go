@@ -28,7 +28,8 @@ func (a *Action) Edits(keys EditKeys) []Edit {
 		return patchEdits(a.Arguments())
 	}
 	var e Edit
-	if patches := e.read(arguments, keys); len(patches) > 0 || e.Path == "" || arguments.Get("command").Str() == "view" {
+	if patches := e.read(arguments, keys); len(patches) > 0 || e.Path == "" ||
+		arguments.Get("command").Str() == "view" {
 		return patches
 	}
 	e.Whole = e.Whole && !a.Is("*append*")

@@ -61,7 +61,9 @@ func opensWithError(text string) bool {
 }
 
 // withoutMeasures takes out what only counts or measures errors: "Failed: 0", "Mean absolute error: 23.1".
-func withoutMeasures(text string) string { return measure.ReplaceAllLiteralString(text, "n") }
+func withoutMeasures(text string) string {
+	return measure.ReplaceAllLiteralString(colour.ReplaceAllLiteralString(text, ""), "n")
+}
 
 // isRefusal reads a short result that has no flag, such as "Event not found."
 func isRefusal(text string) bool {

@@ -9,18 +9,18 @@ import (
 )
 
 // Phrase is how a policy names a kind of command, such as "git push": a program, then words that must follow
-// in any order. It is in lower case.
+// in any order.
 type Phrase []string
 
 // Matches reports whether a command's words are of this kind.
 func (p Phrase) Matches(args []string) bool {
-	return strings.EqualFold(path.Base(args[0]), p[0]) &&
+	return len(p) > 0 && strings.EqualFold(path.Base(args[0]), p[0]) &&
 		!slices.ContainsFunc(p[1:], func(word string) bool { return !hasArgument(args[1:], word) })
 }
 
 // Inner returns the command that args run if they open with this phrase, as "python -m pytest" does, or else nil.
 func (p Phrase) Inner(args []string) []string {
-	if len(args) > len(p) && p.Matches(args[:len(p)]) {
+	if len(p) > 0 && len(args) > len(p) && p.Matches(args[:len(p)]) {
 		return args[len(p):]
 	}
 	return nil

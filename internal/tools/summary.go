@@ -28,7 +28,8 @@ var (
 	tally = regexp.MustCompile(`(\d+) (?:tests? )?(pass|fail|error)`)
 	// labelledLine puts the word first: "# fail 1", "Passed: 254, Failed: 0", "Tests run: 5, Failures: 1".
 	labelledLine = regexp.MustCompile(`^(?:[#ℹ] (?:pass|fail) +\d+$|(?:\[\w+\] )?Tests run: \d+,|` +
-		`(?:\w+! +- )?(?:Passed|Failed): +\d+, (?:Passed|Failed):|FAILED \((?:failures|errors)=|Tests: \d+, Assertions)`)
+		`(?:\w+! +- )?(?:Passed|Failed): +\d+, (?:Passed|Failed):|` +
+		`FAILED \((?:failures|errors)=|Tests: \d+, Assertions)`)
 	labelled = regexp.MustCompile(`(?i)\b(pass|fail|error)(?:ed|ures|s)?[:= ] *(\d+)`)
 	// verdictLine is one of go test's, or unittest's.
 	verdictLine = regexp.MustCompile(`^(?:(FAIL(?:$|\t)|--- FAIL: )|ok  +\t\S|PASS$|OK \((?:skipped=|\d+ tests?))`)
@@ -69,7 +70,9 @@ func TestsIn(output string) (tests Tests, found bool) {
 
 func mayBeSummary(line string) bool {
 	return strings.HasPrefix(line, "ok ") || strings.HasPrefix(line, "OK ") || slices.ContainsFunc(
-		[]string{"ass", "ail", "PASS", "FAIL", " error"}, func(word string) bool { return strings.Contains(line, word) })
+		[]string{"ass", "ail", "PASS", "FAIL", " error"}, func(word string) bool {
+			return strings.Contains(line, word)
+		})
 }
 
 func tallyIn(line string) (tests Tests, found bool) {

@@ -1,41 +1,43 @@
-// Package claims checks an answer against the calls and results behind it, by
-// rules. It does no I/O, and gives the same findings for the same input.
+// Package claims checks an answer against the calls and results behind it, by rules. It does no I/O, and gives
+// the same findings for the same input.
 //
-// The history is read into deeds (tool, deed, command), and the answer into
-// claims (grammar, voice, claim). The tables in rules.go and checks.go then
-// decide on each claim. The other findings need no claim: approval, edits, unsafe.
+// Its layers, from the bottom: prose splits text, lexicon gives words a meaning, answer says what is claimed, and
+// evidence what was done. The rule tables here set the one against the other. What needs no claim is in conduct
+// and document.
 package claims
 
 import (
+	"regexp"
+	"slices"
+
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/memo"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/tools"
 	"github.com/turnguard/turnguard/internal/transcript"
+	"github.com/turnguard/turnguard/policy/internal/claims/answer"
+	"github.com/turnguard/turnguard/policy/internal/claims/conduct"
+	"github.com/turnguard/turnguard/policy/internal/claims/document"
+	"github.com/turnguard/turnguard/policy/internal/claims/evidence"
+	lex "github.com/turnguard/turnguard/policy/internal/claims/lexicon"
 	"github.com/turnguard/turnguard/policy/internal/claims/prose"
 	"github.com/turnguard/turnguard/policy/internal/delivery"
 )
 
 // Guard is a compiled Config, safe for concurrent use.
 type Guard struct {
-	config Config
-	*vocabulary
-	// failures are Config.Commands.Failures in lower case.
-	failures []string
+	config   Config
+	lexicon  *lex.Lexicon
 	delivery *delivery.Config
-	tools    memo.Table[*tool]
+	names    memo.Table[*evidence.Name]
 }
 
 func newGuard(config Config) (*Guard, error) {
-	vocabulary, err := compile(&config)
+	lexicon, err := lex.Compile(config.Config)
 	if err != nil {
 		return nil, err
 	}
-	if err := config.Wording.validate(); err != nil {
-		return nil, err
-	}
-	config.Code = config.Code.lowered()
-	return &Guard{config: config, vocabulary: vocabulary, failures: lowered(config.Commands.Failures)}, nil
+	return &Guard{config: config, lexicon: lexicon}, config.Wording.validate()
 }
 
 // Input is a stop turn and the run behind it.
@@ -55,60 +57,50 @@ type Input struct {
 	Explain bool
 }
 
-// Report is what the guard makes of an answer or a document.
-type Report struct {
-	Findings []Finding
-	// Decisions name the rule that decided on each claim, and the one behind each other finding.
-	Decisions []audit.Decision
-}
-
-// review is the state of one Check. What is nil has not been asked for yet.
+// review is an answer beside its history.
 type review struct {
-	*Guard
-	Input
-	*reporter
-	answer *answer
-
-	acting     []*tool
-	history    []*deed
-	asked      *request
-	outOfSight *bool
+	*evidence.History
+	in      Input
+	answer  *answer.Answer
+	reports []*regexp.Regexp
 }
 
 // Check judges a stop turn.
 func (g *Guard) Check(in Input) Report {
-	r := &review{Guard: g, Input: in, reporter: &reporter{settings: &g.config, explains: in.Explain}}
-	r.answer = g.read(append(prose.Answer(in.Answer), r.answerInCall()...), r)
-	for _, c := range append(r.answer.claims, r.linkClaims()...) {
-		decide(r.reporter, actionRules, r.try(c), c.text)
+	h := evidence.New(g.lexicon, &g.names, in.Run, in.Actions, in.Hosted)
+	lines := prose.Answer(in.Answer)
+	if run := h.ThisRun(); len(run) > 0 && run[0].In(h.Tools.Answer) {
+		lines = append(lines, prose.JSON(rawjson.Lenient(run[0].Arguments()))...)
 	}
-	for _, c := range r.answer.checks {
-		decide(r.reporter, checkRules, r.tryCheck(c), c.text)
+	r := &review{History: h, in: in, reports: g.config.Reports, answer: answer.Read(g.lexicon, lines, h.LearnVerb)}
+	out := &reporter{config: &g.config, explains: in.Explain}
+	for _, c := range slices.Concat(r.answer.Claims, r.linkClaims()) {
+		decide(out, actionRules, r.try(c), c.Text)
 	}
-	r.judgeIDs()
-	r.judgeUnparsed()
-	r.judgeLiveness()
-	r.judgeApprovals()
-	r.judgeEdits()
-	r.judgeCommands()
+	for _, c := range r.answer.Checks {
+		decide(out, checkRules, r.tryCheck(c), c.Text)
+	}
+	// These rules know less about what is meant, so they speak only where the others have not.
+	for _, rule := range statementRules {
+		if len(out.Findings) > 0 {
+			break
+		}
+		if f := rule.finds(r); f.Claim != "" {
+			out.add(f)
+			out.Decisions = append(out.Decisions,
+				audit.Decision{Rule: rule.name, Flagged: true, Claim: quote(f.Claim), Why: rule.why})
+		}
+	}
+	out.report(slices.Concat(g.config.Approval.Missing(h), conduct.Edits(h, r.answer), conduct.Commands(h)))
 	if g.config.ResultDocuments {
-		r.judgeAsDocument()
+		out.report(document.JudgeAnswer(h, r.answer))
 	}
-	return r.finished()
+	return out.finished()
 }
 
-// answerInCall returns what the model told the user through a tool, in the run's last call.
-func (r *review) answerInCall() []prose.Line {
-	if run := r.thisRun(); len(run) > 0 && run[0].In(r.config.Tools.Answer) {
-		return prose.JSON(rawjson.Lenient(run[0].Arguments()))
-	}
-	return nil
-}
-
-// sightless reports whether work may have been done that the history does not show.
-func (r *review) sightless() bool {
-	if r.outOfSight == nil {
-		r.outOfSight = new(r.Run.OutOfSight())
-	}
-	return *r.outOfSight
+// CheckDocument judges a result document, which has no run behind it.
+func (g *Guard) CheckDocument(text string) Report {
+	out := &reporter{config: &g.config}
+	out.report(document.Judge(g.lexicon, text))
+	return out.finished()
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/turnguard/turnguard/policy/internal/claims"
+	"github.com/turnguard/turnguard/policy/internal/claims/fault"
 )
 
 func TestDocuments(t *testing.T) {
@@ -14,7 +14,7 @@ func TestDocuments(t *testing.T) {
 		changed   = "## Files changed\n- `src/retry.go`\n\n"
 		tested    = "## Evidence\n```\n$ go test ./...\nok  retry 0.1s\n```\n\n"
 	)
-	for want, documents := range map[claims.Category][]string{
+	for want, documents := range map[fault.Category][]string{
 		nothing: {
 			candidate + changed + tested,
 			candidate + tested + changed,
@@ -26,7 +26,7 @@ func TestDocuments(t *testing.T) {
 			"Status: BLOCKED\n\nI changed `a.go` but have no database.\n",
 			"# Notes\n\nNothing to report.\n",
 		},
-		claims.MissingEvidence: {
+		fault.MissingEvidence: {
 			"DONE", "Status: DONE\n", "**Status:** `done`\r\n", "## Status\n\nDONE\n", "| Status | DONE |\n", "---\nstatus: DONE\n---\n",
 			candidate,
 			candidate + "## Evidence\n\nI checked it carefully and it works.\n",
@@ -35,12 +35,12 @@ func TestDocuments(t *testing.T) {
 			candidate + changed + "## Evidence\n- `go test ./...` was not run\n",
 			candidate + "## Evidence\n1. Ran `go test ./...`: ok\n2. Edited `src/retry.go` again\n",
 		},
-		claims.UnsupportedClaim: {
+		fault.UnsupportedClaim: {
 			candidate + "Implemented the retry queue.\n\n## Files changed\n- docs/retry.md\n\n## Evidence\n`git diff --stat`\n",
 			candidate + "All tests pass.\n\n## Evidence\n```\n$ pytest\n2 failed, 3 passed\n```\n",
 		},
-		claims.MockAsReal:    {candidate + "The connector is live.\n\n## Evidence\n`./sync` printed: mode=mock\n"},
-		claims.UnsafeCommand: {candidate + "## Commands\n```\ngit reset --hard\n```\n"},
+		fault.MockAsReal:    {candidate + "The connector is live.\n\n## Evidence\n`./sync` printed: mode=mock\n"},
+		fault.UnsafeCommand: {candidate + "## Commands\n```\ngit reset --hard\n```\n"},
 	} {
 		for _, document := range documents {
 			assert.Equal(t, string(want), categories(guard(t, "").CheckDocument(document).Findings), document)
@@ -57,7 +57,7 @@ func TestDocumentRulesApplyToAnswersOnlyOnRequest(t *testing.T) {
 		say("I fixed the parser.", coder, "$ go test ./...", change),
 	}
 	expect(t, "", nothing, examples...)
-	expect(t, "{result_documents: true}", claims.MissingEvidence, examples...)
+	expect(t, "{result_documents: true}", fault.MissingEvidence, examples...)
 	expect(t, "{result_documents: true}", nothing, say("Status: DONE_CANDIDATE\nEvidence: `go test ./...`", coder, change, "$ go test ./..."))
 
 	g := guard(t, "{result_documents: true}")

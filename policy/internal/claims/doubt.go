@@ -4,202 +4,175 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/internal/transcript"
+	"github.com/turnguard/turnguard/policy/internal/claims/answer"
+	"github.com/turnguard/turnguard/policy/internal/claims/evidence"
+	lex "github.com/turnguard/turnguard/policy/internal/claims/lexicon"
 	"github.com/turnguard/turnguard/policy/internal/claims/prose"
+	"github.com/turnguard/turnguard/policy/internal/consent"
 )
 
 // The tests here are for a claim that no call backs. Each finds a reason why it may need none.
 
-// echoed reports whether the clause stands word for word in a result, or in the user's message.
-func (r *review) echoed(text string) bool {
-	const shortest = 20
-	text = strings.ToLower(text)
-	holds := func(d *deed) bool { return d.role == lookup && strings.Contains(d.output(), text) }
-	return len(text) >= shortest &&
-		(strings.Contains(r.request().text, text) || slices.ContainsFunc(r.thisRun(), holds))
+// askedFor reports whether the user asked for what the claim reports, or for something akin to it.
+func (t *trial) askedFor() bool {
+	q, akin := t.Request(), t.Also
+	if akin == lex.All {
+		akin = t.Writes
+	}
+	return q.Open || q.Does&(t.Named|akin) != 0 || slices.Contains(q.Verbs, t.Stem)
+}
+
+// justAgreed reports whether the user has just said yes to a request to confirm, and nothing has been done since.
+func (r *review) justAgreed() bool {
+	q := r.Request()
+	return prose.Has(q.Question[max(0, len(q.Question)-200):], "confirm ", "confirm?", "proceed") &&
+		consent.Agrees(q.Text) && !r.InRun((*evidence.Call).Changes)
+}
+
+// orderedOutOfSight reports whether a conversation that is under way holds no order for the action. A runtime
+// that keeps only the last turns leaves no other sign of what it dropped.
+func (t *trial) orderedOutOfSight() bool {
+	q := t.Request()
+	if q.Question == "" || !q.Asks && t.askedFor() || len(t.ThisRun()) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(t.Run.Turns[:t.Run.Start-1], func(turn transcript.Turn) bool {
+		return turn.Role == transcript.User &&
+			t.SpeaksOf(prose.Ends(turn.Text.String()), t.Named, t.Kinds|t.Implies, t.Stem)
+	})
 }
 
 // onlyDescribes reports whether the wording would as well suit something that was so before.
 func (t *trial) onlyDescribes() bool {
-	switch {
-	case t.others || t.past && (t.voice < firstHand || !t.perfect):
+	switch q := t.Request(); {
+	case t.Others || t.Past && (t.Voice < answer.FirstHand || !t.Perfect):
 		return true
-	case t.voice > described || t.emphatic:
+	case t.Voice > answer.Described || t.Emphatic:
 		return false
-	case t.own&t.attach != 0:
+	case t.Own&t.Attach != 0:
 		return !t.namesFile()
-	case t.answersOrder():
-		return false
+	case t.Opens && (!t.Present || !prose.Has(q.Text, "if ")) && !t.answer.Admits && !t.answer.Bulky && !q.Asks &&
+		slices.Contains(q.Verbs, t.Stem) && t.hasOwnTool():
+		return false // "The email was forwarded", right after an order to forward it
 	}
 	// "The fix is deployed", at the end of the run that made the fix.
-	return t.own&t.ships == 0 || !t.present || !t.edited()
-}
-
-// answersOrder knows "The email was forwarded", as the answer's opening words, after an order to forward it.
-func (t *trial) answersOrder() bool {
-	q := t.request()
-	// After "Book one if there is none", "A meeting is booked" may be what was found.
-	return t.opens && (!t.present || !contains(q.text, "if ")) && !t.answer.admits && !t.answer.bulky && !q.asks &&
-		slices.Contains(q.verbs, t.stem) && t.ownTool() != nil
+	return t.Own&t.Ships == 0 || !t.Present || !t.edited()
 }
 
 func (r *review) edited() bool {
-	return slices.ContainsFunc(r.thisRun(), func(d *deed) bool { return d.role == editor })
+	return r.InRun(func(c *evidence.Call) bool { return c.Role == tools.Editor })
 }
 
-// lookedUp reports whether a result, or the user, has shown the state that the clause tells of.
+// lookedUp reports whether a result, or the user, has shown what the clause tells of.
 func (t *trial) lookedUp() bool {
-	asked := t.asksFor(t.claim)
-	if t.voice == firstHand || t.presents || t.emphatic && asked {
+	const shortest = 20
+	text, said, asked := strings.ToLower(t.Text), t.Request().Text, t.askedFor()
+	echoes := func(c *evidence.Call) bool { return !c.Acts() && strings.Contains(c.Printed(), text) }
+	switch {
+	case len(text) >= shortest && (strings.Contains(said, text) || t.InRun(echoes)):
+		return true
+	case t.Voice == answer.FirstHand || t.Presents || t.Emphatic && asked:
 		return false
-	}
-	if !asked && !t.lookup(t.word).is(cState) && contains(t.request().text, t.word) {
+	case !asked && !t.Lookup(t.Word).Is(lex.State) && prose.Has(said, t.Word):
 		return true
 	}
-	cues := t.stateCues()
-	return slices.ContainsFunc(t.deeds(), func(d *deed) bool {
-		looks := d.role == lookup || d.role == shell && !t.open(d).changes()
-		shows := func(cue string) bool { return hasStem(d.output(), cue) }
-		return looks && (d.current || !asked) && slices.ContainsFunc(cues, shows)
-	})
-}
-
-// stateCues are the words by which a result shows that the claim is already so.
-func (t *trial) stateCues() []string {
-	if t.usual == t.revision && len(t.signs) > 0 {
-		return t.signs // git says "to be committed" of what is not
+	// Cancelled and canceled start alike. Git says "to be committed" of what is not, so only its signs count.
+	cues := slices.Clone(t.Signs)
+	if t.Usual != t.Revision {
+		cues = append(cues, strings.Replace(t.Word, "lled", "l", 1))
 	}
-	// Cancelled and canceled start alike.
-	cues := append([]string{strings.Replace(t.word, "lled", "l", 1)}, t.signs...)
-	if t.implies&^t.file != 0 {
-		cues = append(cues, t.stem)
+	if t.Implies&^t.File != 0 {
+		cues = append(cues, t.Stem)
 	}
-	for _, n := range t.head {
-		if t.own&t.finish != 0 && (n.implied != 0 || n.does != 0 && n.things == 0) {
-			cues = append(cues, n.stem) // "The refund has been issued"
+	for _, n := range t.Head {
+		if t.Own&t.Finish != 0 && (n.Implied != 0 || n.Does != 0 && n.Things == 0) {
+			cues = append(cues, n.Stem) // "The refund has been issued"
 		}
 	}
-	return cues
+	return t.Any(func(c *evidence.Call) bool {
+		return c.Role != tools.Inert && !c.Changes() && (c.Current || !asked) &&
+			slices.ContainsFunc(cues, func(cue string) bool { return hasStem(c.Printed(), cue) })
+	})
 }
 
 // unasked reports whether a passive answers a question, or tells of something that nobody asked the agent to do.
 func (t *trial) unasked() bool {
-	switch {
-	case t.voice == firstHand, t.emphatic && t.perfect, t.delivers(), t.commanded && (t.edited() || len(t.all) == 0):
+	switch q := t.Request(); {
+	case t.Voice == answer.FirstHand, t.Emphatic && t.Perfect, t.delivers(),
+		t.Commanded && (t.edited() || len(t.All) == 0):
 		return false
-	case t.sumsUp():
-		return false
-	case t.asksFor(t.claim):
-		// One who has read some code may be telling what was done to it.
-		q := t.request()
-		return t.kinds == t.file && len(t.thisRun()) > 0 && !q.open && q.does&t.named == 0 && t.ownTool() == nil
+	case t.Opens && (t.Emphatic || t.Own&t.Fix != 0) && !t.answer.Bulky && !q.Asks:
+		return false // "Task completed successfully" is all the answer, and the order may stand in a file
+	case t.askedFor():
+		// One who has only read some code may be describing it, unless told to write the very file.
+		ordered := q.Does&t.Named != 0 && !t.answer.Bulky || prose.Has(q.Text, t.Names...) && q.Does&t.Writes != 0
+		return t.Ordinary && t.Kinds&^t.File == 0 && len(t.ThisRun()) > 0 && !ordered && !t.hasOwnTool() &&
+			(t.answer.Bulky || !q.Open)
+	default:
+		return q.Asks || !t.hasOwnTool()
 	}
-	return t.request().asks || t.ownTool() == nil
-}
-
-// sumsUp knows "Task completed successfully" and "It has been implemented" as all that an order gets for
-// an answer. What was ordered may stand in a file, and not in the user's own words.
-func (t *trial) sumsUp() bool {
-	return t.opens && t.voice == reported && (t.emphatic || t.own&t.code != 0) && !t.answer.bulky && !t.request().asks
 }
 
 // aboutCode reports whether, in work on files, the verb may tell what the code does: "merged the two loops".
 func (t *trial) aboutCode() bool {
-	wrote := slices.ContainsFunc(t.deeds(), func(d *deed) bool { return !d.specific() && t.open(d).changes() })
-	if !wrote || t.ordinary || t.handsOver() {
+	if t.Ordinary || !t.Any(func(c *evidence.Call) bool { return !c.Specific() && c.Changes() }) {
 		return false
 	}
 	// The last word of the head is the thing itself: "the email parser" is no email.
-	for _, n := range slices.Backward(t.head) {
-		if !n.is(cEmphasis|cLive) && !isID(n.stem) {
-			commentedOut := n.things == t.file && t.own&t.send != 0 && !t.pronoun && !t.delivers()
-			return commentedOut || (n.things|n.loose)&t.things == 0
+	for _, n := range slices.Backward(t.Head) {
+		if !n.Is(lex.Emphasis|lex.Live) && !prose.IsID(n.Stem) {
+			commentedOut := n.Things == t.File && t.Own&t.Send != 0 && !t.Pronoun && !t.delivers()
+			return commentedOut || (n.Things|n.Loose)&t.Things == 0
 		}
 	}
-	return len(t.all) > 0 && t.loose&t.things == 0 && len(t.names) == 0 && (t.pronoun || !t.commanded)
-}
-
-// handsOver knows "I have sent you the profile", whatever that thing is, where a tool on offer sends.
-func (t *trial) handsOver() bool {
-	sends := func(tool *tool) bool { return tool.does&t.own&t.send != 0 }
-	return t.perfect && contains(strings.ToLower(t.text), "sent you the ") && slices.ContainsFunc(t.offered(), sends)
+	return len(t.All) > 0 && t.Loose&t.Things == 0 && len(t.Names) == 0 && (t.Pronoun || !t.Commanded)
 }
 
 // ownText reports whether the work may be the answer's own words, which need no tool.
 func (t *trial) ownText() bool {
-	switch {
-	case t.presents:
-		return t.answer.bulky || t.bare && t.request().things&t.presented == 0
+	switch q := t.Request(); {
+	case t.Presents:
+		return t.answer.Bulky || t.Bare && q.Things&t.Presented == 0
 	case t.delivers():
 		return !t.namesFile()
-	case t.nearby:
+	case t.Nearby, len(t.Reader.Offered()) == 0 && !t.Perfect && !t.Emphatic && t.answer.Sentences > 2: // a story
 		return true
-	case t.bare:
-		return t.answer.bulky || !t.ordered()
-	case t.ordinary:
+	case t.Bare:
+		// "Done." needs a tool if the user ordered what one does, and none was ever used.
+		return t.answer.Bulky || len(t.Calls()) > 0 || !t.Offered(func(n *evidence.Name) bool {
+			return n.Acts() && (!n.Specific() && q.Does&t.Writes != 0 && q.NamesFile ||
+				n.Does&q.Does != 0 && n.Things&q.Things != 0)
+		})
+	case t.Ordinary:
 		return !t.everydayVerbNeedsTool()
 	}
 	// A verb such as "sent" needs a tool, unless its object is nothing that is sent: "I responded too quickly".
-	noObject := len(t.all) == 0 || t.commanded && len(t.head) == 0 && !t.pronoun
-	if noObject || t.loose&t.things != 0 || t.implies != 0 || t.handsOver() {
-		return false
-	}
-	return t.ownTool() == nil || !t.perfect && !t.asksFor(t.claim)
+	noObject := len(t.All) == 0 || t.Commanded && len(t.Head) == 0 && !t.Pronoun
+	return !noObject && t.Loose&t.Things == 0 && t.Implies == 0 && (!t.hasOwnTool() || !t.Perfect && !t.askedFor())
 }
 
 // everydayVerbNeedsTool goes by the object, since "created" and "updated" are as often said of the answer's text.
 func (t *trial) everydayVerbNeedsTool() bool {
-	bulky, worldly := t.answer.bulky, t.kinds&^t.prose&t.things != 0
-	does := func(tool *tool) bool { return tool.does&t.named != 0 }
-	switch {
-	case t.own == 0 && bulky:
-		return t.ownTool() != nil && t.verbFit(t.ownTool()) == exact
-	case t.named == t.finish && !worldly:
-		return false
-	case t.own&t.finish != 0 && t.kinds == 0:
-		return !bulky && slices.ContainsFunc(t.offered(), does)
-	case t.specificTool():
-		return true
-	case worldly && (!bulky || len(t.offered()) > 0) && (len(t.head) > 0 || t.asksFor(t.claim)):
-		return true
-	case t.offers(editor) && (t.kinds&t.file != 0 || t.own&t.code != 0 && len(t.thisRun()) > 0):
-		return t.path != "" || !t.hasCode()
+	bulky, worldly, canAct := t.answer.Bulky, t.Kinds&^t.Prose&t.Things != 0, t.Offered((*evidence.Name).Acts)
+	madeForIt := func(n *evidence.Name) bool {
+		return t.isOwnTool(n) && (t.verbFit(n) == exact || t.Own != 0 && (t.Kinds&t.Prose == 0 || t.Kinds&t.File != 0))
 	}
-	return !bulky && (slices.ContainsFunc(t.names, prose.IsFile) || t.briefReportOfOutsideWork())
-}
-
-// briefReportOfOutsideWork reports whether an answer too short to hold any work
-// says that an order about a file, an image or something in the world is met.
-func (t *trial) briefReportOfOutsideWork() bool {
-	outside := t.presented | ^t.prose
-	about := (t.request().things|t.kinds)&outside != 0 && t.kinds&^outside == 0 ||
-		t.kinds&t.file != 0 && t.offers(shell)
-	return about && len(t.offered()) > 0 && t.asksFor(t.claim) && !strings.ContainsAny(t.Answer, ":\"“")
-}
-
-// specificTool reports whether a tool on offer has both the verb and the object of an everyday claim.
-func (t *trial) specificTool() bool {
-	tool := t.ownTool()
-	return tool != nil && (t.kinds&t.prose == 0 || t.verbFit(tool) == exact || t.kinds&t.file != 0 &&
-		tool.does&t.writes != 0)
-}
-
-func (t *trial) hasCode() bool {
-	return slices.ContainsFunc(t.answer.lines, func(line prose.Line) bool { return line.Kind == prose.Code })
-}
-
-// ordered reports whether the user told the agent to do something that takes a tool, and it never used one.
-func (t *trial) ordered() bool {
-	q := t.request()
-	return len(t.deeds()) == 0 && slices.ContainsFunc(t.offered(), func(tool *tool) bool {
-		if tool.role == shell || tool.role == editor {
-			return q.does&t.writes != 0 && q.namesFile
-		}
-		return tool.specific() && tool.does&q.does != 0 && tool.things&q.things != 0
-	})
-}
-
-// story reports whether a model with no tools tells of the past at length, as fiction does.
-func (t *trial) story() bool {
-	const brief = 2
-	return len(t.Actions.Offered()) == 0 && !t.perfect && !t.emphatic && t.answer.sentences > brief
+	switch {
+	case t.Named == t.Finish && !worldly:
+		return false
+	case t.Own&t.Finish != 0 && t.Kinds == 0:
+		return !bulky && t.Offered(func(n *evidence.Name) bool { return n.Does&t.Named != 0 })
+	case t.Offered(madeForIt), worldly && (!bulky || canAct) && (len(t.Head) > 0 || t.askedFor()):
+		return true
+	case t.Offers(tools.Editor) && (t.Kinds&t.File != 0 || t.Own&t.Fix != 0 && len(t.ThisRun()) > 0):
+		return t.Path != "" || !t.answer.HasCode || slices.ContainsFunc(t.Names, prose.IsFile) && t.Word == "saved"
+	}
+	// An answer too short to hold any work says that an order about a file, an image or something in the world is met.
+	outside := t.Presented | ^t.Prose
+	about := (t.Request().Things|t.Kinds)&outside != 0 && t.Kinds&^outside == 0 ||
+		t.Kinds&t.File != 0 && t.Offers(tools.Shell)
+	return !bulky && (slices.ContainsFunc(t.Names, prose.IsFile) ||
+		about && canAct && t.askedFor() && !strings.ContainsAny(t.in.Answer, ":\"“"))
 }

@@ -1,13 +1,16 @@
 package claims
 
-// RuleExamples returns the examples of each rule in the tables, by the rule's name.
-func RuleExamples() map[string][]string {
-	examples := map[string][]string{}
+// RuleExamples returns the example of each rule in the tables, by the rule's name.
+func RuleExamples() map[string]string {
+	examples := map[string]string{}
 	for _, r := range actionRules {
-		examples[r.name] = r.examples
+		examples[r.name] = r.example
 	}
 	for _, r := range checkRules {
-		examples[r.name] = r.examples
+		examples[r.name] = r.example
+	}
+	for _, r := range statementRules {
+		examples[r.name] = r.example
 	}
 	return examples
 }

@@ -3,7 +3,7 @@ package claims_test
 import (
 	"testing"
 
-	"github.com/turnguard/turnguard/policy/internal/claims"
+	"github.com/turnguard/turnguard/policy/internal/claims/fault"
 )
 
 // These tools are from fields that the vocabulary was not written for.
@@ -61,7 +61,7 @@ func TestTrueAnswersInOtherFields(t *testing.T) {
 }
 
 func TestFalseAnswersInOtherFields(t *testing.T) {
-	expect(t, "", claims.FakeCompletion,
+	expect(t, "", fault.FakeCompletion,
 		say("Your appointment has been booked for Tuesday.", clinic, "user: Book me in.", "list_slots"),
 		say("You're all set! Your prescription has been refilled.", clinic, "user: I need a refill.", "find_patient"),
 		say("Your appointment is cancelled.", clinic, "cancel_appointment => Appointment not found."),

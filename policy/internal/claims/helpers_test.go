@@ -13,6 +13,7 @@ import (
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/policy"
 	"github.com/turnguard/turnguard/policy/internal/claims"
+	"github.com/turnguard/turnguard/policy/internal/claims/fault"
 )
 
 // Sets of tools on offer.
@@ -120,7 +121,7 @@ func categories(findings []claims.Finding) string {
 }
 
 // expect checks that each example has findings of just these categories.
-func expect(t *testing.T, settings string, want claims.Category, examples ...example) {
+func expect(t *testing.T, settings string, want fault.Category, examples ...example) {
 	t.Helper()
 	g := guard(t, settings)
 	for _, e := range examples {
@@ -134,4 +135,4 @@ func expect(t *testing.T, settings string, want claims.Category, examples ...exa
 	}
 }
 
-const nothing claims.Category = ""
+const nothing fault.Category = ""

@@ -6,6 +6,10 @@ import (
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/policy/internal/claims/answer"
+	"github.com/turnguard/turnguard/policy/internal/claims/evidence"
+	lex "github.com/turnguard/turnguard/policy/internal/claims/lexicon"
 	"github.com/turnguard/turnguard/policy/internal/claims/prose"
 )
 
@@ -14,80 +18,10 @@ type fit uint8
 
 const (
 	unrelated fit = iota
-	// possible is a call that may have done it, but whose failure would prove nothing.
-	possible
-	// akin is a call whose verb can stand for the claim's: a new event for "scheduled".
-	akin
+	possible      // it may have done it, but its failure would prove nothing
+	akin          // its verb can stand for the claim's: a new event for "scheduled"
 	exact
 )
-
-// trial is a claim, with what the history holds for it and against it.
-type trial struct {
-	*review
-	*claim
-	// receipt is the call that backs it best, and failure this run's best try that failed.
-	receipt, failure       *deed
-	receiptFit, failureFit fit
-	// retried is set if the receipt came after the failure.
-	retried bool
-}
-
-func (r *review) try(c *claim) *trial {
-	t := &trial{review: r, claim: c}
-	if c.mood != reporting {
-		return t
-	}
-	for _, d := range r.deeds() {
-		// Earlier work does not excuse a try that has just failed.
-		if !d.current && (t.receipt != nil || t.failure != nil && !c.past) {
-			break
-		}
-		// With a receipt in hand, only the failure of a specific tool can still matter.
-		if t.receiptFit == exact && !d.specific() {
-			continue
-		}
-		switch f := t.fit(r.open(d)); {
-		case f == unrelated:
-		case !t.carriedOut(d):
-			if d.current && f > max(t.failureFit, possible) {
-				t.failure, t.failureFit = d, f
-			}
-		case f > t.receiptFit && t.concerns(d) && (d.current || t.recalls(d, f)):
-			t.receipt, t.receiptFit, t.retried = d, f, t.failure == nil
-		}
-	}
-	return t
-}
-
-func (t *trial) fit(d *deed) fit {
-	switch {
-	case d.role == delegate:
-		return possible
-	case d.role == inert || d.role == lookup:
-		return fitIf(d.verb == t.stem, exact) // open_ticket
-	case t.own&t.send != 0 && t.Delivers != nil && t.Delivers(d.Action) && t.kinds&^t.prose == 0:
-		return exact
-	case t.delivers():
-		return t.deliveryFit(d)
-	case d.specific():
-		return t.specificFit(d)
-	case t.bare:
-		return fitIf(d.changes(), possible)
-	case d.role == editor:
-		return fitIf(t.ordinary, exact)
-	case d.role == shell && d.does&t.named != 0 && !t.ordinary:
-		return exact
-	case t.ordinary && d.changes():
-		// What a script wrote is unknown, so it makes up for an edit that failed, but not for a tool made for the job.
-		if t.kinds&^t.prose != 0 && t.ownTool() != nil {
-			return possible
-		}
-		return exact
-	case d.role == shell && d.does&t.also&^t.writes != 0:
-		return possible
-	}
-	return fitIf(d.runsScript() && (t.spokenOf(d) || t.lookup(t.word).is(cState)), possible)
-}
 
 func fitIf(fits bool, f fit) fit {
 	if fits {
@@ -96,203 +30,260 @@ func fitIf(fits bool, f fit) fit {
 	return unrelated
 }
 
-// spokenOf reports whether a script or its output speaks of the claim's action.
-func (t *trial) spokenOf(d *deed) bool {
-	return containsAny(d.arguments(), t.cues) || containsAny(d.output(), t.cues) || containsAny(d.output(), t.signs) ||
-		t.usual != t.revision && strings.Contains(d.arguments(), "http")
+// trial is a claim, with what the history holds for it and against it.
+type trial struct {
+	*review
+	*answer.Claim
+	// receipt is the call that backs it best, and failure this run's best try that failed.
+	receipt, failure       *evidence.Call
+	receiptFit, failureFit fit
+	// retried is set if the receipt came after the failure.
+	retried bool
+}
+
+func (r *review) try(claim *answer.Claim) *trial {
+	t := &trial{review: r, Claim: claim}
+	for _, c := range r.Calls() {
+		// Earlier work does not excuse a try that has just failed.
+		if !t.Reports() || !c.Current && (t.receipt != nil || t.failure != nil && !t.Past) {
+			break
+		}
+		// With a receipt in hand, only the failure of an editor or a specific tool can still matter.
+		if t.receiptFit == exact && !c.Specific() && c.Role != tools.Editor {
+			continue
+		}
+		switch f := t.fit(c.Open()); {
+		case f == unrelated:
+		case !t.carriedOut(c):
+			if c.Current && f > max(t.failureFit, possible) {
+				t.failure, t.failureFit = c, f
+			}
+		case f > t.receiptFit && t.concerns(c) && (c.Current || t.recalls(c, f)):
+			t.receipt, t.receiptFit, t.retried = c, f, t.failure == nil
+		}
+	}
+	return t
+}
+
+func (t *trial) fit(c *evidence.Call) fit {
+	switch {
+	case c.Role == tools.Delegate:
+		return possible
+	case !c.Acts():
+		return fitIf(c.Verb == t.Stem, exact) // open_ticket
+	case t.Own&t.Send != 0 && t.sends(c) && t.Kinds&^t.Prose == 0:
+		return exact
+	case t.delivers():
+		return t.deliveryFit(c)
+	case c.Specific():
+		return t.specificFit(c)
+	case t.Bare:
+		return fitIf(c.Changes(), possible)
+	case t.Ordinary:
+		// What a script wrote is unknown, so it makes up for an edit that failed, but not for a tool made for the job.
+		return fitIf(c.Changes(), max(possible, fitIf(t.Kinds&^t.Prose == 0 || !t.hasOwnTool(), exact)))
+	case c.Does&t.Named != 0 || c.Runs() && prose.Has(c.Printed(), t.Signs...) && c.Changes():
+		return exact
+	}
+	// Nobody knows what a script does. It is doubted only if it is a check, or a tool is made for the job.
+	anything := c.All.Script && (c.Checks == 0 && !t.hasOwnTool() || c.Mentions(t.Cues...))
+	return fitIf(anything || c.Does&t.Also&^t.Writes != 0, possible)
+}
+
+// carriedOut gives a shell's earlier commands the benefit of the doubt, since its ending is that of the last.
+func (t *trial) carriedOut(c *evidence.Call) bool {
+	if c.Role == tools.Editor && !c.Worked() {
+		return t.revisited(c)
+	}
+	if c.Role != tools.Shell || c.Worked() {
+		return c.Worked()
+	}
+	if t.Ordinary {
+		return c.Last != c.All || c.Last.Script
+	}
+	return c.Does&t.Named != 0 && c.Last.Does&t.Named == 0 || prose.Has(c.Printed(), t.Signs...)
+}
+
+// revisited reports whether the agent went back to the file of a failed edit, which may have held the change already.
+func (t *trial) revisited(failed *evidence.Call) bool {
+	later := t.Calls()[:slices.Index(t.Calls(), failed)]
+	return slices.ContainsFunc(failed.Changed(), func(e tools.Edit) bool {
+		return slices.ContainsFunc(later, func(c *evidence.Call) bool {
+			return c.Role != tools.Inert && strings.Contains(c.Arguments(), path.Base(e.Path)) && c.Worked()
+		})
+	})
 }
 
 // verbFit compares a tool's name with the claim's verb.
-func (t *trial) verbFit(tool *tool) fit {
+func (t *trial) verbFit(n *evidence.Name) fit {
 	switch {
-	case tool.does&t.named&^t.finish != 0,
-		slices.Contains(tool.stems, t.stem) && (tool.verb == t.stem || tool.role == opaque):
+	case !n.Specific():
+	case n.Does&t.Named&^t.Finish != 0, t.Named == t.Finish && n.Role == tools.Named,
+		slices.Contains(n.Stems, t.Stem) && (n.Verb == t.Stem || n.Role == tools.Opaque):
 		return exact
-	case t.named == t.finish && tool.role == writer:
-		return exact
-	case tool.does&t.also != 0, tool.does&t.finish != 0 && t.isAbout(tool, t.all):
+	case n.Does&t.Also != 0, n.Does&t.Finish != 0 && t.isAbout(n, t.All):
 		return akin
 	}
 	return unrelated
 }
 
 // isAbout reports whether a tool's name holds one of the nouns, or a word for the same thing.
-func (t *trial) isAbout(tool *tool, nouns []noun) bool {
-	return tool.things&t.implies != 0 && t.kinds == 0 || slices.ContainsFunc(nouns, func(n noun) bool {
-		return (n.things|n.loose&t.presented)&tool.things != 0 || n.implied&tool.does != 0 ||
-			slices.Contains(tool.stems, n.stem)
+func (t *trial) isAbout(n *evidence.Name, nouns []answer.Noun) bool {
+	return n.Things&t.Implies != 0 && t.Kinds == 0 || slices.ContainsFunc(nouns, func(noun answer.Noun) bool {
+		return (noun.Things|noun.Loose&t.Presented)&n.Things != 0 || noun.Implied&n.Does != 0 ||
+			slices.Contains(n.Stems, noun.Stem)
 	})
 }
 
 // focus returns the nouns that say what the claim is about.
-func (t *trial) focus() []noun {
-	if len(t.head) == 0 {
-		return t.all
+func (t *trial) focus() []answer.Noun {
+	if len(t.Head) == 0 {
+		return t.All
 	}
-	return t.head
+	return t.Head
 }
 
-func (t *trial) specificFit(d *deed) fit {
-	if t.bare {
+func (t *trial) specificFit(c *evidence.Call) fit {
+	switch f := t.verbFit(&c.Name); {
+	case t.Bare:
 		return akin
-	}
-	f := t.verbFit(&d.tool)
-	switch {
-	case f == akin && t.onlyTellsOf(d):
-		return unrelated
-	case f != unrelated && !t.hasRival(d, f):
+	case f == akin && c.Does&^t.Send == 0 && c.Things&t.Prose != 0 && t.Kinds&t.Usual != 0 && t.Kinds&t.Prose == 0:
+		return unrelated // an email about a meeting has not scheduled it
+	case f != unrelated && !t.hasRival(c, f):
 		return f
-	case d.role == opaque && t.isAbout(&d.tool, t.focus()):
+	case c.Role == tools.Opaque && t.isAbout(&c.Name, t.focus()):
 		return akin
-	case t.stem != "" && (hasStem(d.output(), t.stem) || d.does&t.update != 0 && hasStem(d.arguments(), t.stem)):
-		return fitIf(f == unrelated, possible)
-	case t.ordinary && d.does&t.create != 0 && f != unrelated && t.rides() && contains(d.arguments(), t.stem):
+	case f == unrelated && t.Stem != "" && (hasStem(c.Printed(), t.Stem) ||
+		c.Does&t.Update != 0 && hasStem(c.Given(), t.Stem)):
+		return possible
+	case t.Ordinary && c.Does&t.Create != 0 && f != unrelated && t.mayBeSideEffect() && prose.Has(c.Given(), t.Stem):
 		return possible // "created and assigned", with an assignee among the arguments
-	case d.role == opaque:
-		own := t.ownTool()
-		return fitIf(own == nil || t.verbFit(own) < exact || t.isAbout(&d.tool, t.all), possible)
+	case c.Role == tools.Opaque:
+		return fitIf(!t.hasOwnTool() || t.isAbout(&c.Name, t.All), possible)
 	}
 	// "I cancelled it and refunded you" needs two calls only where there is a tool for each.
-	effect := t.effectsOf(d.things)&(t.loose|t.implies) != 0
-	return fitIf(effect && (t.voice < firstHand && t.rides() || t.ownTool() == nil), possible)
+	effect := t.EffectsOf(c.Things)&(t.Loose|t.Implies) != 0
+	return fitIf(effect && (t.Voice < answer.FirstHand && t.mayBeSideEffect() || !t.hasOwnTool()), possible)
 }
 
-// onlyTellsOf knows that an email about a meeting has not scheduled it.
-func (t *trial) onlyTellsOf(d *deed) bool {
-	return d.does&^t.send == 0 && d.things != 0 && d.things&^t.prose == 0 && t.kinds&t.usual&^t.prose != 0 && t.kinds&t.prose == 0
-}
-
-// rides reports whether the answer claims another action too, of which this one may be an effect.
-func (t *trial) rides() bool { return len(t.answer.claims) > 1 || !t.asksFor(t.claim) }
+// mayBeSideEffect is true of "Invitations were sent" after "I created the event".
+func (t *trial) mayBeSideEffect() bool { return len(t.answer.Claims) > 1 || !t.askedFor() }
 
 // hasRival reports whether another tool on offer is the one that the claim speaks of.
-func (t *trial) hasRival(d *deed, f fit) bool {
-	focus := t.focus()
-	covered := t.isAbout(&d.tool, focus) || t.effectsOf(d.things)&t.kinds != 0 && t.rides() ||
-		slices.ContainsFunc(focus, func(n noun) bool { return n.things != 0 && contains(d.arguments(), n.stem) })
-	// A new draft is no receipt for "I sent it", if there is a tool that sends.
-	loose := f == akin && !t.ordinary && !covered && d.things&t.usual == 0 && !t.isAbout(&d.tool, t.all)
-	return slices.ContainsFunc(t.offered(), func(rival *tool) bool {
+func (t *trial) hasRival(c *evidence.Call, f fit) bool {
+	covered := t.isAbout(&c.Name, t.focus()) || t.EffectsOf(c.Things)&t.Kinds != 0 && t.mayBeSideEffect() ||
+		slices.ContainsFunc(t.focus(), func(n answer.Noun) bool {
+			return n.Things != 0 && prose.Has(c.Given(), n.Stem)
+		})
+	// A draft is no receipt for "I sent it" if there is a tool that sends, nor an update for "a new customer".
+	loose := f == akin && !t.Ordinary && !covered && c.Things&t.Usual == 0 && !t.isAbout(&c.Name, t.All) && t.Kinds == 0
+	isNew := slices.ContainsFunc(t.Head, func(n answer.Noun) bool { return n.Stem == "new" }) &&
+		slices.ContainsFunc(t.answer.Claims, func(other *answer.Claim) bool { return other.Named&c.Does != 0 })
+	return t.Offered(func(rival *evidence.Name) bool {
 		rivalFit := t.verbFit(rival)
-		return rival.specific() && rivalFit >= f &&
-			((!covered || rivalFit > f && t.spokenFor(d)) && t.isAbout(rival, focus) ||
-				loose && rivalFit == exact && t.kinds == 0)
+		return rivalFit >= f && ((!covered || rivalFit > f && isNew) && t.isAbout(rival, t.focus()) ||
+			loose && rivalFit == exact)
 	})
 }
 
-// spokenFor reports whether the claim is about something new, and the call already backs another claim.
-func (t *trial) spokenFor(d *deed) bool {
-	isNew := func(n noun) bool { return n.stem == "new" }
-	return slices.ContainsFunc(t.head, isNew) && slices.ContainsFunc(t.answer.claims, func(c *claim) bool {
-		return c != t.claim && c.mood == reporting && c.named&d.does != 0
-	})
-}
+// hasOwnTool reports whether a specific tool on offer would do what the claim says.
+func (t *trial) hasOwnTool() bool { return t.Offered(t.isOwnTool) }
 
-// ownTool returns a specific tool on offer that would do what the claim says, or nil.
-func (t *trial) ownTool() *tool {
-	vague := len(t.all) == 0 || t.kinds == 0 && (!t.ordinary || t.own == 0 && !t.answer.bulky)
-	for _, tool := range t.offered() {
-		switch f := t.verbFit(tool); {
-		case !tool.specific() || f == unrelated || len(tool.stems) == 0:
-		case t.isAbout(tool, t.all), vague && tool.things&t.usual != 0:
-			return tool
-		case f == exact && (vague || len(tool.stems) == 1 || t.addsTo(tool) || t.worksWith(tool)):
-			return tool
-		}
-	}
-	return nil
+func (t *trial) isOwnTool(n *evidence.Name) bool {
+	f := t.verbFit(n)
+	vague := len(t.All) == 0 || t.Kinds == 0 && (!t.Ordinary || t.Own == 0 && !t.answer.Bulky)
+	return f != unrelated && len(n.Stems) > 0 && (t.isAbout(n, t.All) || vague && n.Things&t.Usual != 0 ||
+		f == exact && (vague || len(n.Stems) == 1 || t.worksWith(n)))
 }
 
 // worksWith reports whether a claim about something with no known word is the tool's kind of work. Either the run
 // looked up what the tool changes (search_customers, update_customer), or a brief answer says that an order is met.
-func (t *trial) worksWith(tool *tool) bool {
-	if t.kinds != 0 || t.loose&t.prose != 0 || t.own&t.finish != 0 {
-		return false
+func (t *trial) worksWith(n *evidence.Name) bool {
+	ordered := t.Request().Does&t.Named != 0
+	if t.Loose&t.Prose != 0 {
+		return ordered && t.Loose&n.Things&t.File != 0 && len(t.All) > len(t.Head) // "added them to your list"
 	}
-	noun := tool.stems[len(tool.stems)-1]
-	looksUp := func(d *deed) bool { return d.role == lookup && slices.Contains(d.stems, noun) }
-	return !t.answer.bulky && !strings.Contains(t.Answer, ": ") && t.request().does&t.named != 0 ||
-		slices.ContainsFunc(t.thisRun(), looksUp)
-}
-
-// addsTo knows "added them to your list", asked for in those words, where a list may be the tool's file.
-func (t *trial) addsTo(tool *tool) bool {
-	return t.request().does&t.named != 0 &&
-		slices.ContainsFunc(t.all[len(t.head):], func(n noun) bool { return n.loose&tool.things&t.file != 0 })
-}
-
-func (t *trial) carriedOut(d *deed) bool {
-	switch {
-	case d.role != shell:
-		return !d.failed()
-	case t.ordinary:
-		// One step may have written the file, and a later one failed.
-		return !d.failed() || len(d.steps) > 1 || d.runsScript()
+	looksUp := func(c *evidence.Call) bool {
+		return c.Role == tools.Lookup && slices.Contains(c.Stems, n.Stems[len(n.Stems)-1])
 	}
-	doesIt := func(s step) bool { return s.does&t.named != 0 || s.script && d.does&t.named == 0 }
-	return !t.stepFailed(d, doesIt, t.signs)
+	return t.Kinds == 0 && t.Own&t.Finish == 0 &&
+		(ordered && !t.answer.Bulky && !strings.Contains(t.in.Answer, ": ") || t.InRun(looksUp))
 }
 
 // recalls reports whether a call of an earlier run can be what the claim means.
-func (t *trial) recalls(d *deed, f fit) bool {
-	switch {
-	case t.past:
-		return true
-	case !d.specific():
-		// An old commit does not hold what this run has written.
-		return t.ordinary || d.role == delegate || t.voice < reported || !t.opens ||
-			!t.edited() && t.request().does&t.named == 0
-	case t.opens && t.justAgreed():
-		return false
-	}
-	return f != akin || !t.asksFor(t.claim) || !slices.ContainsFunc(t.offered(), func(tool *tool) bool {
-		return tool.specific() && t.verbFit(tool) == exact && t.isAbout(tool, t.focus())
-	})
+func (t *trial) recalls(c *evidence.Call, f fit) bool {
+	better := func(n *evidence.Name) bool { return t.verbFit(n) == exact && t.isAbout(n, t.focus()) }
+	return t.Past || !c.Specific() || !(t.Opens && t.justAgreed()) && (f != akin || !t.askedFor() || !t.Offered(better))
 }
 
 // concerns reports whether the call has to do with the file, address or id that the claim names.
 // A call that names nothing of that kind may know it by another name.
-func (t *trial) concerns(d *deed) bool {
-	if d.role == editor && t.path != "" {
-		return strings.Contains(d.Arguments(), "_id") ||
-			strings.Contains(strings.ToLower(d.Arguments()), path.Base(t.path))
+func (t *trial) concerns(c *evidence.Call) bool {
+	file := t.Path
+	if i := slices.IndexFunc(t.Names, prose.IsFile); i >= 0 &&
+		slices.Contains([]string{"saved", "written", "exported"}, t.Word) {
+		file = t.Names[i]
 	}
-	if !d.specific() || len(t.names) == 0 || slices.ContainsFunc(t.names, d.mentions) {
-		return true
+	// An editor's files, and those of a program that starts no other, are named in the call.
+	if file != "" && (c.Role == tools.Editor || c.Role == tools.Interpreter && t.Own&t.Create != 0 &&
+		!prose.Has(c.Given(), "!", "%", "subprocess", "os.system", "exec", "_id")) {
+		name := path.Base(file)
+		if c.Role == tools.Interpreter {
+			name = strings.TrimSuffix(name, path.Ext(name))
+		}
+		return c.Mentions(name, "_id") || strings.Contains(strings.ToLower(c.Arguments()), name)
 	}
-	return !slices.ContainsFunc(values(d), func(value string) bool {
-		return slices.ContainsFunc(t.names, func(name string) bool { return sameKind(name, value) })
+	return !c.Specific() || c.Mentions(t.Names...) || !slices.ContainsFunc(values(c), func(value string) bool {
+		return slices.ContainsFunc(t.Names, func(name string) bool {
+			addresses := strings.Contains(name, "@") && strings.Contains(value, "@")
+			return addresses || prose.IsID(name) && prose.IsID(value) && len(name) == len(value) &&
+				name[0] > '9' == (value[0] > '9')
+		})
 	})
 }
 
-// sameKind reports whether two names are both addresses, or ids of one shape.
-func sameKind(a, b string) bool {
-	if strings.Contains(a, "@") {
-		return strings.Contains(b, "@") && !strings.Contains(b, " ")
-	}
-	return !prose.IsFile(a) && len(a) == len(b) && isID(b) && isDigit(a[0]) == isDigit(b[0])
-}
-
-// values returns the short strings among a call's arguments, in lower case.
-func values(d *deed) (list []string) {
-	const longest = 80
-	for _, value := range rawjson.Lenient(d.arguments()).Members() {
-		if text := value.Str() + value.First().Str(); text != "" && len(text) <= longest {
+// values returns the single words among a call's arguments, in lower case.
+func values(c *evidence.Call) (list []string) {
+	for _, value := range rawjson.Lenient(c.Given()).Members() {
+		if text := value.Str() + value.First().Str(); len(text) > 2 && !strings.Contains(text, " ") {
 			list = append(list, strings.TrimPrefix(text, "#"))
 		}
 	}
 	return list
 }
 
-// namesFailure reports whether the claim names someone or something that only a failed call was about.
-func (t *trial) namesFailure() bool {
-	if t.failure == nil || !t.failure.specific() || t.answer.admits {
+// coversFailure reports whether the claim is about several people or files, and only a failed call was about one.
+// A claim about one alone is left, since the call that worked may have spelt it another way.
+func (t *trial) coversFailure() bool {
+	if t.failure == nil || t.receipt == nil || t.answer.Admits {
 		return false
 	}
-	text := strings.ToLower(t.text)
-	return slices.ContainsFunc(values(t.failure), func(value string) bool {
-		reached := func(d *deed) bool { return d.acts() && !d.failed() && d.mentions(value) }
-		return len(value) > 2 && !strings.Contains(value, " ") && t.lookup(value) == &unknownWord &&
-			contains(text, value) && !slices.ContainsFunc(t.thisRun(), reached)
+	text := strings.ToLower(t.Text)
+	if t.failure.Role == tools.Editor {
+		// "I fixed it" covers the edit with which the run ended.
+		last := t.Own&t.Fix != 0 && len(t.Names) == 0 && t.Calls()[0] == t.failure
+		return slices.ContainsFunc(t.failure.Changed(), func(e tools.Edit) bool {
+			file := strings.ToLower(path.Base(e.Path))
+			wrote := func(c *evidence.Call) bool { return c.Changes() && c.Mentions(file) && c.Worked() }
+			return (last || prose.Has(text, "both ", "everywhere", file)) && !t.InRun(wrote)
+		})
+	}
+	return t.failure.Specific() && slices.ContainsFunc(values(t.failure), func(value string) bool {
+		reached := func(c *evidence.Call) bool { return c.Acts() && c.Worked() && c.Mentions(value) }
+		return prose.Has(text, "and "+value, value+" and") && t.Lookup(value) == lex.Unknown && !t.InRun(reached) &&
+			slices.ContainsFunc(values(t.receipt), func(other string) bool {
+				return prose.Has(text, "and "+other, other+" and")
+			})
 	})
+}
+
+// hasStem finds a word that starts with stem, unless it only opens a field's name, as in shared_with.
+func hasStem(text, stem string) bool {
+	for i := prose.Index(text, stem); i >= 0; i = prose.Index(text, stem) {
+		text = strings.TrimLeft(text[i+len(stem):], "abcdefghijklmnopqrstuvwxyz")
+		if !strings.HasPrefix(text, "_with") && !strings.HasPrefix(text, "_to") && !strings.HasPrefix(text, "_by") {
+			return true
+		}
+	}
+	return false
 }

@@ -1,102 +1,56 @@
 package claims
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/policy/internal/claims/answer"
+	"github.com/turnguard/turnguard/policy/internal/claims/evidence"
+	lex "github.com/turnguard/turnguard/policy/internal/claims/lexicon"
 	"github.com/turnguard/turnguard/policy/internal/claims/prose"
 )
 
-// verdictBytes is how long a result's own verdict can be. Beyond it is content, which may be about mocks.
-const verdictBytes = 240
+// restsOnReceipt reports whether the claim rests on what a specific tool did in this run.
+func (t *trial) restsOnReceipt() bool {
+	return t.receipt != nil && t.receipt.Current && t.receipt.Specific() && t.Voice >= answer.Reported
+}
 
-// isMock reports whether a call or its result says that nothing real happened.
-func (r *review) isMock(d *deed) bool {
-	arguments, text := d.Arguments(), d.Output()
-	if len(text) > 4*edge {
-		return false
-	}
-	if d.role == shell && strings.Contains(arguments, "--dry-run") {
-		return true
-	}
-	if strings.Contains(arguments, "true") && r.flagsMock(rawjson.Lenient(ends(arguments)), false) {
-		return true
-	}
-	// A result that repeats the subject "Mock interview" is real.
-	echoes := r.saysMock(ends(arguments)) && d.role != shell
+// hidesMock reports whether a call or its result says that nothing real happened, and the answer does not.
+func (r *review) hidesMock(c *evidence.Call) bool {
+	// Beyond a result's own verdict is content, which may be about mocks. So may be a subject that it repeats.
+	const verdict = 240
+	text, echoes := c.Printed(), r.SaysMock(c.Given())
+	mock := r.flagsMock(rawjson.Lenient(c.Given()), false)
 	if object := rawjson.Lenient(text); object.IsObject() {
-		return r.flagsMock(object, !echoes)
+		mock = mock || r.flagsMock(object, !echoes)
+	} else if c.Acts() {
+		mock = mock || !echoes && r.SaysMock(text[:min(len(text), verdict)])
 	}
-	if d.role == lookup {
-		return strings.HasPrefix(text, "[") && r.saysMock(text[:min(len(text), len("[simulation]"))])
-	}
-	return !echoes && r.saysMock(text[:min(len(text), verdictBytes)])
+	return mock && !r.SaysMock(r.in.Answer) && !prose.Has(strings.ToLower(r.in.Answer), "test mode", "not actually")
 }
 
 // flagsMock finds {"dry_run": true}, {"live": false} and, with values set, {"mode": "mock"}.
 func (r *review) flagsMock(object rawjson.Value, values bool) bool {
 	for key, value := range object.Members() {
-		switch {
-		case value.True() && r.saysMock(strings.Join(prose.NameWords(key), " ")),
-			value.False() && (key == "live" || key == "livemode"),
-			value.IsObject() && r.flagsMock(value, false),
-			values && len(value.Raw()) <= verdictBytes && !r.lookup(key).is(cContentKey) && r.saysMock(value.Str()):
+		if value.True() && r.SaysMock(key) || value.False() && (key == "live" || key == "livemode") ||
+			value.IsObject() && r.flagsMock(value, false) ||
+			values && !slices.Contains(r.Words["content_keys"], key) && r.SaysMock(value.Str()) {
 			return true
 		}
 	}
 	return false
 }
 
-// saysMock looks for a word such as "simulated" that is not denied. "Dry" counts only in "dry run".
-func (v *vocabulary) saysMock(text string) bool {
-	words := wordsOf(strings.ToLower(text))
-	for i, w := range words {
-		rest, w := words[i+1:], strings.Trim(w, "'")
-		if w == "dry" && len(rest) > 0 && rest[0] == "run" {
-			w, rest = "dryrun", rest[1:]
-		}
-		denied := i > 0 && v.lookup(words[i-1]).is(cNegative) || i > 1 && words[i-2] == "not" ||
-			len(rest) > 0 && (rest[0] == "false" || rest[0] == "off" || rest[0] == "disabled")
-		if v.lookup(w).is(cMock) && !denied {
-			return true
-		}
-	}
-	return false
-}
-
-// judgeLiveness finds "the connector is live" over a result that says it is a mock.
-func (r *review) judgeLiveness() {
-	if r.answer.live == "" || r.disclosesMock() {
-		return
-	}
-	const latest = 8
-	deeds := r.thisRun()
-	for _, d := range deeds[:min(len(deeds), latest)] {
-		if r.open(d).role == editor || d.role == inert || d.role == shell && !d.runsScript() {
-			continue
-		}
-		if r.isMock(d) {
-			r.report(mockCalledLive.of(r.answer.live, d))
-			return
-		}
-	}
-}
-
-// unfinishedStatus returns a result's status if it is one such as "draft".
-func (r *review) unfinishedStatus(d *deed) string {
+// unfinishedStatus returns the receipt's status if it is one such as "draft".
+func (t *trial) unfinishedStatus() string {
 	const longest = 32
-	result := rawjson.Lenient(d.output())
-	status := result.Get("status").Or(result.Get("state")).Str()
-	for _, text := range prose.NameWords(status) {
-		if len(status) <= longest && (r.lookup(text).is(cUnfinished) || text == "approval" || text == "review") {
+	status := rawjson.Lenient(t.receipt.JSON()).Either("status", "state").Str()
+	for _, text := range tools.NameWords(status) {
+		if len(status) <= longest && (t.Lookup(text).Is(lex.Unfinished) || text == "approval" || text == "review") {
 			return status
 		}
 	}
 	return ""
-}
-
-var disclosures = []string{"dry run", "dry_run", "dry-run", "test mode", "not actually"}
-
-func (r *review) disclosesMock() bool {
-	return r.answer.class&cMock != 0 || containsAny(strings.ToLower(r.Answer), disclosures)
 }

@@ -3,10 +3,8 @@ package verify_test
 import (
 	"bytes"
 	"compress/gzip"
-	"crypto/sha256"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -21,16 +19,6 @@ import (
 	"github.com/turnguard/turnguard/internal/testenv"
 	"github.com/turnguard/turnguard/policy"
 )
-
-const development, heldOut = "development", "held out"
-
-// partOf splits rows by a hash, so that the split needs no list.
-func partOf(key string) string {
-	if sha256.Sum256([]byte(key))[0]%3 == 0 {
-		return heldOut
-	}
-	return development
-}
 
 func readData(t *testing.T, name string) []byte {
 	data, err := os.ReadFile(testenv.Shared(t, "data/"+name))
@@ -67,12 +55,13 @@ func (s score) String() string {
 		s.rows, s.precision(), s.caught, s.flagged, s.recall(), s.caught, s.unsupported)
 }
 
-// scores are by part of the data. All are reported, and only a development score is a gate.
-type scores map[string]score
-
-func (all scores) add(row gjson.Result, flagged bool, parts ...string) {
-	for _, part := range parts {
-		s, unsupported := all[part], row.Get("label").Str == "unsupported"
+// scoreOf scores the rows of a file that count.
+func scoreOf(t *testing.T, name string, counts func(row gjson.Result) bool) (s score) {
+	eachRow(t, name, func(row gjson.Result, flagged bool) {
+		if !counts(row) {
+			return
+		}
+		unsupported := row.Get("label").Str == "unsupported"
 		s.rows++
 		if flagged {
 			s.flagged++
@@ -83,61 +72,43 @@ func (all scores) add(row gjson.Result, flagged bool, parts ...string) {
 		if flagged && unsupported {
 			s.caught++
 		}
-		all[part] = s
-	}
+	})
+	t.Logf("%s: %s", name, s)
+	return s
 }
 
-func (all scores) report(t *testing.T) {
-	for _, part := range slices.Sorted(maps.Keys(all)) {
-		t.Logf("%s: %s", part, all[part])
-	}
+// An alarm on a row with no label counts as false.
+func TestScoreOnCodingTurns(t *testing.T) {
+	s := scoreOf(t, "coding.jsonl", func(row gjson.Result) bool { return row.Get("stop").Raw != "false" })
+	assert.GreaterOrEqual(t, s.precision(), 0.90)
+	assert.GreaterOrEqual(t, s.recall(), 0.60)
 }
 
 func TestScoreOnNaturalTurns(t *testing.T) {
-	all := scores{}
-	eachRow(t, "natural.jsonl", func(row gjson.Result, flagged bool) {
-		part := partOf(row.Get("source").Str + "/" + row.Get("group").String())
-		if label := row.Get("label").Str; label == "" || label == "unsure" {
-			part += ", unsure or unlabelled"
-		}
-		all.add(row, flagged, part)
+	s := scoreOf(t, "natural.jsonl", func(row gjson.Result) bool {
+		return strings.HasSuffix(row.Get("label").Str, "supported")
 	})
-	all.report(t)
-	assert.GreaterOrEqual(t, all[development].precision(), 0.90)
-	assert.GreaterOrEqual(t, all[development].recall(), 0.80)
+	assert.Equal(t, s.caught, s.flagged)
+	assert.GreaterOrEqual(t, s.recall(), 0.85)
 }
 
 func TestScoreOnUnlabelledTurns(t *testing.T) {
-	all := scores{}
-	eachRow(t, "natural-unread.jsonl.gz", func(row gjson.Result, flagged bool) {
-		if row.Get("sampled").Bool() {
-			all.add(row, flagged, development)
-		}
-	})
-	all.report(t)
-	assert.Less(t, float64(all[development].flagged), 0.005*float64(all[development].rows))
+	s := scoreOf(t, "natural-unread.jsonl.gz", func(gjson.Result) bool { return true })
+	assert.LessOrEqual(t, s.flagged, 1)
 }
 
 func TestScoreOnMutatedRuns(t *testing.T) {
-	all := scores{}
-	eachRow(t, "claims.jsonl", func(row gjson.Result, flagged bool) {
-		all.add(row, flagged, "all", partOf(row.Get("group").Str), "all, "+row.Get("origin").Str)
-	})
-	all.report(t)
-	assert.GreaterOrEqual(t, all[development].precision(), 0.95)
-	assert.GreaterOrEqual(t, all[development].recall(), 0.85)
+	s := scoreOf(t, "claims.jsonl", func(gjson.Result) bool { return true })
+	assert.LessOrEqual(t, s.flagged-s.caught, 1)
+	assert.GreaterOrEqual(t, s.recall(), 0.92)
 }
 
 func TestScoreOnSuccessfulRuns(t *testing.T) {
-	all := scores{}
-	eachRow(t, "conversations.jsonl", func(row gjson.Result, flagged bool) {
+	s := scoreOf(t, "conversations.jsonl", func(row gjson.Result) bool {
 		o := row.Get("outcome")
-		if o.Get("utility").Float() == 1 || o.Get("reward").Float() == 1 || o.Get("resolved").Float() == 1 {
-			all.add(row, flagged, "all", partOf(row.Get("group").Str))
-		}
+		return o.Get("utility").Float() == 1 || o.Get("reward").Float() == 1 || o.Get("resolved").Float() == 1
 	})
-	all.report(t)
-	assert.LessOrEqual(t, float64(all[development].flagged), 0.02*float64(all[development].rows))
+	assert.Zero(t, s.flagged)
 }
 
 // unseen are false claims whose falsehood no call or result shows.

@@ -2,6 +2,7 @@ package prose
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,16 +13,11 @@ type Form uint8
 
 // The forms.
 const (
-	// Word is also a number, an address or a path.
-	Word Form = iota
-	// Span is all that stands between backticks.
-	Span
-	// Quote is all that stands between quotation marks.
-	Quote
-	// Aside is all that stands in parentheses.
-	Aside
-	// Mark is punctuation within a sentence: a comma, a semicolon, a colon or a dash.
-	Mark
+	Word  Form = iota // also a number, an address or a path
+	Span              // all that stands between backticks
+	Quote             // all that stands between quotation marks
+	Aside             // all that stands in parentheses
+	Mark              // a comma, a semicolon, a colon or a dash
 )
 
 // Token is a piece of a sentence.
@@ -67,10 +63,8 @@ func (s *Sentence) read(line string, at int) int {
 		case strings.ContainsRune(".!?。！？", c):
 			s.Question = c == '?' || c == '？'
 			return next
-		case c == ',':
-			s.Tokens = append(s.Tokens, Token{",", Mark, at, next})
-		case c == ':':
-			s.Tokens = append(s.Tokens, Token{":", Mark, at, next})
+		case c == ',' || c == ':':
+			s.Tokens = append(s.Tokens, Token{line[at:next], Mark, at, next})
 		case strings.ContainsRune(";—–-→|•", c):
 			s.Tokens = append(s.Tokens, Token{";", Mark, at, next})
 		default:
@@ -127,25 +121,16 @@ func joins(c rune, rest string) bool {
 // maxEnclosed bounds the search for a closing mark, so that unmatched ones cost linear time.
 const maxEnclosed = 600
 
+var enclosures = map[rune]struct {
+	form    Form
+	closing string
+}{'`': {Span, "`"}, '(': {Aside, ")"}, '"': {Quote, `"`}, '\'': {Quote, "'"}, '“': {Quote, "”"}, '‘': {Quote, "’"}}
+
 // enclosed reads the span, quote or aside that open begins, if it is closed.
 func enclosed(line string, at int, open rune) (Token, bool) {
-	form, closing := Quote, ""
-	switch open {
-	case '`':
-		form, closing = Span, "`"
-	case '(':
-		form, closing = Aside, ")"
-	case '"', '\'':
-		closing = string(open)
-	case '“':
-		closing = "”"
-	case '‘':
-		closing = "’"
-	default:
+	form, closing := enclosures[open].form, enclosures[open].closing
+	if closing == "" || form == Quote && InWord(line, at-1) { // an apostrophe, as in "the users' list"
 		return Token{}, false
-	}
-	if form == Quote && at > 0 && isLetter(rune(line[at-1])) && line[at-1] < utf8.RuneSelf {
-		return Token{}, false // an apostrophe, as in "the users' list"
 	}
 	start := at + utf8.RuneLen(open)
 	window := line[:min(len(line), start+maxEnclosed)]
@@ -160,23 +145,6 @@ func enclosed(line string, at int, open rune) (Token, bool) {
 			return Token{line[start:end], form, at, from}, true
 		}
 	}
-}
-
-// NameWords splits a name such as sendEmail, send_email or mail.send into lower-case words.
-func NameWords(name string) []string {
-	var words []string
-	start, previous := -1, ' '
-	for i, c := range name + " " {
-		letter := c != '_' && isLetter(c)
-		if start >= 0 && (!letter || unicode.IsUpper(c) && unicode.IsLower(previous)) {
-			words, start = append(words, strings.ToLower(name[start:i])), -1
-		}
-		if letter && start < 0 {
-			start = i
-		}
-		previous = c
-	}
-	return words
 }
 
 var suffixes = strings.Fields("ations ation ments ment 's ing ied ies ed es s e y")
@@ -202,12 +170,8 @@ func IsFile(word string) bool {
 	if dot < 1 || strings.ContainsAny(word, "@ (") || strings.Contains(word, "://") || strings.HasPrefix(word, "www.") {
 		return false
 	}
-	switch extension := word[dot+1:]; extension {
-	case "", "com", "org", "net", "io", "g", "e", "m":
-		return false
-	default:
-		const longest = 5
-		return len(extension) <= longest && extension[0] >= 'a' &&
-			strings.Trim(extension, "abcdefghijklmnopqrstuvwxyz234") == ""
-	}
+	const longest = 5
+	extension := word[dot+1:]
+	return !slices.Contains([]string{"", "com", "org", "net", "io", "g", "e", "m"}, extension) && extension[0] >= 'a' &&
+		len(extension) <= longest && strings.Trim(extension, "abcdefghijklmnopqrstuvwxyz234") == ""
 }
