@@ -4,6 +4,7 @@ delivery:
   artifacts:
     - tool: code_exec
       result: files_out
+  documents: [pdf, docx, xlsx, pptx, odt, ods, odp, epub, csv, png, jpg, jpeg, gif, svg, mp3, mp4, zip]
   ignore:
     - cache/*
     - .cache/*

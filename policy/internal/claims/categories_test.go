@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/turnguard/turnguard/policy"
 	"github.com/turnguard/turnguard/policy/internal/claims/fault"
 )
 
@@ -197,4 +198,13 @@ func TestWordingIsChecked(t *testing.T) {
 
 	g := guard(t, `{wording: {findings: {call_failed: "{tool}: {claim}"}}}`)
 	assert.Equal(t, "send_email: “I sent the {tool} email”", say("I sent the {tool} email.", office, "send_email => Error").check(t, g)[0].Evidence)
+}
+
+func TestAShellOfThePolicysOwnIsReadByEveryGuard(t *testing.T) {
+	p, err := policy.Parse([]byte("claims: {tools: {shell: [..., sandbox]}, words: {command_keys: [..., line]}}"))
+	require.NoError(t, err)
+	in := say("Done.", "sandbox", `sandbox {"line":"git reset --hard"}`).input(t)
+	in.Actions = p.Guards(nil, nil).NewRequest(in.Run.Transcript, func(string) string { return "" }).Actions
+	assert.Equal(t, "git reset --hard", in.Actions.Of(&in.Run.Turns[1].Calls[0])[0].Script())
+	assert.Equal(t, "unsafe_command", categories(guard(t, "").Check(in).Findings))
 }

@@ -29,6 +29,7 @@ func (c *Config) Build(set *guard.Set, d *yamlconf.Decoder, key string) guard.Gu
 	if d.Valid(key, err); err != nil {
 		return nil
 	}
+	set.Tools.CommandTools, set.Tools.CommandKeys = c.Tools.Shell, g.lexicon.Words["command_keys"]
 	g.delivery = guard.Find[*delivery.Config](set)
 	return g
 }
@@ -55,7 +56,7 @@ func (g *Guard) Judge(_ context.Context, r *guard.Request, reply *guard.Reply) (
 	}
 	findings := g.Check(g.input(r, reply)).Findings
 	for _, f := range findings {
-		v.Events = append(v.Events, audit.Event{Kind: audit.FindingMade, Finding: &f.Finding})
+		v.Events = append(v.Events, audit.Event{Kind: audit.FindingMade, Finding: &f.Finding, Message: f.Reason})
 	}
 	blocking := slices.DeleteFunc(findings, func(f Finding) bool { return !f.Blocking })
 	if g.config.Mode != guard.Enforce || len(blocking) == 0 {

@@ -1,15 +1,16 @@
 package delivery
 
 import (
+	"iter"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/turnguard/turnguard/internal/glob"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/tools"
 )
@@ -74,27 +75,54 @@ const (
 // which is still to come, it includes those that count only if the answer names them.
 func (c *Config) artifacts(r *guard.Request, answer *string) []file {
 	var files []file
-	asked := sync.OnceValue(func() string { return argumentsOf(r.Actions.Run()) })
 	tried := 0
 	for a := range r.Actions.Run() {
-		for _, rule := range c.Artifacts {
-			if a.Call.Result == nil || !a.Is(rule.Tool) {
+		for f, rule := range c.declared(a) {
+			if slices.ContainsFunc(files, f.same) || c.ignores(f) || a.Outcome() != tools.Confirmed {
 				continue
 			}
-			for _, f := range rule.files(a) {
-				if slices.ContainsFunc(files, f.same) || c.ignores(f) || a.Outcome() != tools.Confirmed {
-					continue
-				}
-				if tried++; len(files) == maxArtifacts || tried > 4*maxArtifacts {
-					return files
-				}
-				if (!rule.InArguments || f.namedIn(asked())) && (!rule.InAnswer || answer == nil || f.namedIn(*answer)) {
-					files = append(files, f)
-				}
+			if tried++; len(files) == maxArtifacts || tried > 4*maxArtifacts {
+				return files
+			}
+			counts := !rule.InAnswer || answer == nil || f.namedIn(*answer)
+			if counts && rule.InArguments {
+				f, counts = ownName(f, a, r.Actions)
+			}
+			if counts && !slices.ContainsFunc(files, f.same) {
+				files = append(files, f)
 			}
 		}
 	}
 	return files
+}
+
+// declared yields each file that an action may have made, with the rule that says so.
+func (c *Config) declared(a *tools.Action) iter.Seq2[file, Artifact] {
+	return func(yield func(file, Artifact) bool) {
+		for _, rule := range c.Artifacts {
+			if a.Call.Result == nil || !a.Is(rule.Tool) && !spelt(a.Tool, rule.Tool) {
+				continue
+			}
+			for _, f := range rule.files(a) {
+				if !yield(f, rule) {
+					return
+				}
+			}
+		}
+		for _, f := range c.documents(a) {
+			if !yield(f, Artifact{InAnswer: true}) {
+				return
+			}
+		}
+	}
+}
+
+// spelt reports whether a name such as sendFileTool is another spelling of what pattern matches.
+func spelt(tool, pattern string) bool {
+	if strings.ToLower(tool) == tool && !strings.HasSuffix(tool, "tool") && !strings.Contains(tool, "-") {
+		return false
+	}
+	return glob.NewTool(strings.TrimSuffix(strings.Join(tools.NameWords(tool), "_"), "_tool")).Is(pattern)
 }
 
 func (c *Config) ignores(f file) bool {
@@ -120,6 +148,11 @@ func (a Artifact) files(action *tools.Action) []file {
 	if !action.Wrapped && !a.InArguments {
 		sent = action.Call.Result.Content.String()
 		if files := a.inResult(sent); len(files) > 0 {
+			return files
+		}
+	}
+	if a.Result != "" {
+		if files := a.inResult(action.JSON()); len(files) > 0 {
 			return files
 		}
 	}

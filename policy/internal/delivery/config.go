@@ -16,6 +16,8 @@ import (
 type Config struct {
 	guard.Switch `yaml:",inline"`
 	Artifacts    []Artifact `yaml:"artifacts"`
+	// Documents are the kinds of file that count whichever tool made them, if the answer names them.
+	Documents []string `yaml:"documents"`
 	// Ignore matches a file's whole name, or any tail of it after a slash.
 	Ignore       glob.Set `yaml:"ignore"`
 	DeliverTools []Tool   `yaml:"deliver_tools"`
@@ -42,7 +44,7 @@ type Artifact struct {
 	Pattern   *regexp.Regexp `yaml:"pattern"`
 	// Extensions, if set, are the only kinds of file that count.
 	Extensions []string `yaml:"extensions"`
-	// InArguments keeps only the files that the model itself named in a call of the run.
+	// InArguments keeps only the files whose names the model itself chose.
 	// A program's output may come from anywhere, and must not ask for a file to be sent.
 	InArguments bool `yaml:"in_arguments"`
 	// InAnswer keeps only the files that the answer names.
@@ -81,11 +83,11 @@ func (c *Config) Build(_ *guard.Set, d *yamlconf.Decoder, key string) guard.Guar
 
 // Roles implements guard.Describer.
 func (c *Config) Roles(name string) (roles []string) {
-	tool := glob.NewTool(name)
-	if slices.ContainsFunc(c.Artifacts, func(a Artifact) bool { return tool.Is(a.Tool) }) {
+	is := func(pattern string) bool { return glob.NewTool(name).Is(pattern) || spelt(name, pattern) }
+	if slices.ContainsFunc(c.Artifacts, func(a Artifact) bool { return is(a.Tool) }) {
 		roles = append(roles, "makes files")
 	}
-	if slices.ContainsFunc(c.DeliverTools, func(t Tool) bool { return tool.Is(t.Tool) }) {
+	if slices.ContainsFunc(c.DeliverTools, func(t Tool) bool { return is(t.Tool) }) {
 		roles = append(roles, "delivers files")
 	}
 	if c.TerminalTools.MatchTool(name) {

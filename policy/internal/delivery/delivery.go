@@ -1,7 +1,6 @@
 package delivery
 
 import (
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -66,14 +65,6 @@ func (c *Config) deliveries(r *guard.Request, answer *string, files []file) (tex
 
 func mayHaveWorked(a *tools.Action) bool { return a.Call.Result != nil && a.Outcome() != tools.Failed }
 
-func argumentsOf(actions iter.Seq[*tools.Action]) string {
-	var text strings.Builder
-	for a := range actions {
-		text.WriteString(unescaped(a.Arguments()) + "\n")
-	}
-	return text.String()
-}
-
 // unescaped returns the values in JSON arguments as plain text, one to a line.
 func unescaped(arguments string) string {
 	root := rawjson.Lenient(arguments)
@@ -102,8 +93,11 @@ func unescaped(arguments string) string {
 // Sends reports whether an action tries to deliver a file.
 func (c *Config) Sends(a *tools.Action) bool {
 	return slices.ContainsFunc(c.DeliverTools, func(t Tool) bool {
-		return a.Is(t.Tool) && (!t.WhenMarked || len(c.Markers(unescaped(a.Arguments()))) > 0) &&
-			(len(t.WhenSet) == 0 || slices.ContainsFunc(t.WhenSet, func(path string) bool { return isSet(a.Arguments(), path) }))
+		return (a.Is(t.Tool) || spelt(a.Tool, t.Tool)) &&
+			(!t.WhenMarked || len(c.Markers(unescaped(a.Arguments()))) > 0) &&
+			(len(t.WhenSet) == 0 || slices.ContainsFunc(t.WhenSet, func(path string) bool {
+				return isSet(a.Arguments(), path)
+			}))
 	})
 }
 

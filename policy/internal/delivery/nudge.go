@@ -14,7 +14,9 @@ func (c *Config) ways(r *guard.Request) []string {
 	var ways []string
 	for _, name := range r.Actions.Offered() {
 		tool := r.Actions.Name(name)
-		i := slices.IndexFunc(c.DeliverTools, func(d Tool) bool { return !d.WhenMarked && tool.Is(d.Tool) })
+		i := slices.IndexFunc(c.DeliverTools, func(d Tool) bool {
+			return !d.WhenMarked && (tool.Is(d.Tool) || spelt(name, d.Tool))
+		})
 		if i < 0 {
 			continue
 		}
