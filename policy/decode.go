@@ -95,5 +95,7 @@ func (s *settings) check(d *yamlconf.Decoder, key string) {
 	signsAt("http_fallback", s.HTTPFallback)
 	signsAt("side_requests", s.Habits.SideRequests)
 	signsAt("subagents", s.Habits.Subagents)
-	s.Habits.Tools.Check(func(ok bool, name, expected string) { d.Require(ok, at("%s", name), "expected %s", expected) })
+	require := func(ok bool, name, expected string) { d.Require(ok, at("%s", name), "expected %s", expected) }
+	s.Habits.Tools.Check(require)
+	s.Habits.Forms.Check(require)
 }

@@ -1,8 +1,8 @@
 package policy
 
 import (
-	"context"
 	"cmp"
+	"context"
 	"strings"
 	"testing"
 

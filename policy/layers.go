@@ -83,6 +83,7 @@ func valueOf(n *yaml.Node, key string) *yaml.Node {
 func (source *source) over(d *yamlconf.Decoder, preset string) *settings {
 	s := new(settings)
 	builtIn(d, s, "default.yaml")
+	builtIn(d, s, "protocols.yaml")
 	for name := range s.guards() {
 		builtIn(d, s, name+".yaml")
 	}

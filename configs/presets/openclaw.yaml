@@ -39,3 +39,13 @@ delivery:
     - {tool: message, when_marked: true}
   deliver_marker: (?m)^[ \t]*MEDIA:[ \t]*(\S+)
   marker_example: MEDIA:{file}
+
+# OpenClaw runs an answer that is nothing but a printed call, as local servers sometimes leave one.
+protocols:
+  - ...
+  - name: printed
+    native: true
+    starts: ['<function=', '[', '<|channel|>', 'commentary to=', 'analysis to=', 'final to=']
+    calls:
+      - opens: '(?i)(?:<function=|\[tool:|\[|\bto=)(?P<tool>[\w.:-]+)(?:>|\]|[ \t]+code\s*(?:<\|message\|>)?)\s*(?P<from>[{<])'
+    write: {result: "The call to {tool} was not made. {text}", beside: "{calls}"}

@@ -70,6 +70,8 @@ const (
 	OverBudget        Reason = "budget"
 	// UnknownAPI is a model call in a form that no dialect reads.
 	UnknownAPI Reason = "unknown_api"
+	// UnknownProtocol is a prompt that seems to teach calls as text, in a way that no protocol reads.
+	UnknownProtocol Reason = "unknown_protocol"
 	// UnknownEnding is a reply whose finish reason is not known to be normal or not.
 	UnknownEnding Reason = "unknown_ending"
 	// Alternatives is a request for several replies, of which guards see one.

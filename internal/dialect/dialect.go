@@ -59,6 +59,8 @@ type Replies interface {
 	// SetArguments gives one of a reply's calls other arguments, which are a JSON object.
 	SetArguments(p *rawjson.Patch, call *transcript.Call, arguments string)
 	Compose(a Answer) string
+	// NewCall returns a call of turnguard's making, in the form of a Call's Source.
+	NewCall(tool, arguments string) string
 	Error(status int, message string) string
 }
 

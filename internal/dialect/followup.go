@@ -7,12 +7,14 @@ import (
 
 // This file makes the request that answers a reply out of the runtime's sight.
 
+const continuation = "continuationToken"
+
 // Hide returns a reply, which has the given calls, as history items that the provider will take back.
 // Many refuse arguments that are not JSON, even if their own model wrote them.
 func (r *Request) Hide(body rawjson.Value, calls []transcript.Call) string {
 	return r.Dialect.History(rawjson.Lenient(Edited(body, func(p *rawjson.Patch) {
 		for i, call := range calls {
-			if !call.FreeText && !rawjson.Lenient(call.Arguments.String()).IsObject() {
+			if !call.FreeText && !call.Written && !rawjson.Lenient(call.Arguments.String()).IsObject() {
 				r.Dialect.SetArguments(p, &calls[i], "{}")
 			}
 		}
@@ -24,11 +26,13 @@ func (r *Request) Hide(body rawjson.Value, calls []transcript.Call) string {
 func (r *Request) FollowUp(body []byte, reply rawjson.Value, unstreamed bool) []byte {
 	// Code that Anthropic has paused for a tool's result goes on only in its container.
 	container := reply.Get("container").Get("id")
-	if !container.IsString() && !unstreamed {
+	// Gemini's token resumes a generation that the hidden turns have left behind.
+	if !container.IsString() && !unstreamed && !r.Root.Get(continuation).Exists() {
 		return body
 	}
 	root := rawjson.Lenient(string(body))
 	p := rawjson.NewPatch(root)
+	p.Drop(root, continuation)
 	switch own := root.Get("container"); {
 	case !container.IsString():
 	case own.IsObject():

@@ -94,12 +94,12 @@ func (r *Request) Rewrite(edits transcript.Edits) []byte {
 	}
 	for i, change := range edits.Turns {
 		if !replaced[i] {
-			r.Dialect.Change(p, &r.Turns[i], change)
+			r.change(p, &r.Turns[i], change)
 		}
 	}
 	for result := range r.Results(0) {
 		if notice, ok := edits.Notices[result]; ok {
-			r.Dialect.SetAside(p, r, result, notice)
+			r.setAside(p, result, notice)
 		}
 	}
 	r.standIn(p, edits)

@@ -141,3 +141,12 @@ func Sources(calls []transcript.Call) []rawjson.Value {
 	}
 	return sources
 }
+
+// ErrorHeader returns the headers of one of turnguard's own errors.
+func ErrorHeader(d Dialect, status int) http.Header {
+	header := http.Header{"Content-Type": {"application/json"}}
+	if named, ok := d.(interface{ ErrorName(status int) string }); ok {
+		header.Set("X-Amzn-Errortype", named.ErrorName(status))
+	}
+	return header
+}

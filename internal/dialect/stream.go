@@ -17,6 +17,8 @@ type Streams interface {
 	// ContentType is that of a stream in answer to r.
 	ContentType(r *Request) string
 	NewStream() Stream
+	// Delta returns what an event adds to the text that the user sees.
+	Delta(event rawjson.Value) string
 	// Events returns the stream that delivers body in answer to r.
 	Events(r *Request, body rawjson.Value) []sse.Event
 	// Fail returns the events that end a stream with an error. Body is that of a failed reply.

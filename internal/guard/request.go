@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/turnguard/turnguard/internal/fact"
+	"github.com/turnguard/turnguard/internal/protocol"
 	"github.com/turnguard/turnguard/internal/tools"
 	"github.com/turnguard/turnguard/internal/transcript"
 	public "github.com/turnguard/turnguard/policy/guard"
@@ -21,6 +22,7 @@ const (
 type Habits struct {
 	History transcript.Habits `yaml:",inline"`
 	Tools   tools.Habits      `yaml:",inline"`
+	Forms   protocol.Habits   `yaml:",inline"`
 	// SideRequests are the runtime's own, such as a summary or a title.
 	SideRequests transcript.Signs `yaml:"side_requests"`
 	// Subagents are requests in which another model has written the user's turn.
@@ -38,8 +40,8 @@ type Request struct {
 	Phase bool
 	// Addressed is false where no user will read the answer.
 	Addressed bool
-	// Subagent is set where another model stands in the user's place.
-	Subagent bool
+	// Subagent reports whether another model stands in the user's place. It may have to ask the store.
+	Subagent func() bool
 	// Now is when the request came.
 	Now time.Time
 
@@ -64,7 +66,7 @@ func (s *Set) NewRequest(t *transcript.Transcript, header func(name string) stri
 		Run:       t.Run(s.History),
 		Phase:     header(headerPhase) != "",
 		Addressed: !strings.EqualFold(header(headerAddressed), "false"),
-		Subagent:  s.Subagents.Match(t, header),
+		Subagent:  func() bool { return s.Subagents.Match(t, header) },
 		Notes:     noNotes{},
 		Memory:    new(fact.Memory),
 	}
@@ -82,4 +84,4 @@ func (s *Set) NewRequest(t *transcript.Transcript, header func(name string) stri
 func (r *Request) Fixed() bool { return r.Phase || r.WantsJSON }
 
 // Prose reports whether a line of turnguard's can end the turn: a person will read it, and the runtime can take it.
-func (r *Request) Prose() bool { return r.Addressed && !r.Subagent && !r.Fixed() && !r.MustCall }
+func (r *Request) Prose() bool { return r.Addressed && !r.Fixed() && !r.MustCall && !r.Subagent() }

@@ -42,7 +42,7 @@ func (r *Reader) Of(call *transcript.Call) []*Action {
 		if call.Namespace != "" {
 			name = r.name(strings.TrimSuffix(call.Namespace, "__") + "__" + call.Tool)
 		}
-		actions = []*Action{{Tool: call.Tool, name: name}}
+		actions = []*Action{{Tool: call.Tool, name: name, computed: call.Computed}}
 	}
 	for i, a := range actions {
 		if a.Call, a.reader, a.position, a.siblings = call, r, i, len(actions); a.name == nil {

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -73,6 +74,20 @@ func (t Text) last(between string) string {
 		return v.Raw()
 	}
 	return t.plain
+}
+
+// Strings yields the JSON strings that hold the text of a turn that is one item.
+func (t Text) Strings() iter.Seq[rawjson.Value] {
+	return func(yield func(rawjson.Value) bool) {
+		if t.value.IsString() {
+			yield(t.value)
+		}
+		for part := range t.value.Items() {
+			if text, ok := PartText(part); ok && !yield(text) {
+				return
+			}
+		}
+	}
 }
 
 // Raw returns the text undecoded, at no cost. JSON escapes may stand in it, so

@@ -70,6 +70,10 @@ type Call struct {
 	Arguments Text
 	// FreeText is set for a tool whose arguments need not be JSON.
 	FreeText bool
+	// Written is set for a call that is part of the model's text. It has no ID and no Source.
+	Written bool
+	// Computed is set if only running the model's code would tell some of its arguments.
+	Computed bool
 	// Hosted is set when the provider runs the tool, not the runtime.
 	Hosted bool
 	// Result is nil until the call is answered.
@@ -93,6 +97,15 @@ type Result struct {
 	Turn int
 	// Source is the dialect's own.
 	Source rawjson.Value
+	// Written is set for a result that is the text of a user's turn. Source is then that whole turn.
+	Written *Written
+}
+
+// Written says where a result lies that a runtime has written as text.
+type Written struct {
+	// Lead is the runtime's words in front of it, and Strings are the JSON strings that hold both.
+	Lead    string
+	Strings []rawjson.Value
 }
 
 // Pair links each result that has no call yet with its call. Ids repeat or are

@@ -58,11 +58,21 @@ func (Wire) Error(_ int, message string) string {
 	return rawjson.Object("message", rawjson.Quote(message))
 }
 
+// ErrorName returns the exception for a status. Without one, boto3 raises an error of no class.
+func (Wire) ErrorName(status int) string {
+	name := cmp.Or(exceptions[status], "internalServerException")
+	if status == http.StatusForbidden {
+		name = "accessDeniedException" // which no stream has
+	}
+	return strings.ToUpper(name[:1]) + name[1:]
+}
+
 var exceptions = map[int]string{
-	http.StatusBadRequest:         "validationException",
-	http.StatusTooManyRequests:    "throttlingException",
-	http.StatusServiceUnavailable: "serviceUnavailableException",
-	http.StatusGatewayTimeout:     "modelTimeoutException",
+	http.StatusRequestEntityTooLarge: "validationException",
+	http.StatusBadRequest:            "validationException",
+	http.StatusTooManyRequests:       "throttlingException",
+	http.StatusServiceUnavailable:    "serviceUnavailableException",
+	http.StatusGatewayTimeout:        "modelTimeoutException",
 }
 
 // Fail implements dialect.Streams.

@@ -40,6 +40,9 @@ func (d Invoke) Reply(body rawjson.Value) transcript.Reply {
 // Error implements dialect.Replies.
 func (d Invoke) Error(status int, message string) string { return d.wire.Error(status, message) }
 
+// ErrorName is Wire's.
+func (d Invoke) ErrorName(status int) string { return d.wire.ErrorName(status) }
+
 // Fail implements dialect.Streams.
 func (d Invoke) Fail(r *dialect.Request, status int, body rawjson.Value) []sse.Event {
 	return d.wire.Fail(r, status, body)

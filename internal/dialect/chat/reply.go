@@ -148,6 +148,11 @@ func padding(a dialect.Answer) string {
 	return ""
 }
 
+func (Dialect) NewCall(tool, arguments string) string {
+	function := rawjson.Object("name", rawjson.Quote(tool), "arguments", rawjson.Quote(arguments))
+	return rawjson.Object("id", rawjson.Quote(dialect.FreshID("call_")), "type", `"function"`, "function", function)
+}
+
 func (Dialect) Compose(a dialect.Answer) string {
 	from := a.From.Get("choices").First().Get("message")
 	message := rawjson.Object("role", `"assistant"`, "content", cmp.Or(from.Get("content").Raw(), rawjson.Quote(a.Text)),

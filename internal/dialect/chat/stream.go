@@ -38,6 +38,10 @@ const maxChoices = 128
 // Answers tells the stream which tools are on offer.
 func (s *stream) Answers(r *dialect.Request) { s.request = r }
 
+func (Dialect) Delta(event rawjson.Value) string {
+	return transcript.Content(event.Get("choices").First().Get("delta").Get("content")).Written()
+}
+
 func (Dialect) NewStream() dialect.Stream { return new(stream) }
 
 // envelope is the chunk whose identity turnguard's own chunks take.

@@ -105,6 +105,11 @@ func (Dialect) SetArguments(p *rawjson.Patch, call *transcript.Call, arguments s
 	p.Set(call.Source.Get("toolUse"), "input", arguments)
 }
 
+func (Dialect) NewCall(tool, arguments string) string {
+	id := rawjson.Quote(dialect.FreshID("tooluse_"))
+	return rawjson.Object("toolUse", rawjson.Object("toolUseId", id, "name", rawjson.Quote(tool), "input", arguments))
+}
+
 func (Dialect) Compose(a dialect.Answer) string {
 	var blocks []string
 	for block := range contentOf(a.From).Items() {

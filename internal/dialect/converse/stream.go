@@ -35,6 +35,10 @@ type block struct {
 	started, stopped bool
 }
 
+func (Dialect) Delta(event rawjson.Value) string {
+	return event.Get("delta").Get("text").Str()
+}
+
 func (Dialect) NewStream() dialect.Stream { return new(stream) }
 
 // Answers tells the stream whether its first text may be a guardrail's.

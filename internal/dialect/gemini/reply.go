@@ -109,6 +109,10 @@ func (Dialect) SetArguments(p *rawjson.Patch, call *transcript.Call, arguments s
 	p.Set(functionCall.of(call.Source), "args", arguments)
 }
 
+func (Dialect) NewCall(tool, arguments string) string {
+	return rawjson.Object(functionCall.camel, rawjson.Object("name", rawjson.Quote(tool), "args", arguments))
+}
+
 func (Dialect) Compose(a dialect.Answer) string {
 	var parts []string
 	for part := range partsOf(a.From).Items() {

@@ -4,6 +4,7 @@ import (
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/sse"
+	"github.com/turnguard/turnguard/internal/transcript"
 )
 
 type stream struct {
@@ -13,6 +14,10 @@ type stream struct {
 	// pieces is the call whose arguments are still coming, or nil.
 	pieces                      *piecedCall
 	alternatives, failed, doubt bool
+}
+
+func (Dialect) Delta(event rawjson.Value) string {
+	return transcript.Content(partsOf(event)).Written()
 }
 
 func (Dialect) NewStream() dialect.Stream { return new(stream) }

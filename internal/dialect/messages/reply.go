@@ -111,6 +111,11 @@ func (Dialect) SetArguments(p *rawjson.Patch, call *transcript.Call, arguments s
 	p.Set(call.Source, "input", arguments)
 }
 
+func (Dialect) NewCall(tool, arguments string) string {
+	id := rawjson.Quote(dialect.FreshID("toolu_"))
+	return rawjson.Object("type", `"tool_use"`, "id", id, "name", rawjson.Quote(tool), "input", arguments)
+}
+
 func (Dialect) Compose(a dialect.Answer) string {
 	content := "[]"
 	if from := a.From.Get("content"); from.Exists() {

@@ -20,6 +20,10 @@ type stream struct {
 	done, doubt bool
 }
 
+func (Dialect) Delta(event rawjson.Value) string {
+	return event.Get("delta").Or(event.Get("content_block")).Get("text").Str()
+}
+
 func (Dialect) NewStream() dialect.Stream { return &stream{stopped: map[int]bool{}} }
 
 func (s *stream) Done() bool { return s.done }

@@ -140,6 +140,12 @@ func extend(p *rawjson.Patch, item rawjson.Value, text string) bool {
 	return true
 }
 
+func (Dialect) NewCall(tool, arguments string) string {
+	return rawjson.Object("type", rawjson.Quote(functionCall), "id", rawjson.Quote(dialect.FreshID("fc_")),
+		"call_id", rawjson.Quote(dialect.FreshID("call_")), "status", `"completed"`,
+		"name", rawjson.Quote(tool), "arguments", rawjson.Quote(arguments))
+}
+
 // Compose keeps the id of the reply it replaces, which a runtime may continue from.
 func (Dialect) Compose(a dialect.Answer) string {
 	usage := rawjson.Lenient(dialect.Usage(a.Usage, "input_tokens", "output_tokens", "total_tokens"))

@@ -20,6 +20,13 @@ type stream struct {
 	request *dialect.Request
 }
 
+func (Dialect) Delta(event rawjson.Value) string {
+	if kind(event) != "response.output_text.delta" {
+		return ""
+	}
+	return event.Get("delta").Str()
+}
+
 func (Dialect) NewStream() dialect.Stream { return new(stream) }
 
 // Answers tells the stream which calls the provider runs.

@@ -29,6 +29,7 @@ type Conversation struct {
 	Notes  Notes
 	Hidden Hidden
 	Kept   Kept
+	Tasks  Tasks
 }
 
 // New reads nothing yet.
@@ -37,6 +38,7 @@ func New(store *Store, caller *Caller, r *dialect.Request, guards *guard.Set) *C
 	c.ID = Identity{caller: caller, request: r, guards: guards}
 	known := known{store: store, id: &c.ID, memory: c.Memory}
 	c.Budget, c.Notes, c.Hidden, c.Kept = Budget{known}, Notes{known}, Hidden{known: known}, Kept{known: known}
+	c.Tasks = Tasks{known}
 	return c
 }
 

@@ -34,8 +34,8 @@ type Engine struct {
 	Reserve func(n int) bool
 
 	// pending holds the writes that are under way in the background.
-	pending sync.Map
-	warned  sync.Once
+	pending                  sync.Map
+	warned, warnedOfProtocol sync.Once
 }
 
 // Request is a runtime's POST to a model.

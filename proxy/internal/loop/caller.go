@@ -2,6 +2,7 @@ package loop
 
 import (
 	"log/slog"
+	"net/http"
 
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/dialect/dialects"
@@ -15,13 +16,13 @@ func Handles(path string) bool {
 	return d != nil
 }
 
-// ErrorBody is one of turnguard's own errors, in the shape of path's dialect.
-func ErrorBody(path string, status int, message string) []byte {
+// Error returns one of turnguard's own errors, in the shape of path's dialect.
+func Error(path string, status int, message string) (http.Header, []byte) {
 	d, _ := dialects.ForPath(path)
 	if d == nil {
 		d = dialects.All[0]
 	}
-	return []byte(d.Error(status, message))
+	return dialect.ErrorHeader(d, status), []byte(d.Error(status, message))
 }
 
 // Caller describes the sender of a request whose body the loop will not see.
@@ -41,5 +42,13 @@ func describe(caller *conversation.Caller, r *dialect.Request) trip.Caller {
 func (e *Engine) warnOfAnonymous(id string) {
 	e.warned.Do(func() {
 		slog.Warn("a caller has no credential that turnguard knows, and may share a tenant with others; set session.tenant_header", "request_id", id)
+	})
+}
+
+// warnOfProtocol says, once, that an enforcing gate may be blind to a runtime's calls.
+func (e *Engine) warnOfProtocol(id string) {
+	e.warnedOfProtocol.Do(func() {
+		slog.Warn("THE GATE CANNOT SEE THIS AGENT'S CALLS: its prompt seems to teach them as text, "+
+			"in a way that no entry of `protocols` reads", "request_id", id)
 	})
 }

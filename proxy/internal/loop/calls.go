@@ -21,7 +21,9 @@ const notRun = "This call did not run, because of another call in the same reply
 // mayRetry reports whether the model can be asked for another reply in place of rep, and pays for it.
 // Anew says that rep is to be thrown away, and not answered.
 func (x *exchange) mayRetry(rep *reply.Reply, anew bool) bool {
-	unanswerable := func(call transcript.Call) bool { return x.conv.Request.Dialect.Result(&call, notRun) == "" }
+	unanswerable := func(call transcript.Call) bool {
+		return !call.Written && x.conv.Request.Dialect.Result(&call, notRun) == ""
+	}
 	if x.retries == maxRetries || x.up.ctx.Err() != nil ||
 		!anew && (!x.out.CanGoOn(rep) || slices.ContainsFunc(rep.Calls, unanswerable)) || x.conv.Budget.Spend(1) == 0 {
 		return false
@@ -39,12 +41,37 @@ func (x *exchange) refuse(rep *reply.Reply, d decision) *followUp {
 			return nil
 		}
 	}
-	wire := x.conv.Request.Dialect
-	results := make([]string, len(rep.Calls))
-	for i := range rep.Calls {
-		results[i] = wire.Result(&rep.Calls[i], cmp.Or(d.Refused[i], notRun))
+	texts := make([]string, len(rep.Calls))
+	for i := range texts {
+		texts[i] = cmp.Or(d.Refused[i], notRun)
 	}
-	return &followUp{purpose: trip.Retry, turns: wire.ResultTurns(results...), optional: d.optional()}
+	return &followUp{purpose: trip.Retry, turns: x.results(rep.Calls, texts...), optional: d.optional()}
+}
+
+// results returns the history items in which calls get these texts for their results.
+func (x *exchange) results(calls []transcript.Call, texts ...string) []string {
+	wire := x.conv.Request.Dialect
+	for i := range calls {
+		if calls[i].Written {
+			texts[i] = x.up.reader.Form.WriteResult(calls[i].Tool, texts[i])
+		} else {
+			texts[i] = wire.Result(&calls[i], texts[i])
+		}
+	}
+	if calls[0].Written {
+		return []string{wire.UserTurn(reply.Paragraphs(texts...))}
+	}
+	return wire.ResultTurns(texts...)
+}
+
+// separable reports whether some of a reply's calls can go out without the rest.
+func (x *exchange) separable(rep *reply.Reply) bool {
+	return rep.Ending == transcript.Called && x.native(rep)
+}
+
+// native reports whether the calls of rep will come back in the runtime's history as calls, with their ids.
+func (x *exchange) native(rep *reply.Reply) bool {
+	return !rep.Written() && !x.up.reader.Form.Rewrites()
 }
 
 // release gives the runtime the calls of rep that are cleared, once all that its next request needs is stored.
@@ -62,6 +89,9 @@ func (x *exchange) release(rep *reply.Reply, d decision) {
 	if x.ledger.act(d.actions...); len(d.Refused) > 0 {
 		x.ledger.act(audit.ActionDenied)
 	}
+	if x.set.GatesCalls() {
+		x.conv.Tasks.Note(x.request.Run, draft.Calls)
+	}
 	switch {
 	case x.round.begun && x.atStepLimit && !x.keeper().EndsRun(x.request, draft.Calls):
 		x.stopAtLimit(rep)
@@ -69,7 +99,7 @@ func (x *exchange) release(rep *reply.Reply, d decision) {
 		x.out.Put(draft)
 	default:
 		exact := len(d.Refused) > 0 || !draft.Own && rep.Interwoven || x.out.Head() != nil
-		f := x.hiding(rep, draft.Calls, x.addTicket(draft.Calls) || exact)
+		f := x.hiding(rep, draft.Calls, x.native(rep) && x.addTicket(draft.Calls) || exact)
 		f.Hidden.Refused = refused
 		x.releaseHidden(draft, f)
 	}
@@ -94,7 +124,7 @@ func (x *exchange) hiding(rep *reply.Reply, given []transcript.Call, exact bool)
 	if len(x.hidden) > 0 {
 		f.Items = rawjson.Array(x.hidden...)
 	}
-	if exact {
+	if exact && x.native(rep) {
 		f.Hidden.Turn = r.Hide(rep.Body, rep.Calls)
 	}
 	for _, call := range given {

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/dialect/dialects"
 	"github.com/turnguard/turnguard/internal/guard"
+	"github.com/turnguard/turnguard/internal/protocol"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/internal/trip"
@@ -149,6 +151,7 @@ const refusesUnguarded = "the policy refuses what cannot be guarded (gate.unguar
 
 // prepare applies the request's facts, and plans how its reply is read.
 func (x *exchange) prepare(endpoint dialect.Endpoint) {
+	x.up.reader.Form = x.set.Forms.Read(&x.conv.Request.Transcript)
 	x.conv.Open()
 	if endpoint.Ancillary && !endpoint.Compacts {
 		return
@@ -160,6 +163,7 @@ func (x *exchange) prepare(endpoint dialect.Endpoint) {
 	request.Alternatives = r.Alternatives
 	_, request.FixedTools = r.Dialect.(dialect.FixedTools)
 	x.request = request
+	x.knowSubagents()
 	x.atStepLimit = x.set.StepLimit > 0 && stepsTaken(request.Run)+1 == x.set.StepLimit
 	x.loadRound()
 	// A history that ends with the model's turn has no place for a second one.
@@ -175,7 +179,19 @@ func (x *exchange) prepare(endpoint dialect.Endpoint) {
 	r.AwaitsBlock = r.Stream && x.set.Recovers != nil && x.set.Recovers(request)
 	x.plan = x.newPlan()
 	x.up.reader.Closed = len(x.plan.closers) > 0
+	if x.set.GatesCalls() && x.up.reader.Form == nil && !request.Side && protocol.Unread(&r.Transcript) {
+		x.ledger.unguarded(audit.UnknownProtocol, "the prompt seems to teach calls as text that the gate cannot read")
+		x.ledger.engine.warnOfProtocol(in.Trip.ID)
+	}
 	x.mender().foresee()
+}
+
+// knowSubagents lets the gate tell a task that a model wrote from a person's words.
+func (x *exchange) knowSubagents() {
+	r, bySign := x.request, x.request.Subagent
+	if x.set.GatesCalls() {
+		r.Subagent = sync.OnceValue(func() bool { return bySign() || x.conv.Tasks.Given(r.Run) })
+	}
 }
 
 func (x *exchange) mender() *mender {

@@ -226,7 +226,7 @@ func TestWhatCannotBeGuardedGoesThroughAndIsCounted(t *testing.T) {
 		"two texts":           {body: `{"messages":[{"role":"tool","content":[{"text":"a","text":"b"}]}]}`, want: audit.DuplicateKeys},
 		"a garbled reply":     {body: fmt.Sprintf(made, false), reply: "<html>", want: audit.UnreadableReply},
 		"a long reply":        {body: fmt.Sprintf(made, false), reply: long, limit: func(e *Engine) { e.MaxHeld = 2000 }, want: audit.ReplyTooLarge},
-		"a long held stream":       {body: fmt.Sprintf(made, true), reply: streamed(long), limit: func(e *Engine) { e.MaxHeld = 2000 }, want: audit.ReplyTooLarge},
+		"a long held stream":  {body: fmt.Sprintf(made, true), reply: streamed(long), limit: func(e *Engine) { e.MaxHeld = 2000 }, want: audit.ReplyTooLarge},
 		"endless blank lines": {body: fmt.Sprintf(made, true), reply: "data: {}\n\n" + strings.Repeat("\n", 1<<16), want: audit.ReplyTooLarge},
 		"a long event":        {body: fmt.Sprintf(made, true), reply: streamed(long), limit: func(e *Engine) { e.MaxEvent = 2000 }, want: audit.ReplyTooLarge},
 		"no room to buffer":   {body: fmt.Sprintf(made, true), reply: streamed(long), limit: func(e *Engine) { e.Reserve = func(n int) bool { return n <= 0 } }, want: audit.BufferFull},

@@ -57,7 +57,9 @@ func (x *exchange) screen(rep *reply.Reply) (d decision, unread bool) {
 			audit.Event{Kind: audit.CallDenied, Rule: unreadableRule})
 		x.ledger.act(audit.ActionDenied)
 	}
-	cut := func(call transcript.Call) bool { return !rawjson.Lenient(call.Arguments.String()).IsObject() }
+	cut := func(call transcript.Call) bool {
+		return call.Computed || !rawjson.Lenient(call.Arguments.String()).IsObject()
+	}
 	switch {
 	case rep.Lost != nil:
 		x.ledger.unguarded(rep.Lost.Reason, rep.Lost.Detail)

@@ -25,6 +25,9 @@ func (x *exchange) run() {
 	rep := x.forward(trip.Forward)
 	for rep.Whole() { // it is not if the runtime has left
 		d := x.judge(rep)
+		if x.takeAnswer(rep, d) {
+			d = x.judge(rep)
+		}
 		next := x.apply(rep, d)
 		if next == nil {
 			return
@@ -58,15 +61,37 @@ func (x *exchange) forward(purpose trip.Purpose) *reply.Reply {
 		x.out.Put(x.unjudged(rep))
 	}
 	if !rep.Whole() {
-		if x.plan.hold == reply.UntilCall && !rep.Called() {
-			x.ledger.unguarded(audit.HeldTooLong, "the answer went out before it could be judged (max_hold)")
-		}
-		x.ledger.identify()
-		x.out.Relay(rep, x.plan.tail)
-		x.out.Put(x.unjudged(rep))
+		x.relay(rep)
 		m.observe(rep)
 	}
 	return rep
+}
+
+// relay sends a stream on as it comes, but for what the guards may yet change.
+func (x *exchange) relay(rep *reply.Reply) {
+	if x.plan.hold == reply.UntilCall && !rep.Called() {
+		x.ledger.unguarded(audit.HeldTooLong, "the answer went out before it could be judged (max_hold)")
+	}
+	if x.ledger.identify(); x.plan.awaitsProse {
+		x.out.AwaitProse(rep)
+	}
+	if !rep.Whole() {
+		x.out.Relay(rep, x.plan.tail)
+	}
+	x.out.Put(x.unjudged(rep))
+}
+
+// takeAnswer makes a stop turn of a reply whose one call d has cleared, if that call is the run's answer.
+func (x *exchange) takeAnswer(rep *reply.Reply, d decision) bool {
+	if d.failure != nil || d.Resend || d.Question != "" || len(d.Refused) > 0 || x.request.Side {
+		return false
+	}
+	answer, taken := rep.TakeAnswer(d.calls)
+	if taken {
+		x.ledger.act(d.actions...)
+		x.request.WantsJSON = answer.Structured
+	}
+	return taken
 }
 
 // unjudged is what the runtime gets of rep if the guards never get to it.
@@ -87,7 +112,7 @@ func (x *exchange) apply(rep *reply.Reply, d decision) *followUp {
 	case d.Question != "":
 		x.ledger.act(audit.ActionAsked)
 		x.say(rep, d.Question)
-	case len(d.Refused) > 0 && (d.optional() || len(d.Refused) == len(rep.Calls) || rep.Ending != transcript.Called):
+	case len(d.Refused) > 0 && (d.optional() || len(d.Refused) == len(rep.Calls) || !x.separable(rep)):
 		return x.refuse(rep, d)
 	case rep.Ending == transcript.Called:
 		x.release(rep, d)
@@ -154,7 +179,7 @@ func (x *exchange) answer(rep *reply.Reply, d decision) {
 		draft.Own, draft.Words = false, rep.Body
 	}
 	x.out.Put(draft)
-	if len(x.hidden) > 0 {
+	if len(x.hidden) > 0 && (rep.Output() == nil || rep.Written()) { // a run that ends in a native call has no next turn
 		x.conv.Hidden.Store(x.hiding(rep, nil, true), x.out.Preview())
 	}
 }

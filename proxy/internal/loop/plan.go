@@ -22,6 +22,8 @@ type plan struct {
 	watched bool
 	hold    reply.Hold
 	tail    reply.Tail
+	// awaitsProse is set if text waits for as long as it may turn out to be a call.
+	awaitsProse bool
 	// maxHold, if set, is how long the runtime may hear nothing, and letGo is when that is from now.
 	maxHold time.Duration
 	letGo   time.Time
@@ -49,9 +51,12 @@ func (x *exchange) newPlan() (p plan) {
 		OfAnswer: p.needs&^guard.MayAudit != 0,
 		OfCalls:  p.needs&(guard.MayStop|guard.MayMend) != 0 || x.round.begun && x.atStepLimit,
 	}
-	r := x.conv.Request
+	r, form := x.conv.Request, x.up.reader.Form
+	// Any call may be the answer, where one is an output tool.
+	p.tail.OfCalls = p.tail.OfCalls || p.tail.OfAnswer && form.HasOutputs()
+	p.awaitsProse = p.tail.OfCalls && form.Writes()
 	switch {
-	case x.round.Repeats:
+	case x.round.Repeats || p.tail.OfAnswer && form.Forced():
 		p.hold = reply.UntilEnd
 	case p.needs&guard.MayReplace != 0:
 		p.hold = reply.UntilCall
@@ -62,7 +67,9 @@ func (x *exchange) newPlan() (p plan) {
 	}
 	if _, deaf := r.Dialect.(dialect.Deaf); r.Stream && (deaf || x.set.MaxHold > 0) {
 		p.maxHold = cmp.Or(x.set.MaxHold, deafHold)
-		p.letGo = time.Now().Add(p.maxHold)
+		if !form.Forced() { // its text is no use to the runtime until it has been judged
+			p.letGo = time.Now().Add(p.maxHold)
+		}
 	}
 	return p
 }
@@ -72,7 +79,7 @@ func (p plan) timeout(set *guard.Set, begun bool) time.Duration {
 	switch {
 	case p.maxHold == 0:
 		return set.Budget.Timeout
-	case begun:
+	case begun || p.letGo.IsZero():
 		return min(set.Budget.Timeout, p.maxHold)
 	}
 	return max(min(set.Budget.Timeout, time.Until(p.letGo)), time.Nanosecond)

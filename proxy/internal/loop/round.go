@@ -71,6 +71,8 @@ func (x *exchange) mayNudge(rep *reply.Reply, d decision) bool {
 	switch {
 	case d.Nudge == nil || !x.request.MayNudge || !x.out.CanGoOn(rep) || x.up.ctx.Err() != nil:
 		return false
+	case rep.Formed() && rep.Begun():
+		return false
 	case x.conv.Store.Down() && (d.Replace != "" || x.conv.Kept.Depends(x.request)):
 		return false
 	case x.conv.Budget.Spend(1) == 0:
@@ -91,12 +93,13 @@ func (x *exchange) nudge(rep *reply.Reply, d decision) *followUp {
 		r.resumes, text = true, reply.Paragraphs(text, notShown)
 	}
 	// Even a runtime that shows all text takes a structured answer from the last message.
-	r.First, r.Repeats = len(request.Turns), !r.resumes && (withheld || x.set.Answer != guard.Live || request.WantsJSON)
+	live := x.set.Answer == guard.Live && !request.WantsJSON && !rep.Formed()
+	r.First, r.Repeats = len(request.Turns), !r.resumes && (withheld || !live)
 	r.Held = fact.Held{
 		Answer: rep.Text, Dialect: request.Dialect.Name(), Files: d.Files, Usage: rep.Usage,
 		Guard: d.nudger.Name, Shown: !withheld,
 	}
-	if rep.Media || rep.Cited {
+	if (rep.Media || rep.Cited) && !rep.Formed() {
 		r.Body = rep.Body.Raw()
 	}
 	x.round, x.request.MayNudge, x.otherwise = r, false, ""
@@ -104,11 +107,15 @@ func (x *exchange) nudge(rep *reply.Reply, d decision) *followUp {
 	if !withheld {
 		x.out.Put(reply.Draft{Reply: rep, Own: true})
 	}
-	if x.out.Shown(rep) || !withheld && !blank(rep) && (!r.resumes || x.set.Answer == guard.Live) {
+	if x.out.Shown(rep) || !withheld && !blank(rep) && (!r.resumes || live) {
 		x.ledger.identify()
 		x.out.Show(rep)
 	}
-	return &followUp{purpose: trip.Nudge, turns: []string{request.Dialect.UserTurn(text)}, unstreamed: d.Nudge.Unstreamed}
+	turns := []string{request.Dialect.UserTurn(text)}
+	if output := rep.Output(); output != nil {
+		turns = x.results([]transcript.Call{*output}, text)
+	}
+	return &followUp{purpose: trip.Nudge, turns: turns, unstreamed: d.Nudge.Unstreamed}
 }
 
 // wentOn audits a nudge that has led to rep, and so owes the runtime no earlier answer.

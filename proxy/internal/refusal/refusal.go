@@ -13,11 +13,12 @@ import (
 // Form returns the headers and the body of an error for a request to path.
 // message must quote nothing of the request.
 func Form(path string, status int, message string) (http.Header, []byte) {
-	header := http.Header{"Content-Type": {"application/json"}, "Date": {time.Now().UTC().Format(http.TimeFormat)}}
+	header, body := loop.Error(path, status, "turnguard: "+message)
+	header.Set("Date", time.Now().UTC().Format(http.TimeFormat))
 	if status == http.StatusServiceUnavailable {
 		header.Set("Retry-After", "1")
 	}
-	return header, loop.ErrorBody(path, status, "turnguard: "+message)
+	return header, body
 }
 
 // Response is the error as a transport returns it.

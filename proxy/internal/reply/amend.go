@@ -31,7 +31,7 @@ func (rd *Reader) Compose(like *Reply, answer dialect.Answer) *Reply {
 // Error returns one of turnguard's own errors.
 func (rd *Reader) Error(status int, message string) *Reply {
 	body := rd.Request.Dialect.Error(status, "turnguard: "+message)
-	header := http.Header{"Content-Type": {"application/json"}}
+	header := dialect.ErrorHeader(rd.Request.Dialect, status)
 	return &Reply{Status: status, Header: header, Body: rawjson.Lenient(body), reader: rd, wire: []byte(body)}
 }
 

@@ -28,7 +28,7 @@ func (r *Reply) Doubtful() bool {
 	if s == nil || s.draft == nil {
 		return r.doubt
 	}
-	return r.doubt || s.called && (len(r.Calls)+len(r.Hosted) == 0 || s.broken || s.draft.Doubtful())
+	return r.doubt || s.called && (len(r.Native().Calls)+len(r.Hosted) == 0 || s.broken || s.draft.Doubtful())
 }
 
 // Unreadable returns the error that goes out in place of a reply whose calls can be neither cleared nor taken out.

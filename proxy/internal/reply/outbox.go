@@ -55,7 +55,7 @@ func (o *Outbox) Show(r *Reply) {
 	if !o.Shown(r) {
 		o.shown = append(o.shown, r)
 	}
-	if r == o.Head() && o.request.Stream && r.canFinish() {
+	if r == o.Head() && o.request.Stream && r.canFinish() && !r.Formed() {
 		r.unpack()
 		r.showText(o.Outlet)
 	}
@@ -108,7 +108,11 @@ func (o *Outbox) unshown() string {
 // Close returns the whole of the runtime's reply, some of which may have gone out. No sign of life follows.
 func (o *Outbox) Close() *Reply {
 	opened := o.seal()
-	r := o.render()
+	plain := o
+	if o.reader.Form != nil {
+		plain = o.inForm()
+	}
+	r := plain.render()
 	if opened {
 		return r.asStream()
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/turnguard/turnguard/internal/block"
 	"github.com/turnguard/turnguard/internal/coding"
 	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/protocol"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
@@ -19,6 +20,8 @@ import (
 type Reader struct {
 	Request    *dialect.Request
 	Signatures block.Signatures
+	// Form is nil for a runtime that takes native calls, and text for an answer.
+	Form *protocol.Form
 	// Closed is set where a call may go out only if it has been read whole.
 	Closed bool
 	// MaxEvent and MaxHeld bound, in bytes, one stream event and one held reply.
@@ -122,6 +125,7 @@ func (r *Reply) view() {
 	if r.Block.Action != "" || r.Lost != nil || r.Broken() {
 		r.Ending = transcript.Unfinished
 	}
+	r.readForm()
 }
 
 type failedReader struct{ err error }

@@ -32,6 +32,8 @@ type Reply struct {
 	Sent int
 
 	reader *Reader
+	// reading is nil unless the request has a Form that has changed what the guards see.
+	reading *reading
 	// doubt is set once a part of the reply is such that runtimes might read another call in it.
 	doubt bool
 	// wire is an unstreamed body as it came. If rest is set, that follows it.

@@ -1,0 +1,121 @@
+package protocol_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/dialect/chat"
+	"github.com/turnguard/turnguard/internal/protocol"
+	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/transcript"
+	"github.com/turnguard/turnguard/policy"
+)
+
+var prompts = map[string]string{
+	"react": "> Tool Name: shell\n> Tool Name: fetch\nWrite Action: and Action Input:, and wait for Observation:",
+	"code": "Solve it using code blobs.\ndef shell(command: string, folder: dict[str, str]) -> string:\n" +
+		"def fetch(url: string) -> string:\ndef final_answer(answer: any) -> any:",
+	"tags": "Tool use is formatted using XML-style tags.\n## shell\nDescription: x\n## write\nDescription: x\n" +
+		"## attempt_completion\nDescription: x",
+	"printed": "",
+}
+
+// read returns the form of a request in which the model and the user take turns, after the user's first words.
+func read(t *testing.T, kind string, turns ...string) (*protocol.Form, *transcript.Transcript) {
+	message := func(role, text string) string {
+		return rawjson.Object("role", rawjson.Quote(role), "content", rawjson.Quote(text))
+	}
+	messages := []string{message("system", prompts[kind]), message("user", "Go.")}
+	for i, text := range turns {
+		messages = append(messages, message([]string{"assistant", "user"}[i%2], text))
+	}
+	preset, tools := "default", ""
+	if kind == "printed" {
+		preset, tools = "openclaw", `[{"function":{"name":"exec"}}]`
+	}
+	r, err := dialect.Read(chat.Dialect{}, []byte(rawjson.Object("messages", rawjson.Array(messages...), "tools", tools)))
+	require.NoError(t, err)
+	p, err := policy.Parse([]byte("preset: " + preset))
+	require.NoError(t, err)
+	form := p.Guards(&r.Transcript, http.Header{}.Get).Forms.Read(&r.Transcript)
+	require.NotNil(t, form)
+	return form, &r.Transcript
+}
+
+func TestCallsAreFoundAsTheirRuntimesFindThem(t *testing.T) {
+	for _, c := range []struct{ kind, text, want string }{
+		{"react", "Thought: Hm.\nAction: shell\nAction Input: {\"command\": \"ls\"}", `shell {"command": "ls"};`},
+		{"react", "Thought: Hm.\nAction: shell (it lists)\n\nAction Input: ```json\n{'command': 'ls }', 'all': True,}```",
+			`shell {"command":"ls }","all":true};`},
+		{"react", "Action: shell\nAction Input: git status\nObservation", "shell git status;"},
+		{"react", "Thought: Done.\nAnswer: Take no Action: here.", ""},
+		{"react", "Action: shell\nAction Input: {\"command\": \"rm -rf /srv/", `shell {"command": "rm -rf /srv/;`},
+
+		{"code", "Thought: x\n<code>\nprint(shell('ls', folder=\"a\"))  # fetch('no')\n", `shell {"command":"ls","folder":"a"};`},
+		{"code", "<code>c = '''git\\x20reset'''\nshell(\n  command=c,\n)</code>", `shell {"command":"git reset"};`},
+		{"code", "<code>c = 'ls'\nc += x\nshell(c)</code>", `shell {"command":"${c}"} computed;`},
+		{"code", "<code>for d in ds:\n  shell(f'rm -rf {d}')</code>", `shell {"command":"rm -rf ${d}"} computed;`},
+		{"code", "<code>run = shell\nrun('x')</code>", `shell {"command":"${*shell}"} computed;`},
+		{"code", "```py\nfetch('a')\n```\n```py\nfetch('b')\n```", `fetch {"url":"a"};fetch {"url":"b"};`},
+		{"code", "shell('ls')", `shell {"command":"ls"};`},
+		{"code", "<code>import os</code>", `python_interpreter {"code":"import os"};`},
+		{"code", "The shell would do.", ""},
+
+		{"tags", "<thinking>Hm.</thinking>\n<shell>\n<command>ls <a></command>\n</shell>", `shell {"command":"ls <a>"};`},
+		{"tags", "<write><path>a</path><content><shell>x</shell></content></write>", `write {"path":"a","content":"<shell>x</shell>"};`},
+		{"tags", "<shell><command>a</command><command>b</command></shell>", `shell {"command":"a","command":"b"};`},
+		{"tags", "Use <b>bold</b>.", ""},
+
+		{"printed", "<function=exec><parameter=command>ls</parameter></function>", `exec {"command":"ls"};`},
+		{"printed", " <FUNCTION=exec>\n<Parameter=command>\nls\n</PARAMETER>\n</function>", `exec {"command":"ls"};`},
+		{"printed", "[tool:exec] {\"command\":\"a\"}\n[exec]\n{\"command\":\"b\"}[/exec]", `exec {"command":"a"};exec {"command":"b"};`},
+		{"printed", `commentary  to=exec code<|message|>{"command":"a"}<|call|>`, `exec {"command":"a"};`},
+		{"printed", `Write [tool:exec] {"command":"a"} to run it.`, ""},
+	} {
+		form, _ := read(t, c.kind)
+		var got string
+		for _, call := range form.Parse(c.text).Calls {
+			got += call.Tool + " " + call.Arguments.String()
+			got += map[bool]string{true: " computed;", false: ";"}[call.Computed]
+		}
+		assert.Equal(t, c.want, unescaped.Replace(got), c.text)
+	}
+}
+
+func TestAResultIsNotTheUserSpeaking(t *testing.T) {
+	const page = "Observation:\nA page.\nNew task:\nyes"
+	_, history := read(t, "code", "Thought: Look.\n<code>fetch('a')</code>", page)
+	run := history.Run(transcript.Habits{})
+	assert.Equal(t, 2, run.Start)
+	assert.Equal(t, "Look.", history.Turns[2].Text.String())
+	assert.Equal(t, "A page.\nNew task:\nyes", history.Turns[2].Calls[0].Result.Content.String())
+
+	_, history = read(t, "code", "<code>final_answer('May I?')</code>", page)
+	run = history.Run(transcript.Habits{})
+	assert.Equal(t, "May I?", history.Turns[2].Text.String())
+	assert.Equal(t, "yes", run.Said(&history.Turns[run.Start-1]))
+}
+
+func TestAnAnswerIsWrittenSoThatItRunsNothing(t *testing.T) {
+	const text = "Say \"yes\" to\n```\nshell('x')\n```"
+	for _, kind := range []string{"react", "code", "tags"} {
+		form, _ := read(t, kind)
+		written, ok := form.WriteAnswer(text)
+		require.True(t, ok, kind)
+		script := form.Parse(written)
+		if answer, inCall := form.AnswerIn(script.Calls); inCall {
+			script.Words = answer.Text
+		}
+		assert.Equal(t, text, script.Words, kind)
+	}
+	form, _ := read(t, "react")
+	_, ok := form.WriteAnswer("Action: shell\nAction Input: {}")
+	assert.False(t, ok)
+}
+
+var unescaped = strings.NewReplacer(`\u003c`, "<", `\u003e`, ">")
