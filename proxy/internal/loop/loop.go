@@ -89,7 +89,7 @@ func (x *exchange) takeAnswer(rep *reply.Reply, d decision) bool {
 	answer, taken := rep.TakeAnswer(d.calls)
 	if taken {
 		x.ledger.act(d.actions...)
-		x.request.WantsJSON = answer.Structured
+		x.request.WantsJSON = x.request.WantsJSON || answer.Structured
 	}
 	return taken
 }
