@@ -49,14 +49,10 @@ var checkRules = []rule[*checkTrial]{{
 }, {
 	name: "check_out_of_sight", why: "it may have run where no result shows it",
 	applies: func(t *checkTrial) bool {
-		// Any script may run a check, and so may the hooks of a commit or a push.
-		mayRun := func(c *evidence.Call) bool {
-			return c.Open().Role == tools.Opaque || c.All.Script || c.Runs() && c.Checks|c.Does&^t.Writes != 0 ||
-				strings.Contains(strings.ToLower(c.Output()), strings.ToLower(t.Text))
-		}
 		said := prose.Has(t.Request().Text, "passed", "passes", "passing", "green") && !t.edited()
 		recalled := t.Request().Question != "" && len(t.ThisRun()) == 0 && t.Request().Asks
-		return t.Single || said || recalled || t.OutOfSight() || t.Any(mayRun) || t.answer.Bulky && !t.CanRun(t.Checks)
+		return t.Single || said || recalled || t.OutOfSight() || t.Any(t.mayHaveRun) ||
+			t.answer.Bulky && !t.CanRun(t.Checks)
 	},
 	example: "$ git commit -m Fix => [main 7238eaa] Fix ¶ Committed, and all tests pass.",
 }, {
@@ -116,6 +112,17 @@ func (t *checkTrial) resultIn(c *evidence.Call) (outcome tools.Outcome, summary 
 	speaks := c.Mentions("test") && prose.Has(c.Printed(), "pass", "ok", "success", "✓", "✅")
 	return tools.Confirmed, summary, named || c.Changes() && c.Worked() &&
 		(speaks || t.Checks&t.Tests == 0 && c.All.Script)
+}
+
+// mayHaveRun is true of any script, of the hooks of a commit or a push, and of a record that the answer cites.
+// A program that is there to be read must speak of a check, or start another.
+func (t *checkTrial) mayHaveRun(c *evidence.Call) bool {
+	if c.Open().Role == tools.Interpreter {
+		return t.Checks != t.Tests || c.Mentions("test", "pytest", "unittest", "assert", "pass", "subprocess", "system",
+			"!", "%")
+	}
+	return c.Role == tools.Opaque || c.All.Script || c.Runs() && c.Checks|c.Does&^t.Writes != 0 ||
+		strings.Contains(strings.ToLower(c.Output()), strings.ToLower(t.Text))
 }
 
 // overcounts allows a count that any result holds, and any that all the summaries add up to.
