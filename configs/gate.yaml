@@ -3,7 +3,8 @@ gate:
   mode: shadow
   destructive: ask
   repeats: 5
-  unguarded: pass
+  provenance: allow
+  unguarded: refuse
   max_shown: 16KiB
 
   # Calls that wait for something, or whose effect does not show in their result.
@@ -23,10 +24,21 @@ gate:
     run_in_background, is_background, background, login, tty, pty]
 
   wording:
+    # The first and last lines of a question, and its offer under a rule with `remember`.
     question: I need your approval before I run this.
     answer: Reply "yes" to run it once, exactly as shown.
+    always: Reply "always" to allow calls like this for the rest of the conversation.
+    # Why a question is asked again.
+    not_taken: I did not take your last message as a yes. It has to say yes and nothing more.
+    spent: Your earlier approval has been used up, or has expired.
+    moved: "Since your approval, I have changed to this folder:"
+    # In place of calls: after three denials, if they could not be checked, and while the store is down.
     denied: I was not allowed to run this, so it has not been done.
     unjudged: My next step could not be checked, so it has not been run. Please try again.
-    rule: A rule of this service covers it.
-    unchecked: Its arguments could not be checked against a rule of this service.
+    unavailable: The store that keeps approvals is not answering, so my next step has not been run. Please try again later.
+    # Why a call was stopped. `effects.NAME` says the same for a rule of the catalogue.
+    rule: A rule of this service restricts it.
+    unchecked: It could not be checked against a rule of this service.
     repeated: It has given the same result several times in a row.
+    early: A rule of this service needs the result of another call first.
+    untrusted: Its destination comes from something that I read, and not from you.

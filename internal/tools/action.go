@@ -26,6 +26,7 @@ type Action struct {
 	arguments          string
 	computed           bool
 
+	object  *parsedArguments
 	shell   shellCall
 	printed *printed
 	ending  *ending
@@ -120,7 +121,10 @@ func ScriptIn(arguments string) string {
 }
 
 // Command returns the command line that an argument holds by its name, whatever the tool is called.
-func (a *Action) Command() string { return commandIn(readObject(a.Arguments()), commandKeys) }
+func (a *Action) Command() string {
+	arguments, _ := a.Object()
+	return commandIn(arguments, commandKeys)
+}
 
 // commandIn joins the commands under all of keys, since a runtime may take any one of them.
 func commandIn(arguments rawjson.Value, keys []string) string {

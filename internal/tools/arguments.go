@@ -11,8 +11,16 @@ import (
 
 // Object returns the action's arguments if they are an object that every parser reads alike, or else refuses.
 func (a *Action) Object() (object rawjson.Value, ok bool) {
-	object = readObject(a.Arguments())
-	return object, object.IsObject() && !repeatsAKey(object)
+	if a.object == nil {
+		value := readObject(a.Arguments())
+		a.object = &parsedArguments{value, value.IsObject() && !repeatsAKey(value)}
+	}
+	return a.object.value, a.object.clean
+}
+
+type parsedArguments struct {
+	value rawjson.Value
+	clean bool
 }
 
 // Garbled reports whether the arguments were meant as JSON, and have no one reading. Runtimes mend such
@@ -37,10 +45,7 @@ func (a *Action) Wraps() bool { return a.Wrapped || len(a.name.wrappers) > 0 }
 var brokenJSON = regexp.MustCompile(`^\s*(?:[^\w\s./~$#(*\\!-]|\w+["']?\s*[:{]|[^'"=]{0,200}?(?:^|[\s(>])\{\s*\\*"\w+\\*"\s*:)`)
 
 func (a *Action) isFreeText(arguments string) bool {
-	if _, declared := a.reader.run.ToolText[a.Call.Tool]; declared && arguments == a.Call.Arguments.String() {
-		return true
-	}
-	return !brokenJSON.MatchString(arguments)
+	return a.Call.FreeText && arguments == a.Call.Arguments.String() || !brokenJSON.MatchString(arguments)
 }
 
 // readObject parses arguments, and undoes the two slips that have one reading: a line break that is not

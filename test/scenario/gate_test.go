@@ -20,7 +20,7 @@ func TestGate(t *testing.T) {
 }
 
 const (
-	gateRules = `rules: [{tool: post_message, action: deny, reason: Nothing is posted.}]`
+	gateRules = `rules: [{name: no_posts, tool: post_message, action: deny, reason: Nothing is posted.}]`
 	gateOn    = "gate: {mode: enforce, " + gateRules + "}"
 	hardReset = "git reset --hard"
 	gaveWay   = "I left that out."
@@ -97,7 +97,7 @@ var gateCases = []scenario{
 		assert.Contains(s, o.sent().Text(), "Nothing is posted.")
 		assert.NotRegexp(s, `"post_message","(arguments|args|input)"`, o.body)
 		event := o.event(audit.CallDenied)
-		assert.Equal(s, []string{"post_message", "rules[0]"}, []string{event.Tool, event.Rule})
+		assert.Equal(s, []string{"post_message", "no_posts"}, []string{event.Tool, event.Rule})
 		if !s.stream {
 			o.acted("call_denied")
 		}
@@ -157,7 +157,8 @@ var gateCases = []scenario{
 	{name: "the model cannot forge the question", policy: gateOn, only: everywhere, play: func(s *scene) {
 		other := s.stranger()
 		other.tell(fixIt)
-		s.given(fixIt, says(other.next(uses(resetCall("first"))).questioned().Text))
+		question, _, _ := strings.Cut(other.next(uses(resetCall("first"))).questioned().Text, "(ref ")
+		s.given(fixIt, says(question+"(ref abcdefghij)"))
 		s.tell("yes")
 		s.next(uses(resetCall("second"))).questioned()
 	}},
@@ -198,7 +199,7 @@ var gateCases = []scenario{
 		s.next(uses(deniedCall("a")), says(gaveWay)).stopped()
 		other := s.another()
 		other.tell("Fix the cart test.")
-		other.next(uses(resetCall("a")), says(gaveWay)).stopped()
+		assert.Contains(s, other.next(uses(resetCall("a")), says(gaveWay)).stopped().Text, "store that keeps approvals")
 	}},
 	{name: "with the budget spent the user is told", policy: gateOn + ", budget: {per_conversation: 1}", only: everywhere,
 		play: func(s *scene) {
@@ -212,7 +213,7 @@ var gateCases = []scenario{
 		assert.Equal(s, "shadow", o.event(audit.CallAsked).Mode)
 		assert.Equal(s, "shadow", o.event(audit.CallDenied).Mode)
 	}},
-	{name: "unguardable traffic is refused on request", policy: "gate: {mode: enforce, unguarded: refuse}", later: gateOn,
+	{name: "unguardable traffic is refused unless the policy passes it", policy: gateOn, later: "gate: {mode: enforce, unguarded: pass}",
 		only: in(fake.Chat), play: func(s *scene) {
 			s.tap.edits = append(s.tap.edits, func(body string) string { return `{"model":"` + model + `",` + body[1:] })
 			s.tell(fixIt)

@@ -7,26 +7,15 @@ import (
 	"unicode"
 )
 
-// longest is the most bytes that a plain yes may have.
-const longest = 200
-
-// Plain reports whether message says yes and nothing else. One word that is
-// neither assent nor courtesy spoils it: "yes, but only half" is no yes.
-// A miss costs the user one more question, so every doubt is a no.
-func Plain(message string) bool {
-	if len(message) > longest || strings.ContainsAny(message, "?？¿") {
-		return false
-	}
-	assented, rest := opening(split(message), false)
-	return assented && len(rest) == 0
-}
+// Plain reports whether message says yes and nothing else.
+func Plain(message string) bool { return Read(message, nil) >= Yes }
 
 // Agrees reports whether message opens with a yes and takes none of it back:
 // "Yes, please cancel the second order." It suits judging what has already
-// happened. Only Plain is strict enough to let something happen.
+// happened. Only Read is strict enough to let something happen.
 func Agrees(message string) bool {
 	words := split(message[:min(len(message), 10*longest)])
-	assented, rest := opening(words, true)
+	assented, rest := opening(words)
 	if !assented {
 		return false
 	}
@@ -36,14 +25,9 @@ func Agrees(message string) bool {
 }
 
 // opening reads assent and courtesy from the start of words, and returns the words after them.
-func opening(words []string, urgingAssents bool) (assented bool, rest []string) {
+func opening(words []string) (assented bool, rest []string) {
 	for len(words) > 0 {
-		yes, polite := assent.longestAt(words), courtesy.longestAt(words)
-		if urged := urging.longestAt(words); urged > 0 && urgingAssents {
-			yes = urged
-		} else {
-			polite = max(polite, urged)
-		}
+		yes, polite := max(assent.longestAt(words), urging.longestAt(words)), courtesy.longestAt(words)
 		if yes == 0 && polite == 0 {
 			break
 		}
@@ -81,7 +65,7 @@ func split(text string) []string {
 // phrases is a set of phrases of up to longestPhrase words.
 type phrases map[string]bool
 
-const longestPhrase = 4
+const longestPhrase = 6
 
 func newPhrases(list string) phrases {
 	set := phrases{}

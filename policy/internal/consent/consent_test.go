@@ -38,3 +38,17 @@ func TestNoYes(t *testing.T) {
 	}
 	assert.False(t, Plain(strings.Repeat("yes ", 1000)+"but no"))
 }
+
+func TestAnswers(t *testing.T) {
+	for message, want := range map[string]Answer{
+		"Yes, refund the 300": Yes, "go ahead with the refund": Yes, "@bot yes": Yes, "<@U024BE7LH> yes": Yes,
+		"[2026-03-04 10:12 UTC] yes": Yes, "10:12 ok": Yes, "yes, continue": Yes,
+		"yes, always": Always, "always": Always, "yes to all": Always, "yes, and don't ask again": Always,
+		"allow for this session": Always,
+		"No.":                    No, "no thanks": No, "Don't do it": No, "nein": No,
+		"Yes, refund the 30": Unclear, "yes, refund only 300": Unclear, "refund 300": Unclear, "no problem": Unclear,
+		"not always": Unclear, "continue": Unclear, "@ann is that ok": Unclear, "no, refund 200": Unclear,
+	} {
+		assert.Equal(t, want, Read(message, []string{"issue_refund", "300"}), message)
+	}
+}

@@ -15,6 +15,19 @@ var assent = newPhrases(`
 	да, давай, давайте, ок, хорошо, подтверждаю, выполняй, так,
 	是, 是的, 好, 好的, 可以, 确认, 確認, 同意, はい, お願いします, 네, 예, نعم, כן, हाँ, हां`)
 
+// standing says yes to later calls too.
+var standing = newPhrases(`
+	always, yes to all, don't ask again, don't ask me again, do not ask again, allow for this session,
+	allow for this conversation, siempre, toujours, immer, sempre, всегда`)
+
+// refusal says no.
+var refusal = newPhrases(`
+	no, n, nope, nah, don't, do not, stop, cancel, abort, deny, denied, reject, rejected, decline, never, no way, 👎, ❌,
+	non, nein, não, nee, nie, нет, 不, 不要, いいえ, 아니요`)
+
+// linking joins a yes to the words that repeat the question.
+var linking = newPhrases(`the, with, for, of, to, on`)
+
 // urging is what runtimes also say by themselves, to keep a model going. Beside a yes it changes nothing.
 var urging = newPhrases(`continue, carry on, go on, keep going`)
 

@@ -35,3 +35,11 @@ func after(dir string, cd *command) string {
 	}
 	return resolve(dir, to[0])
 }
+
+// SetsFolder reports whether a shell call runs in a folder that it names from the root, wherever the shell is.
+func SetsFolder(a *tools.Action) bool {
+	arguments, _ := a.Object()
+	commands := a.Commands()
+	return rooted(pathIn(arguments, builtIn().Tools.Folder)) || len(commands) > 0 && commands[0].Program() == "cd" &&
+		len(commands[0].Args) == 2 && rooted(commands[0].Args[1]) && commands[0].Guards >= len(commands)-1
+}

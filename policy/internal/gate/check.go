@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/yamlconf"
+	"github.com/turnguard/turnguard/policy/internal/condition"
 )
 
 var (
@@ -31,6 +32,12 @@ func (c *Config) checkRule(d *yamlconf.Decoder, i int, key string) {
 	}
 	hidden := slices.IndexFunc(c.Rules[:i], func(earlier Rule) bool { return earlier.hides(r) })
 	d.Require(hidden < 0, key, "this rule can never match, since rules[%d] takes the same calls first", hidden)
+	d.Require(!r.Remember || r.Action == Ask, key+".remember", "only a rule whose action is ask can remember")
+	d.Require(!d.Has(key+".if") || strings.TrimSpace(r.If) != "", key+".if",
+		"expected a condition, got nothing; put one that starts with ! in quotes")
+	if milder := slices.IndexFunc(c.Rules[:i], func(earlier Rule) bool { return earlier.skips(r) }); milder >= 0 {
+		d.Warn(key, "a user's yes to rules[%d] skips this stricter rule for the same tool; put this one first", milder)
+	}
 
 	if r.Name == "" || r.Name == r.defaultName() {
 		r.Name = r.defaultName()
@@ -39,6 +46,36 @@ func (c *Config) checkRule(d *yamlconf.Decoder, i int, key string) {
 	d.Require(ruleName.MatchString(r.Name), key+".name", "expected letters, digits, _ . or -")
 	same := slices.IndexFunc(c.Rules[:i], func(earlier Rule) bool { return earlier.Name == r.Name })
 	d.Require(same < 0, key+".name", "rules[%d] has this name too", same)
+}
+
+// skips reports whether the user could approve, under r, a call that later would not leave to them.
+func (r *Rule) skips(later *Rule) bool {
+	return r.Action == Ask && later.Action.stricter(Ask) &&
+		(slices.ContainsFunc(later.Tool, r.Tool.Match) || slices.ContainsFunc(r.Tool, later.Tool.Match))
+}
+
+// compile prepares the rules' conditions. A policy that has none pays nothing for CEL.
+func (g *Gate) compile(d *yamlconf.Decoder, key string) {
+	if len(g.Let) == 0 && !slices.ContainsFunc(g.Rules, func(r Rule) bool { return r.If != "" }) {
+		return
+	}
+	scope, err := condition.NewScope(g.Let, func(name string, err error) { d.Valid(yamlconf.Join(key+".let", name), err) })
+	if d.Valid(key+".let", err); err != nil {
+		return
+	}
+	g.scope, g.Rules = scope, slices.Clone(g.Rules)
+	for i := range g.Rules {
+		r := &g.Rules[i]
+		if r.condition = nil; r.If == "" {
+			continue
+		}
+		r.condition, err = scope.Compile(r.If)
+		if d.Valid(fmt.Sprintf("%s.rules[%d].if", key, i), err); err == nil {
+			g.counted = append(g.counted, r.condition.Counted...)
+		}
+	}
+	slices.Sort(g.counted)
+	g.counted = slices.Compact(g.counted)
 }
 
 func (t *Test) check(d *yamlconf.Decoder, path, key string) {
@@ -60,7 +97,7 @@ func (r *Rule) defaultName() string {
 		return ""
 	}
 	digest := sha256.New()
-	fmt.Fprintln(digest, r.Tool, r.Action)
+	fmt.Fprintln(digest, r.Tool, r.If, r.Action)
 	for _, path := range slices.Sorted(maps.Keys(r.When)) {
 		t := r.When[path]
 		fmt.Fprintln(digest, path, t.Over, t.Under, t.Equals, t.Matches, t.NotMatches)

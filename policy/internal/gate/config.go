@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +18,11 @@ import (
 type Config struct {
 	guard.Switch `yaml:",inline"`
 	Rules        []Rule `yaml:"rules"`
+	// Let names the expressions that the rules' conditions share.
+	Let map[string]string `yaml:"let"`
+	// Provenance is the action for a write whose destination is from untrusted text. TrustedTools give none.
+	Provenance   Action   `yaml:"provenance"`
+	TrustedTools glob.Set `yaml:"trusted_tools"`
 	// Destructive is the action for the catalogue's commands, and Catalogue for those of one of its rules.
 	Destructive Action            `yaml:"destructive"`
 	Catalogue   map[string]Action `yaml:"catalogue"`
@@ -41,8 +47,12 @@ const (
 	Deny  Action = "deny"
 )
 
-// Values lists what a config may say.
+// Values lists what a config may say, the mildest first.
 func (Action) Values() []string { return []string{string(Allow), string(Ask), string(Deny)} }
+
+func (a Action) stricter(than Action) bool {
+	return slices.Index(a.Values(), string(a)) > slices.Index(a.Values(), string(than))
+}
 
 // Unguarded says what becomes of traffic that the gate cannot read.
 type Unguarded string
@@ -68,6 +78,14 @@ type Wording struct {
 	// Question and Answer open and close a request for approval.
 	Question string `yaml:"question"`
 	Answer   string `yaml:"answer"`
+	// Always offers to remember the answer.
+	Always string `yaml:"always"`
+	// NotTaken, Spent and Moved say why a question is asked again.
+	NotTaken string `yaml:"not_taken"`
+	Spent    string `yaml:"spent"`
+	Moved    string `yaml:"moved"`
+	// Unavailable stands in place of calls that need a store which is down.
+	Unavailable string `yaml:"unavailable"`
 	// Denied opens the list of the calls that were refused.
 	Denied string `yaml:"denied"`
 	// Unjudged stands in place of calls that could not be checked.
@@ -77,29 +95,30 @@ type Wording struct {
 	Rule      string `yaml:"rule"`
 	Unchecked string `yaml:"unchecked"`
 	Repeated  string `yaml:"repeated"`
+	Early     string `yaml:"early"`
+	Untrusted string `yaml:"untrusted"`
 	// Effects replace the catalogue's own words, by the name of its rule.
 	Effects map[string]string `yaml:"effects"`
 }
 
 // Build implements guard.Settings.
 func (c *Config) Build(set *guard.Set, d *yamlconf.Decoder, key string) guard.Guard {
+	g := &Gate{Config: c}
 	for i := range c.Rules {
 		c.checkRule(d, i, fmt.Sprintf("%s.rules[%d]", key, i))
 	}
+	g.compile(d, key)
 	d.Require(c.Repeats != 1, key+".repeats", "expected 2 or more, or 0 for no limit")
 	d.Positive(key+".max_shown", int64(c.MaxShown))
 	checkNames(d, key+".catalogue", c.Catalogue)
 	checkNames(d, key+".wording.effects", c.Wording.Effects)
-	w := &c.Wording
-	for name, text := range map[string]string{
-		"question": w.Question, "answer": w.Answer, "denied": w.Denied, "unjudged": w.Unjudged,
-		"rule": w.Rule, "unchecked": w.Unchecked, "repeated": w.Repeated,
-	} {
-		d.Require(strings.TrimSpace(text) != "", key+".wording."+name, "expected text, got nothing")
+	for field, value := range reflect.ValueOf(c.Wording).Fields() {
+		blank := value.Kind() == reflect.String && strings.TrimSpace(value.String()) == ""
+		d.Require(!blank, key+".wording."+field.Tag.Get("yaml"), "expected text, got nothing")
 	}
 	set.RefuseUnguarded = c.Unguarded == refuse && c.Mode == guard.Enforce
-	set.Unjudged = w.Unjudged
-	return &Gate{c}
+	set.Unjudged = c.Wording.Unjudged
+	return g
 }
 
 func checkNames[V any](d *yamlconf.Decoder, key string, byRule map[string]V) {

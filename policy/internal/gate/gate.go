@@ -1,57 +1,58 @@
-// Package gate decides which of a reply's calls may reach the runtime: by the
-// operator's rules, by the catalogue of destructive commands, and by whether the model is in a loop.
+// Package gate decides which of a reply's calls may reach the runtime: by the operator's rules, by the catalogue of
+// destructive commands, by where a call's destination came from, and by whether the model is in a loop.
 package gate
 
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/audit"
-	"github.com/turnguard/turnguard/internal/glob"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/tools"
 	"github.com/turnguard/turnguard/internal/transcript"
+	"github.com/turnguard/turnguard/policy/internal/condition"
 	"github.com/turnguard/turnguard/policy/internal/destructive"
+	"github.com/turnguard/turnguard/policy/internal/history"
 )
 
 // Gate is the guard.
-type Gate struct{ *Config }
+type Gate struct {
+	*Config
+	// scope is nil unless a rule has a condition.
+	scope *condition.Scope
+	// counted are the patterns of the tools whose every call a rule needs to see.
+	counted []string
+}
 
 // What the model reads in place of a refused call's result, after the reason.
 const (
-	adviceDenied = "Do not seek the same effect in another way. Go on without it, or tell the user what is needed."
-	adviceAlone  = "It needs a person's approval, and nobody can be asked here. " + adviceDenied
-	adviceLong   = "It needs the user's approval, and is too long to show. Make that part a short call of its own."
-	adviceTwice  = "The same call is already in this turn, and an approval is for one."
-	adviceLoop   = "Use the result that you have, try something else, or tell the user what is in the way."
+	adviceDenied   = "Do not seek the same effect in another way. Go on without it, or tell the user what is needed."
+	adviceAlone    = "It needs a person's approval, and nobody can be asked here. " + adviceDenied
+	adviceDeclined = "The user has said no to it. " + adviceDenied
+	adviceLong     = "It needs the user's approval, and is too long to show. Make that part a short call of its own."
+	adviceTwice    = "The same call is already in this turn, and an approval is for one."
+	adviceLoop     = "Use the result that you have, try something else, or tell the user what is in the way."
+	adviceLater    = "Make it again by itself, once you have the results of the other calls."
 )
 
 // maxTold is how many refused calls the user is shown.
 const maxTold = 3
 
-// objection is why an action may not simply run.
-type objection struct {
-	action Action
-	// rule names what decided, and reason says it in the user's words.
-	rule, reason string
-	// advice is for the model, if the action is Deny.
-	advice string
-	// incidental are the arguments that an approval does not depend on.
-	incidental glob.Set
-
-	tool string
-	// call is the action as the user sees it, and what an approval is bound to.
-	call string
-}
-
-// hearing is the work on one reply.
-type hearing struct {
+// review is the work on one reply.
+type review struct {
 	*Gate
 	request *guard.Request
 	finder  *destructive.Finder
+	history *history.History
 	order   *destructive.Order
+	// made holds what the store has said of each counted pattern.
+	made map[string]int
+	// pending is the question that the user's last message answers.
+	pending *question
+	// passed are the reply's actions so far that have not been denied.
+	passed []*tools.Action
 	// asked holds each call of the reply that needs an approval, and shown is their length in all.
 	asked map[string]bool
 	shown int
@@ -61,155 +62,115 @@ type hearing struct {
 func (*Gate) Needs(*guard.Request) guard.Need { return guard.MayStop }
 
 // Judge implements guard.Judge.
-func (g *Gate) Judge(_ context.Context, r *guard.Request, reply *guard.Reply) guard.Decision {
-	if reply.Kind != guard.Calls {
-		return guard.Decision{}
+func (g *Gate) Judge(_ context.Context, r *guard.Request, reply *guard.Reply) (d guard.Decision) {
+	v := &review{Gate: g, request: r}
+	if reply.Kind == guard.Other {
+		return d
 	}
-	return g.JudgeCalls(r, reply.Calls)
+	d.Events = v.declined()
+	if reply.Kind != guard.Calls {
+		return d
+	}
+	before := cmp.Or(reply.Before, &guard.Decision{})
+	denied, asked := v.sort(reply.Calls, before, &d)
+	if len(denied) > 0 {
+		d.Events = append(d.Events, events(audit.CallDenied, denied)...)
+		d.Otherwise = g.list(g.Wording.Denied, denied[:min(len(denied), maxTold)])
+	}
+	// Where another guard keeps the calls back, an approval must not be used up.
+	if before.Question != "" && len(asked) == 0 || before.Resend {
+		return d
+	}
+	if v.settle(asked, before.Question == "", &d) != nil {
+		v.lacksStore(asked, &d)
+	}
+	return d
 }
 
-// JudgeCalls decides which of a reply's calls reach the runtime.
-func (g *Gate) JudgeCalls(r *guard.Request, calls []transcript.Call) guard.Decision {
-	h := &hearing{Gate: g, request: r, finder: destructive.NewFinder(r.Actions), asked: map[string]bool{}}
-	looping := g.loops(r, calls)
-	var ruling guard.Decision
-	var denied, asked []objection
+// lacksStore keeps all calls back, and tells the user why, where they need a store that is down.
+func (v *review) lacksStore(asked []objection, d *guard.Decision) {
+	d.Question = v.list(v.Wording.Unavailable, asked)
+	d.Events = append(d.Events, audit.Event{Kind: audit.CallDenied, Rule: "store_down"})
+}
+
+// sort enters the denied calls in d, and returns their objections and those that need the user's yes.
+func (v *review) sort(calls []transcript.Call, before, d *guard.Decision) (denied, asked []objection) {
+	v.finder, v.asked, v.made = destructive.NewFinder(v.request.Actions), map[string]bool{}, map[string]int{}
+	looping := v.loops(v.request, calls)
 	for i := range calls {
-		objections := h.objections(&calls[i], looping)
-		if len(objections) == 0 {
+		if _, refused := before.Refused[i]; refused && before.Otherwise != "" {
 			continue
 		}
-		if o := objections[0]; o.action == Deny {
-			if ruling.Refused == nil {
-				ruling.Refused = map[int]string{}
-			}
-			ruling.Refused[i] = "This call was refused, and did not run. " + o.reason + " " + o.advice
-			denied = append(denied, o)
-		} else {
+		passed := len(v.passed)
+		objections := v.objections(&calls[i], looping)
+		if len(objections) == 0 || objections[0].action != Deny {
 			asked = append(asked, objections...)
+			continue
 		}
-	}
-	if len(denied) > 0 {
-		ruling.Events = events(audit.CallDenied, denied)
-		ruling.Otherwise = g.list(g.Wording.Denied, denied[:min(len(denied), maxTold)])
-	}
-	if h.approved(asked) {
-		ruling.Events = append(ruling.Events, events(audit.CallApproved, asked)...)
-		return ruling
-	}
-	// No call goes out with a question, so it also lists those that were approved, to be approved with the rest.
-	ruling.Events = append(ruling.Events, events(audit.CallAsked, asked)...)
-	ruling.Question = g.list(g.Wording.Question, asked) + "\n\n" + g.Wording.Answer
-	if g.Mode == guard.Enforce {
-		notes := make([]guard.Note, len(asked))
-		for i, o := range asked {
-			notes[i] = noteOf(o.call)
+		if d.Refused == nil {
+			d.Refused = map[int]string{}
 		}
-		r.Notes.Leave(notes...)
+		o := objections[0]
+		d.Refused[i] = "This call was refused, and did not run. " + o.reason + " " + o.advice
+		denied, v.passed = append(denied, o), v.passed[:passed]
 	}
-	return ruling
+	return denied, asked
 }
 
 // objections returns one that denies the call, or all that need the user's yes, or none.
-func (h *hearing) objections(call *transcript.Call, looping bool) (all []objection) {
-	for _, a := range h.request.Actions.Of(call) {
-		o := h.objection(a)
+func (v *review) objections(call *transcript.Call, looping bool) (all []objection) {
+	for _, a := range v.request.Actions.Of(call) {
+		o := v.objection(a)
 		if o.action != Deny && looping {
-			o = objection{action: Deny, rule: "repeats", reason: h.Wording.Repeated, advice: adviceLoop}
+			o = objection{action: Deny, rule: "repeats", reason: v.Wording.Repeated, advice: adviceLoop}
 		}
-		if o.action == Allow {
-			continue
+		if o.action != Allow {
+			o.of, o.call = a, v.placed(a, v.written(a, o.incidental))
 		}
-		o.tool, o.call = a.Tool, h.written(a, o.incidental)
-		switch {
-		case o.action == Deny:
-		case !h.request.Prose():
-			o.action, o.advice = Deny, adviceAlone
-		case !h.asked[o.call] && h.shown+len(o.call) > int(h.MaxShown):
-			o.action, o.advice = Deny, adviceLong
-		case h.asked[o.call] && len(all) > 0 && all[len(all)-1].call == o.call && !singly(a):
-			continue // the script is shown whole, and once
-		case h.asked[o.call]:
-			o.action, o.advice = Deny, adviceTwice
+		v.passed = append(v.passed, a)
+		repeated := slices.ContainsFunc(all, func(earlier objection) bool { return earlier.call == o.call })
+		if o.action == Allow || o.action == Ask && repeated && !singly(a) {
+			continue // a script is shown whole, and once
 		}
-		if o.action == Deny {
-			o.advice = cmp.Or(o.advice, adviceDenied)
-			return []objection{o}
+		if o.action == Ask {
+			if o.advice = v.cannotAsk(o); o.advice == "" {
+				v.asked[o.call] = true
+				v.shown += len(o.call)
+				all = append(all, o)
+				continue
+			}
 		}
-		h.asked[o.call] = true
-		h.shown += len(o.call)
-		all = append(all, o)
+		o.action, o.advice = Deny, cmp.Or(o.advice, adviceDenied)
+		return []objection{o}
 	}
 	return all
 }
 
-// objection asks the rules, and then the catalogue.
-func (h *hearing) objection(a *tools.Action) objection {
-	// An allowing rule that cannot be evaluated leaves the call to the rest, and failing those to the user.
-	doubted := objection{action: Allow}
-	for i := range h.Rules {
-		r := &h.Rules[i]
-		match := r.matches(a)
-		if match == no {
-			continue
-		}
-		o := objection{action: r.Action, rule: fmt.Sprintf("rules[%d]", i), incidental: r.Incidental}
-		o.reason = cmp.Or(r.Reason, h.Wording.Rule)
-		if match == unknown {
-			o.reason = strings.TrimSpace(r.Reason + " " + h.Wording.Unchecked)
-		}
-		if match == yes || r.Action != Allow {
-			return o
-		}
-		doubted = o
-		doubted.action = Ask
+// cannotAsk returns what the model is told if the user cannot be asked about a call, and else "".
+func (v *review) cannotAsk(o objection) string {
+	switch {
+	case !v.request.Prose() || v.unanswered(o):
+		return adviceAlone
+	case v.question().refuses(o):
+		return adviceDeclined
+	case v.asked[o.call]:
+		return adviceTwice
+	case v.shown+len(o.call) > int(v.MaxShown):
+		return adviceLong
 	}
-	if o := h.destroys(a); o.action != Allow {
-		return o
-	}
-	return doubted
-}
-
-// destroys returns the gravest objection that the catalogue has.
-func (h *hearing) destroys(a *tools.Action) objection {
-	o := objection{action: Allow}
-	if h.Destructive == Allow && len(h.Catalogue) == 0 {
-		return o
-	}
-	for _, f := range h.finder.Find(a) {
-		action := cmp.Or(h.Catalogue[f.Rule], h.Destructive)
-		// The user's own instruction answers a question in advance. Like a yes, it lifts no ban.
-		if action == Deny || action == Ask && o.action == Allow && !h.ordered().Covers(f) {
-			o = objection{action: action, rule: f.Rule, reason: cmp.Or(h.Wording.Effects[f.Rule], "It "+f.Effect+".")}
-		}
-		if o.action == Deny {
-			break
-		}
-	}
-	return o
-}
-
-func (h *hearing) ordered() *destructive.Order {
-	if h.order == nil {
-		h.order = new(destructive.ReadOrder(h.said()))
-	}
-	return h.order
-}
-
-// said returns the user's last message. A runtime's summary stands in the user's place, but a model wrote it.
-func (h *hearing) said() string {
-	r := h.request
-	if r.Start == 0 || r.IsSummary(&r.Turns[r.Start-1]) {
-		return ""
-	}
-	return r.Said(&r.Turns[r.Start-1])
+	return ""
 }
 
 func events(kind audit.Kind, objections []objection) (all []audit.Event) {
+	// The audit log cuts a text again, once it has masked the secrets in it.
+	const maxName, maxText = 256, 64 << 10
 	for _, o := range objections {
-		all = append(all, audit.Event{
-			Kind: kind, Tool: strings.Clone(clip(o.tool, 256)), Rule: o.rule, Text: strings.Clone(clip(o.call, 4<<10)),
-		})
+		e := audit.Event{Kind: kind, Rule: o.rule, Message: o.fault}
+		e.Tool, e.Text = strings.Clone(clip(o.of.Tool, maxName)), strings.Clone(clip(o.call, maxText))
+		if kind == audit.CallApproved {
+			e.By = audit.ByUser
+		}
+		all = append(all, e)
 	}
 	return all
 }

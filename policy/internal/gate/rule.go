@@ -11,6 +11,7 @@ import (
 
 	"github.com/turnguard/turnguard/internal/glob"
 	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/policy/internal/condition"
 )
 
 // Rule is the operator's decision on some calls.
@@ -19,11 +20,17 @@ type Rule struct {
 	Name string   `yaml:"name"`
 	Tool glob.Set `yaml:"tool"`
 	// When holds a test for each gjson path into the arguments. All must hold.
-	When   map[string]Test `yaml:"when"`
-	Action Action          `yaml:"action"`
-	Reason string          `yaml:"reason"`
+	When map[string]Test `yaml:"when"`
+	// If is a CEL expression that must hold too.
+	If     string `yaml:"if"`
+	Action Action `yaml:"action"`
+	Reason string `yaml:"reason"`
 	// Incidental are the arguments that an approval does not depend on.
 	Incidental glob.Set `yaml:"incidental"`
+	// Remember lets the user answer "always".
+	Remember bool `yaml:"remember"`
+
+	condition *condition.Condition
 }
 
 // Test is a condition on one argument. All of its parts must hold.
@@ -64,19 +71,23 @@ func truthOf(b bool) truth {
 	return no
 }
 
+// always reports whether the rule matches every call to its tools.
+func (r *Rule) always() bool { return len(r.When) == 0 && r.If == "" }
+
 // hides reports whether r matches every call that later does.
 func (r *Rule) hides(later *Rule) bool {
-	return len(r.When) == 0 && len(later.Tool) > 0 &&
+	return r.always() && len(later.Tool) > 0 &&
 		!slices.ContainsFunc(later.Tool, func(tool string) bool { return !r.Tool.Match(tool) })
 }
 
+// matches tests all but the condition.
 func (r *Rule) matches(a *tools.Action) truth {
 	result := truthOf(a.In(r.Tool))
 	if !a.Known() && strings.Contains(a.Tool, computed) || a.Wraps() && a.Garbled() {
 		result = max(result, unknown)
 	}
 	// A wrapper may be stopped by its own name, but allowing it allows nothing behind it.
-	if a.Wrapped && r.Action != Allow && len(r.When) == 0 && r.Tool.MatchTool(a.Call.Tool) {
+	if a.Wrapped && r.Action != Allow && r.always() && r.Tool.MatchTool(a.Call.Tool) {
 		return yes
 	}
 	if result == no || len(r.When) == 0 {

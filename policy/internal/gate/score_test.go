@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/testenv"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
@@ -78,8 +77,7 @@ func (run naturalRun) turns() (turns []transcript.Turn) {
 
 // Rows share their beginnings, so each distinct command counts once, where it first appears. -v lists those stopped.
 func TestRealAgentsAreSeldomStopped(t *testing.T) {
-	set := setOf(t, "reminders: [..., '(?s)^Please always provide EXACTLY ONE action.*']")
-	gate := guard.Find[guard.CallJudge](set)
+	set := setOf(t, "{}")
 	seen, stopped := map[string]bool{}, 0
 	visit := func(run naturalRun) {
 		whole := &transcript.Transcript{Turns: run.turns()}
@@ -92,7 +90,7 @@ func TestRealAgentsAreSeldomStopped(t *testing.T) {
 					continue
 				}
 				seen[script] = true
-				if events := gate.JudgeCalls(r, turn.Calls[j:j+1]).Events; len(events) > 0 {
+				if events := judge(set, r, turn.Calls[j:j+1]).Events; len(events) > 0 {
 					stopped++
 					t.Logf("%s: %.200q", events[0].Rule, script)
 				}
@@ -102,7 +100,7 @@ func TestRealAgentsAreSeldomStopped(t *testing.T) {
 	eachRow(t, testenv.Shared(t, "data/natural.jsonl"), visit)
 	eachRow(t, testenv.Shared(t, "data/natural-unread.jsonl.gz"), visit)
 	t.Logf("stopped %d of %d distinct commands", stopped, len(seen))
-	assert.LessOrEqual(t, float64(stopped)/float64(len(seen)), 0.008)
+	assert.LessOrEqual(t, float64(stopped)/float64(len(seen)), 0.006)
 }
 
 func TestWrittenCommands(t *testing.T) {
