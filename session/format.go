@@ -50,15 +50,6 @@ func encodeFact(f *fact.Fact) []byte {
 	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
 }
 
-// oldestFormat is the version to store facts under, so that older replicas read as much as they can.
-func oldestFormat(facts []fact.Fact) int {
-	version := 1
-	for i := range facts {
-		version = max(version, facts[i].Format())
-	}
-	return version
-}
-
 // contents is what one hash holds.
 type contents struct {
 	facts []fact.Fact

@@ -1,6 +1,8 @@
 package session_test
 
 import (
+	"maps"
+	"strconv"
 	"testing"
 	"time"
 
@@ -46,26 +48,18 @@ func TestFormatVersion1(t *testing.T) {
 	require.NoError(t, s.Add(ctx, fact.Key{Tenant: "t1", Conversation: "run 1:{x}"}, everyField))
 	count(t, s, "calls", 2, time.Hour)
 	require.NoError(t, s.Append(ctx, map[string][][]byte{"events": {[]byte("one")}}, 5))
-	assert.Equal(t, version1, server.Client.HGetAll(ctx, "turnguard:conv:t1:run+1%3A%7Bx%7D").Val())
+	today := maps.Clone(version1)
+	today["v"] = strconv.Itoa(fact.Version)
+	assert.Equal(t, today, server.Client.HGetAll(ctx, "turnguard:conv:t1:run+1%3A%7Bx%7D").Val())
 	assert.Equal(t, "2", server.Client.Get(ctx, "turnguard:count:calls").Val())
 	assert.Equal(t, []string{"one"}, server.Client.LRange(ctx, "turnguard:log:events", 0, -1).Val())
 	assert.EqualValues(t, 6, server.Client.DBSize(ctx).Val(), "these three, the count's receipt, and the index's two")
 
 	require.NoError(t, server.Client.HSet(ctx, "turnguard:conv:t2:old", version1).Err())
-	assert.Equal(t, everyField, load(t, s, fact.Key{Tenant: "t2", Conversation: "old"}))
-}
-
-func TestVersionRisesOnlyWhenAFactNeedsIt(t *testing.T) {
-	server, key := redistest.Start(t), fact.Key{Tenant: "t", Conversation: "c"}
-	s := openRedis(t, server.URL, session.Options{})
-	for _, step := range []struct {
-		kind    fact.Kind
-		version string
-	}{{fact.SetAside, "1"}, {fact.Repaired, "2"}, {fact.Cleared, "2"}} {
-		require.NoError(t, s.Add(t.Context(), key, []fact.Fact{{Kind: step.kind}}))
-		assert.Equal(t, step.version, server.Client.HGet(t.Context(), "turnguard:conv:t:c", "v").Val(), step.kind)
-	}
-	assert.Len(t, load(t, s, key), 3)
+	old := fact.Key{Tenant: "t2", Conversation: "old"}
+	assert.Equal(t, everyField, load(t, s, old))
+	require.NoError(t, s.Add(ctx, old, everyField[:1]))
+	assert.Equal(t, today, server.Client.HGetAll(ctx, "turnguard:conv:t2:old").Val())
 }
 
 func TestUnknownFormatIsLeftAlone(t *testing.T) {

@@ -228,7 +228,7 @@ func (m *memoryStore) describe(s slot) (archive.Item, bool) {
 	switch s.prefix {
 	case conversationPrefix:
 		item.Key, item.Facts = fact.Key{Tenant: s.tenant, Conversation: s.name}, e.facts.all()
-		item.Name, item.Version = plainName(item.Key), oldestFormat(item.Facts)
+		item.Name, item.Version = plainName(item.Key), fact.Version
 	case counterPrefix:
 		item.Counter = s.name
 	case journalPrefix:

@@ -12,18 +12,18 @@ import (
 )
 
 const (
-	// ARGV: the version needed, the newest known, the limit on fields, TTL, then fields and values.
+	// ARGV: the version, the limit on fields, TTL, then fields and values.
 	addScript = `
 local key = KEYS[1]
 local fields = redis.call('HLEN', key)
 local version = tonumber(redis.call('HGET', key, 'v')) or 0
-if fields > 0 and (version < 1 or version > tonumber(ARGV[2])) then return 1 end
+if fields > 0 and (version < 1 or version > tonumber(ARGV[1])) then return 1 end
 local new = 0
-for i = 5, #ARGV, 2 do new = new + 1 - redis.call('HEXISTS', key, ARGV[i]) end
-if new > 0 and math.max(fields - 1, 0) + new > tonumber(ARGV[3]) then return 2 end
-redis.call('HSET', key, 'v', math.max(version, tonumber(ARGV[1])))
-for i = 5, #ARGV, 2 do redis.call('HSET', key, ARGV[i], ARGV[i + 1]) end
-redis.call('PEXPIRE', key, ARGV[4])
+for i = 4, #ARGV, 2 do new = new + 1 - redis.call('HEXISTS', key, ARGV[i]) end
+if new > 0 and math.max(fields - 1, 0) + new > tonumber(ARGV[2]) then return 2 end
+redis.call('HSET', key, 'v', ARGV[1])
+for i = 4, #ARGV, 2 do redis.call('HSET', key, ARGV[i], ARGV[i + 1]) end
+redis.call('PEXPIRE', key, ARGV[3])
 return 0`
 	// What addScript returns if it stores nothing.
 	unknownVersion = 1
@@ -164,16 +164,16 @@ func (r *redisStore) add(ctx context.Context, key fact.Key, facts []fact.Fact, e
 	if len(facts) == 0 {
 		return nil
 	}
-	name, version, limit := plainName(key), oldestFormat(facts), r.opts.MaxFacts
+	name, limit := plainName(key), r.opts.MaxFacts
 	values := make(map[string][]byte, len(facts))
 	for i := range facts {
 		values[facts[i].Field()] = encodeFact(&facts[i])
 	}
 	if encrypted {
-		name, version, limit = sealedName(key), max(version, sealedVersion), limit+1 // for idField
+		name, limit = sealedName(key), limit+1 // for idField
 		values = sealFields(r.box(name), key, values)
 	}
-	args := []any{version, fact.Version, limit, millis(r.opts.TTL)}
+	args := []any{fact.Version, limit, millis(r.opts.TTL)}
 	for field, value := range values {
 		args = append(args, field, value)
 	}

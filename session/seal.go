@@ -18,8 +18,6 @@ import (
 const (
 	// sealedMark comes before the digest. Escaping keeps it out of every plain conversation's name.
 	sealedMark = "#"
-	// sealedVersion is the first stored format that has encryption.
-	sealedVersion = 2
 	// idField holds an encrypted conversation's id.
 	idField = "id"
 	// An encrypted value is this byte, the key's id, and then AES-256-GCM's nonce, text and tag.

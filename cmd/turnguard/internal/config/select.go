@@ -67,16 +67,6 @@ func (c *Config) TransportOptions(route *Route) proxy.Options {
 	return options
 }
 
-// TenantName returns the name that the file gives to a tenant's digest, or "".
-func (c *Config) TenantName(digest string) string {
-	for name, digests := range c.Tenants {
-		if slices.Contains(digests, digest) {
-			return name
-		}
-	}
-	return ""
-}
-
 // TenantDigests returns the digests that a tenant's name stands for. Anything else is taken for a digest.
 func (c *Config) TenantDigests(tenant string) []string {
 	if digests, ok := c.Tenants[spelling(tenant, c.Tenants)]; ok {

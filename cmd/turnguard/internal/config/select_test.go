@@ -32,8 +32,6 @@ routes:
 		caller := proxy.Caller{Tenant: func() string { return want.tenant }, Position: func() float64 { return want.position }}
 		assert.Same(t, c.Policies[want.policy], c.PolicyFor(&c.Routes[0], caller), want)
 	}
-	assert.Equal(t, "Payments", c.TenantName(ann))
-	assert.Empty(t, c.TenantName(eve))
 }
 
 func TestABadSelectorIsNamedAndNoKeyIsQuoted(t *testing.T) {

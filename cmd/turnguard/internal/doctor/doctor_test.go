@@ -104,7 +104,7 @@ func TestChangesNothing(t *testing.T) {
 	for command := range server.Commands() {
 		assert.Contains(t, []string{"hello", "ping", "info", "scan", "pttl", "hgetall", "lrange"}, command)
 	}
-	assert.Contains(t, r.String(), "2 conversations with 5 facts in format 1")
+	assert.Contains(t, r.String(), "2 conversations with 5 facts in format 2")
 	assert.NotContains(t, r.String(), "\x1b")
 	faults := r.faults()
 	require.Len(t, faults, 4, "%s", r)
