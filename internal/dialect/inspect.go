@@ -53,13 +53,23 @@ func Inspect(v rawjson.Value) (called, misleads bool) {
 		role, known := replyKeys[strings.Map(fold, key)]
 		misleads = misleads || known && (key != role.spelling || seen&role.bit != 0)
 		seen |= role.bit
-		called = called || role.holdsCall && member.Filled() && !member.IsString() ||
+		called = called || role.holdsCall && Says(member) && !member.IsString() ||
 			key == "type" && (member.Str() == "tool_use" || member.Str() == "function_call")
 		if !role.opaque {
 			look(member)
 		}
 	}
 	return called, misleads
+}
+
+// Says reports whether v has content. Some servers write out every object that they know, with empty values.
+func Says(v rawjson.Value) bool {
+	for _, member := range v.Members() {
+		if raw := member.Raw(); raw != `""` && raw != "null" && raw != "0" {
+			return true
+		}
+	}
+	return v.Filled() && !v.IsObject()
 }
 
 // fold goes through upper case, which finds the other letters that Go's parser takes for "s" and "k".

@@ -133,6 +133,3 @@ type PriorCall struct {
 	Result    *string `json:"result,omitempty"`
 	Failed    bool    `json:"failed,omitempty"`
 }
-
-// Format is the format in which f is stored.
-func (f *Fact) Format() int { return Version }

@@ -124,10 +124,10 @@ func (old Old) findFormat1(f *Fact) int {
 	for i := range old.Turns {
 		call := old.Turns[i].FirstCall()
 		switch {
-		case call == nil || !call.Source.Exists():
+		case call == nil:
 		case f.Anchor == byID+Digest(call.Tool, call.ID):
 			return i
-		case strings.HasPrefix(f.Anchor, byHistory) && call.Tool == f.Tool:
+		case strings.HasPrefix(f.Anchor, byHistory) && call.Tool == f.Tool && call.Source.Exists():
 			for ; hashed < i; hashed++ {
 				history.turn(&old.Turns[hashed])
 			}

@@ -90,7 +90,9 @@ func calls(message rawjson.Value) []transcript.Call {
 	for call := range message.Get("tool_calls").Items() {
 		add(call)
 	}
-	add(message.Get("function_call"))
+	if old := message.Get("function_call"); dialect.Says(old) {
+		add(old)
+	}
 	return found
 }
 

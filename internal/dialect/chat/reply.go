@@ -24,7 +24,7 @@ func (Dialect) Reply(body rawjson.Value) transcript.Reply {
 	for choice := range choices.Items() {
 		reply.Calls = append(reply.Calls, calls(choice.Get("message"))...)
 	}
-	reply.Media, reply.Cited = message.Get("images").Filled() || message.Get("audio").Exists(), message.Get("annotations").Filled()
+	reply.Media, reply.Cited = message.Get("images").Filled() || dialect.Says(message.Get("audio")), message.Get("annotations").Filled()
 	var normal bool
 	switch reason, _, _ := strings.Cut(choices.First().Get("finish_reason").Str(), ":"); strings.ToLower(reason) {
 	case "stop", "end_turn", "eos", "eos_token", "complete", "": // some servers give no reason
@@ -35,7 +35,7 @@ func (Dialect) Reply(body rawjson.Value) transcript.Reply {
 	default:
 		reply.Strange = true
 	}
-	normal = normal && choices.Len() == 1 && message.IsObject() && !message.Get("refusal").Filled() && !message.Get("audio").Exists()
+	normal = normal && choices.Len() == 1 && message.IsObject() && !message.Get("refusal").Filled() && !dialect.Says(message.Get("audio"))
 	reply.Ending = dialect.Ending(normal, reply.Calls)
 	return reply
 }
@@ -61,7 +61,7 @@ func (Dialect) History(body rawjson.Value) string {
 		}))
 	}
 	for _, key := range append([]string{"function_call"}, echoedKeys...) {
-		if v := message.Get(key); v.Filled() {
+		if v := message.Get(key); dialect.Says(v) {
 			turn = append(turn, key, v.Raw())
 		}
 	}

@@ -117,7 +117,7 @@ func (s *stream) addChoice(choice rawjson.Value) dialect.Kind {
 	kind := dialect.Idle
 	for key, v := range delta.Members() {
 		switch {
-		case key == "role" || !v.Filled():
+		case key == "role" || !dialect.Says(v):
 		case key == "tool_calls" || key == "function_call":
 			return dialect.CallOpens
 		default:

@@ -43,7 +43,7 @@ func (r *round) owesAnswer() bool { return r.Repeats || r.stop != nil }
 func (r *round) hidesText() bool { return r.owesAnswer() && !r.resumes }
 
 // endsWith reports whether the stop turn rep gives way to the round's answer.
-func (r *round) endsWith(rep *reply.Reply) bool { return r.hidesText() || r.stop != nil && blank(rep) }
+func (r *round) endsWith(rep *reply.Reply) bool { return r.hidesText() || r.owesAnswer() && blank(rep) }
 
 // loadRound finds the round that the request is in, if any.
 func (x *exchange) loadRound() {
@@ -60,7 +60,11 @@ func (x *exchange) loadRound() {
 	case ended || r.Side || !x.conv.Request.DeclaresTools():
 		// A runtime's own request for a title or a summary may repeat the history, and wants no answer.
 		x.round.Repeats = false
-	case transcript.Blank(found.Answer) && found.Body == "":
+	case !transcript.Blank(found.Answer) || found.Body != "":
+	case !found.Shown && reply.Paragraphs(found.Texts...) != "":
+		// The round hid these words, and they are all there is should the model end with none.
+		x.round.Answer, x.round.resumes = reply.Paragraphs(found.Texts...), true
+	default:
 		x.round.Repeats = false
 		x.auditEnd(audit.Unmatched, nil)
 	}

@@ -132,6 +132,8 @@ func (o *Outbox) render() *Reply {
 		return o.finish(head, Paragraphs(append(texts, o.unshown(), d.Text)...))
 	case head != nil || d.Own && (len(d.Calls) == 0 || d.asItCame()):
 		return o.finish(d.Reply, d.Text)
+	case len(d.Calls) > 0 && d.Reply.Text+d.Text == "" && d.asItCame():
+		return o.finish(d.Reply, "")
 	case len(d.Calls) > 0:
 		return d.calls(dialect.Amendment{DropText: !d.Own && d.Reply.Text != "", Text: d.Text})
 	case d.Words.Exists():

@@ -39,7 +39,8 @@ func (o *Outbox) Relay(r *Reply, tail Tail) {
 		r.advance(tail.OfCalls && s.called)
 	}
 	// What came in one read with the end goes out as if it had come before, so that chance decides nothing.
-	_ = r.release(o.Outlet, true)
+	// Compressed bytes have no tail that could be kept apart.
+	_ = r.release(o.Outlet, s.packed == nil)
 	if s.begun {
 		o.shown = append(o.shown, r)
 	}
