@@ -5,6 +5,7 @@ package redistest
 import (
 	"context"
 	"crypto/tls"
+	"math/rand/v2"
 	"net"
 	"net/url"
 	"os"
@@ -175,9 +176,16 @@ func (s *Server) await(what string, done func(context.Context) bool) {
 	}
 }
 
+// freePort picks one below those that the system gives to outgoing connections, one of which
+// could otherwise take it before the server has started, or while it restarts.
 func freePort(t testing.TB) string {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer l.Close()
-	return strconv.Itoa(l.Addr().(*net.TCPAddr).Port)
+	for range 100 {
+		port := strconv.Itoa(12_000 + rand.IntN(20_000))
+		if l, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			require.NoError(t, l.Close())
+			return port
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }

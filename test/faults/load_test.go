@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/turnguard/turnguard/internal/fake"
 )
@@ -22,19 +25,15 @@ const (
 // job is one unit of traffic, which checks its own replies. Jobs are numbered from 1.
 type job func(l *load, n int) error
 
-// load keeps a fleet busy. While the store is sound, every guard must act.
+// load keeps a fleet busy. Every guard must act, and every answer must be seen, whatever the store does.
 type load struct {
 	*fleet
 	stop func()
-	// phase is odd while the store is broken.
-	phase atomic.Int64
-	// proof is how many guarded runs show that an outage is over. Each meets only some of a Cluster's nodes.
+	// proof is how many stored runs show that an outage is over. Each meets only some of a Cluster's nodes.
 	proof int
 
 	started, done, probes                          atomic.Int64
 	recovered, nudged, replayed, disturbed, others atomic.Int64
-	// undelivered and unrestored count the two ways in which a broken store may show.
-	undelivered, unrestored atomic.Int64
 }
 
 // startLoad runs jobs, picked at random. Each worker starts at most one per pace.
@@ -74,27 +73,30 @@ func (l *load) finish(n int64) {
 	}
 }
 
-// outage runs fault, which breaks the store and mends it, and waits until every replica guards again.
+// outage runs fault, which breaks the store and mends it, and waits until every replica uses it again.
 func (l *load) outage(fault func()) {
 	l.t.Helper()
-	l.phase.Add(1)
 	fault()
 	mended := time.Now()
-	l.awaitGuarded(1)
-	l.t.Logf("every replica guarded again within %v", time.Since(mended).Round(time.Millisecond))
-	l.awaitGuarded(l.proof)
-	l.phase.Add(1)
+	l.awaitStored(1)
+	l.t.Logf("every replica used the store again within %v", time.Since(mended).Round(time.Millisecond))
+	l.awaitStored(l.proof)
 }
 
-// awaitGuarded waits until each replica has nudged n runs in a row.
-func (l *load) awaitGuarded(n int) {
+// awaitStored waits until each replica has stored the edits of n runs in a row.
+func (l *load) awaitStored(n int) {
 	l.t.Helper()
 	for _, r := range l.all() {
 		inARow := 0
-		eventually(l.t, "guarding resumes", func() bool {
-			probe := newRun(video, fmt.Sprint("probe-", l.probes.Add(1)), r, false)
-			inARow++
-			if answer, _ := probe.Run(context.Background()); answer != probe.want || probe.sent != 1 {
+		eventually(l.t, "edits are stored again", func() bool {
+			probe := newRun(research, fmt.Sprint("probe-", l.probes.Add(1)), r, false)
+			probe.Key = probe.name // or the counters of one tenant might lie on a node that is down
+			probe.Header.Set("X-Turnguard-Conversation", probe.name)
+			_, err := probe.Run(context.Background())
+			probe.Actions = nil
+			_, errAgain := probe.Ask(context.Background(), again)
+			// With nothing stored, the second run is blocked and recovered too.
+			if inARow++; err != nil || errAgain != nil || len(probe.Actions) > 0 {
 				inARow = 0
 			}
 			return inARow >= n
@@ -102,11 +104,15 @@ func (l *load) awaitGuarded(n int) {
 	}
 }
 
-func (l *load) brokenSince(phase int64) bool { return phase%2 == 1 || phase != l.phase.Load() }
+// requireStoreErrors checks that a replica has counted the outage.
+func (l *load) requireStoreErrors() {
+	l.t.Helper()
+	counted := func(r *replica) bool { return r.metric(l.t, unguardedByStore) > 0 }
+	require.True(l.t, slices.ContainsFunc(l.all(), counted), "no replica met the outage")
+}
 
 // newRun takes its dialect, its kind of round and whether it streams from n, so that all mixes come up.
 func (l *load) newRun(incident fake.Incident, n int) *run {
-	// Gemini carries no ticket, so an answer is not held for callers who send the very same bytes.
 	incident.Prompt += fmt.Sprintf(" This is job %d.", n)
 	r := wires[n/4%len(wires)].newRun(incident, fmt.Sprint("run-", n), l.fleet, n%2 == 0)
 	r.Key = fmt.Sprint(keyPrefix, n%7)
@@ -135,20 +141,14 @@ func playResearch(l *load, n int) error {
 	return nil
 }
 
+// playVideo needs no store either: the round is known by its first call's id, and its answer is in the history.
 func playVideo(l *load, n int) error {
-	r, phase := l.newRun(video, n), l.phase.Load()
+	r := l.newRun(video, n)
 	answer, err := r.Run(context.Background())
-	broken := l.brokenSince(phase)
-	switch {
-	case err == nil && r.answered(answer) && r.sent == 1:
-		l.nudged.Add(1)
-	case err == nil && r.answered(answer) && r.sent == 0 && broken:
-		l.undelivered.Add(1)
-	case err == nil && answer == closer && r.sent == 1 && broken:
-		l.unrestored.Add(1) // the round's fact was lost, which is the stated exception
-	default:
-		return errors.Join(fmt.Errorf("video %s got %q after %d deliveries; store broken: %v", r.name, answer, r.sent, broken), err)
+	if err != nil || !r.answered(answer) || r.sent != 1 {
+		return errors.Join(fmt.Errorf("video %s in %s got %q after %d deliveries", r.name, r.wire.path, answer, r.sent), err)
 	}
+	l.nudged.Add(1)
 	return nil
 }
 

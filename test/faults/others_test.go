@@ -48,20 +48,16 @@ var otherIncidents = map[string]struct {
 	}, func(_ *run, seen string) bool { return strings.HasPrefix(seen, "I need your approval") }},
 }
 
-// playOther plays one of otherIncidents. Only a nudge needs the store.
+// playOther plays one of otherIncidents. None needs the store.
 func playOther(l *load, n int) error {
 	const mixes = 24 // of dialect, kind of round and streaming
 	names := slices.Sorted(maps.Keys(otherIncidents))
 	name := names[n/mixes%len(names)]
-	r, phase := l.newRun(otherIncidents[name].Incident, n), l.phase.Load()
+	r := l.newRun(otherIncidents[name].Incident, n)
 	r.Header.Set(incidentHeader, name)
-	switch seen, err := r.Run(context.Background()); {
-	case err == nil && otherIncidents[name].mended(r, seen):
-		l.others.Add(1)
-	case err == nil && seen == announcement && l.brokenSince(phase):
-		l.undelivered.Add(1)
-	default:
+	if seen, err := r.Run(context.Background()); err != nil || !otherIncidents[name].mended(r, seen) {
 		return errors.Join(fmt.Errorf("%s in %s: %s got %q", name, r.wire.path, r.name, seen), err)
 	}
+	l.others.Add(1)
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 
 const unguardedByStore = `turnguard_unguarded_total{reason="store_error"`
 
-// midRound returns a run that has delivered its file, and whose answer is held.
+// midRound returns a run that has delivered its file, and whose round has yet to end.
 func midRound(t *testing.T, via http.RoundTripper, name string) *run {
 	t.Helper()
 	r := newRun(video, name, via, false)
@@ -54,7 +54,7 @@ func TestRedisKilledAndRestartedEmpty(t *testing.T) {
 	t.Parallel()
 	redis := redistest.Start(t)
 	f := startFleet(t, startUpstream(t, nil), redis.URL, "")
-	recovered := newRun(research, "recovered", f, false)
+	recovered, held := newRun(research, "recovered", f, false), midRound(t, f, "held")
 	requireAnswer(t, recovered)
 	l := startIncidents(f)
 
@@ -65,10 +65,10 @@ func TestRedisKilledAndRestartedEmpty(t *testing.T) {
 		redis.Restart()
 	})
 	l.finish(30)
-	assert.Positive(t, l.undelivered.Load())
 	for _, r := range f.all() {
 		assert.Positive(t, r.metric(t, unguardedByStore))
 	}
+	requireAnswer(t, held)
 	recovered.Tell(again)
 	requireAnswer(t, recovered)
 	l.stop()
@@ -83,7 +83,7 @@ func TestRedisFrozen(t *testing.T) {
 
 	l.outage(func() {
 		redis.Freeze()
-		requireAnswer(t, local) // the replica that began a round can end it alone
+		requireAnswer(t, local)
 		// If requests went on waiting, these jobs would take longer than finish allows.
 		l.finish(workers * int64(patience/storeTimeout))
 		redis.Thaw()
@@ -108,8 +108,7 @@ func TestRedisOutOfMemory(t *testing.T) {
 	})
 	l.finish(30)
 	l.stop()
-	assert.Positive(t, l.undelivered.Load())
-	assert.Zero(t, l.unrestored.Load(), "reads still work, so no held answer is lost")
+	l.requireStoreErrors()
 }
 
 func TestSentinelFailover(t *testing.T) {
@@ -124,7 +123,7 @@ func TestSentinelFailover(t *testing.T) {
 	l.finish(30)
 	l.stop()
 	requireAnswer(t, held)
-	assert.Positive(t, l.undelivered.Load())
+	l.requireStoreErrors()
 }
 
 func TestClusterLosesANode(t *testing.T) {
@@ -140,13 +139,11 @@ func TestClusterLosesANode(t *testing.T) {
 	l.outage(func() {
 		cluster.Nodes[0].Freeze()
 		l.finish(30)
-		before := l.nudged.Load()
-		l.finish(100)
-		assert.Greater(t, l.nudged.Load(), before, "the other nodes' conversations are still guarded")
+		l.awaitStored(1) // the other nodes are still in use
 		cluster.Nodes[0].Thaw()
 	})
 	l.finish(30)
 	l.stop()
 	requireAnswer(t, held)
-	assert.Positive(t, l.undelivered.Load())
+	l.requireStoreErrors()
 }

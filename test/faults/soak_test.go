@@ -54,7 +54,7 @@ func playCut(l *load, n int) error {
 
 // playDisturbed spoils one reply of a video. The runtime retries once, and must end with the answer.
 func playDisturbed(ctx context.Context, l *load, n int, spoil func(*fake.Reply)) error {
-	r, phase := l.newRun(video, n), l.phase.Load()
+	r := l.newRun(video, n)
 	var spoilt atomic.Bool
 	l.upstream.hooks.Store(r.name, hook(func(_ *fake.Request, reply *fake.Reply) {
 		if stages[n/24%len(stages)](*reply) && !spoilt.Swap(true) {
@@ -66,14 +66,10 @@ func playDisturbed(ctx context.Context, l *load, n int, spoil func(*fake.Reply))
 	if err != nil && spoilt.Load() {
 		answer, err = r.Run(context.Background())
 	}
-	switch {
-	case err == nil && r.answered(answer) && r.sent <= 1:
-		l.disturbed.Add(1)
-	case err == nil && answer == closer && r.sent == 1 && l.brokenSince(phase):
-		l.unrestored.Add(1)
-	default:
+	if err != nil || !r.answered(answer) || r.sent > 1 {
 		return errors.Join(fmt.Errorf("disturbed video %s got %q after %d deliveries", r.name, answer, r.sent), err)
 	}
+	l.disturbed.Add(1)
 	return nil
 }
 
@@ -146,7 +142,6 @@ func TestSoak(t *testing.T) {
 	t.Logf("%v, %d requests, %d faults, slowest request %v", time.Since(start).Round(time.Second), f.turn, injected, f.slowest.Round(time.Millisecond))
 	t.Logf("%d replayed, %d recovered, %d nudged, %d met another guard, %d hung up or cut",
 		l.replayed.Load(), l.recovered.Load(), l.nudged.Load(), l.others.Load(), l.disturbed.Load())
-	t.Logf("with the store broken, %d not nudged and %d not restored", l.undelivered.Load(), l.unrestored.Load())
 	for _, u := range watched {
 		u.transport.CloseIdleConnections()
 	}

@@ -241,7 +241,7 @@ func process(t *testing.T, upstreamURL string, env ...string) *servertest.Runnin
 func TestSecureUpstreams(t *testing.T) {
 	for protocol, http2 := range map[string]bool{"HTTP/1.1": false, "HTTP/2.0": true} {
 		t.Run(protocol, func(t *testing.T) {
-			body, cancelled := questionOf(300<<10, "x"), make(chan struct{}, 1)
+			body, cancelled := `{"stream":true,`+questionOf(300<<10, "x")[1:], make(chan struct{}, 1)
 			up, trust := secureUpstream(t, http2, func(w http.ResponseWriter, r *http.Request) {
 				got, _ := io.ReadAll(r.Body)
 				assert.True(t, body == string(got))

@@ -96,6 +96,7 @@ func TestChangesNothing(t *testing.T) {
 	require.NoError(t, store.Add(ctx, fact.Key{Tenant: "t", Conversation: "rounds"}, []fact.Fact{
 		{Kind: fact.Nudged, Anchor: "ended", RequestID: "tg_ended", Time: old}, {Kind: fact.RoundEnded, Anchor: "ended"},
 		{Kind: fact.Nudged, Anchor: "running", RequestID: "tg_running", Time: time.Now().Unix()},
+		{Kind: fact.Nudged, Anchor: "shown", RequestID: "tg_shown", Time: old, Held: &fact.Held{Shown: true}},
 		{Kind: fact.Nudged, Anchor: "lost", RequestID: "tg_lost", Time: old},
 	}))
 	server.Commands()
@@ -104,7 +105,7 @@ func TestChangesNothing(t *testing.T) {
 	for command := range server.Commands() {
 		assert.Contains(t, []string{"hello", "ping", "info", "scan", "pttl", "hgetall", "lrange"}, command)
 	}
-	assert.Contains(t, r.String(), "2 conversations with 5 facts in format 2")
+	assert.Contains(t, r.String(), "2 conversations with 6 facts in format 2")
 	assert.NotContains(t, r.String(), "\x1b")
 	faults := r.faults()
 	require.Len(t, faults, 4, "%s", r)

@@ -135,7 +135,8 @@ func unfinishedRounds(facts []fact.Fact) (nudges []fact.Fact) {
 		}
 	}
 	for _, f := range facts {
-		if f.Kind == fact.Nudged && !ended[f.Anchor] && time.Since(time.Unix(f.Time, 0)) > roundLimit {
+		shown := f.Held != nil && f.Held.Shown
+		if f.Kind == fact.Nudged && !shown && !ended[f.Anchor] && time.Since(time.Unix(f.Time, 0)) > roundLimit {
 			nudges = append(nudges, f)
 		}
 	}

@@ -25,7 +25,7 @@ var (
 	nudgeOutcomes = []audit.Outcome{
 		audit.Delivered, audit.DeliveryFailed, audit.NotDelivered, audit.Declined,
 		audit.Checked, audit.UpstreamFailed, audit.NotStored, audit.OutOfSteps,
-		audit.Continued, audit.CallStopped, audit.Ambiguous, audit.Unmatched,
+		audit.Continued, audit.CallStopped, audit.Unmatched,
 	}
 )
 
