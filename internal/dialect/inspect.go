@@ -32,7 +32,7 @@ var replyKeys = func() map[string]keyRole {
 		"text", "metadata", "usage", "logprobs", "trace", "reasoning_details", "provider_specific_fields")
 	add(keyRole{}, "choices", "delta", "message", "function", "custom", "name", "index", "type", "content",
 		"content_block", "partial_json", "item", "output", "response", "call_id", "candidates", "parts",
-		"partialArgs", "start", "toolUse", "contentBlockIndex")
+		"partialArgs", "jsonPath", "stringValue", "willContinue", "start", "toolUse", "contentBlockIndex", "output_index")
 	return keys
 }()
 
@@ -54,7 +54,7 @@ func Inspect(v rawjson.Value) (called, misleads bool) {
 		misleads = misleads || known && (key != role.spelling || seen&role.bit != 0)
 		seen |= role.bit
 		called = called || role.holdsCall && Says(member) && !member.IsString() ||
-			key == "type" && (member.Str() == "tool_use" || member.Str() == "function_call")
+			key == "type" && (strings.EqualFold(member.Str(), "tool_use") || strings.EqualFold(member.Str(), "function_call"))
 		if !role.opaque {
 			look(member)
 		}

@@ -85,6 +85,8 @@ type Decision struct {
 	// Otherwise is what the user reads if every call is refused and the model cannot be asked again.
 	// Without it the refusal is only a wish: the whole reply is sent back if it can be, and else it passes.
 	Otherwise string
+	// Referred holds, by the call's index, the calls that the gate is to ask about for this guard.
+	Referred map[int]Referral
 	// Question, if set, goes to the user as a stop turn, and no call goes out.
 	Question string
 	// Resend asks for another reply to the same request. If some of this one has gone out,
@@ -101,6 +103,13 @@ type Decision struct {
 	Salvaged string
 	// Outcome says how the Round ended, if the guard knows better than the loop.
 	Outcome audit.Outcome
+}
+
+// Referral is a guard's wish that a person approve a call.
+type Referral struct {
+	Rule, Reason string
+	// Operator is set if that person is an operator, and not the user.
+	Operator bool
 }
 
 // Nudge is a message to the model that the user does not see.

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/tools"
@@ -16,7 +15,8 @@ func (r *Request) View() *public.View {
 		return r.view
 	}
 	v := &public.View{
-		Model: r.Model, Tools: slices.Clone(r.Actions.Offered()), Partial: r.OutOfSight(), Prose: r.Prose(),
+		Model: r.Model, Tools: append([]string{}, r.Actions.Offered()...), Turns: []public.Turn{},
+		Partial: r.OutOfSight(), Prose: r.Prose(),
 	}
 	for i := range r.Turns {
 		if turn, ok := r.viewTurn(&r.Turns[i]); ok {
@@ -33,7 +33,7 @@ func (r *Request) View() *public.View {
 func (r *Request) viewTurn(turn *transcript.Turn) (public.Turn, bool) {
 	switch turn.Role {
 	case transcript.Assistant:
-		calls, _ := r.viewCalls(turn.Calls)
+		calls, _ := r.ViewCalls(turn.Calls)
 		return public.Turn{Role: public.Assistant, Text: turn.Text.String(), Calls: calls}, true
 	case transcript.System:
 		text := turn.Text.String()
@@ -42,8 +42,9 @@ func (r *Request) viewTurn(turn *transcript.Turn) (public.Turn, bool) {
 	return public.Turn{Role: public.User, Text: r.Said(turn)}, r.UserSpoke(turn)
 }
 
-// viewCalls returns the real calls behind any wrappers, each with the index of the call that holds it.
-func (r *Request) viewCalls(calls []transcript.Call) (viewed []public.Call, holders []int) {
+// ViewCalls returns the real calls behind any wrappers, each with the index of the call that holds it.
+func (r *Request) ViewCalls(calls []transcript.Call) (viewed []public.Call, holders []int) {
+	viewed = []public.Call{} // a list in JSON, even if it is empty
 	for i := range calls {
 		for _, a := range r.Actions.Of(&calls[i]) {
 			args := a.Arguments()

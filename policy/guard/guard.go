@@ -56,7 +56,7 @@ type Decision struct {
 	// Nudge is a message to the model, in answer to a reply with no call. The user does not see it. A run gets one.
 	Nudge string
 	// Append follows the answer, and Replace stands in its place, unless a nudge leads to calls.
-	// Neither applies where View.Prose is false.
+	// Neither applies where the answer must be JSON.
 	Append, Replace string
 }
 

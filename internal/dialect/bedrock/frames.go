@@ -145,7 +145,7 @@ func (f *frames) Next() (sse.Event, error) {
 	}
 	var raw strings.Builder
 	if _, f.err = io.CopyN(&raw, f.src, size); f.err != nil {
-		return sse.Event{Raw: raw.String()}, nil //nolint:nilerr // The bytes go out, and the next call has the error.
+		return sse.Event{Raw: raw.String(), Stray: true}, nil //nolint:nilerr // The bytes go out, and the next call has the error.
 	}
 	return f.decode(raw.String()), nil
 }
@@ -154,7 +154,7 @@ func (f *frames) Next() (sse.Event, error) {
 func (f *frames) decode(raw string) sse.Event {
 	m, err := eventstream.NewDecoder().Decode(strings.NewReader(raw), nil)
 	if err != nil {
-		return sse.Event{Raw: raw}
+		return sse.Event{Raw: raw, Stray: true}
 	}
 	header := func(name string) string {
 		if v := m.Headers.Get(name); v != nil {

@@ -56,8 +56,8 @@ func (d Invoke) Split(r *dialect.Request, replyType string, body io.Reader, limi
 	split := d.wire.Split(r, replyType, body, limit)
 	if f, ok := split.(*frames); ok {
 		f.unwrap = func(e sse.Event) sse.Event {
-			data, _ := base64.StdEncoding.DecodeString(rawjson.Lenient(e.Data).Get("bytes").Str())
-			e.Data = string(data)
+			data, err := base64.StdEncoding.DecodeString(rawjson.Lenient(e.Data).Get("bytes").Str())
+			e.Data, e.Stray = string(data), err != nil || len(data) == 0
 			e.Name = rawjson.Lenient(e.Data).Get("type").Str()
 			return e
 		}

@@ -31,6 +31,7 @@ var (
 func (s *stream) addCall(part, call rawjson.Value) {
 	continues, pieces := willContinue.of(call).True(), partialArgs.of(call)
 	if call.Get("name").Filled() {
+		s.doubt = s.doubt || s.pieces != nil && s.pieces.path != "" // in the middle of a string
 		s.endPieces()
 		whole := s.content.NewItem("parts")
 		if whole.SetAll(part); !continues && !pieces.Exists() {
@@ -69,8 +70,8 @@ func (p *piecedCall) add(piece rawjson.Value) bool {
 		return false
 	}
 	path = strings.NewReplacer("$.", "", "[", ".", "]", "").Replace(path)
-	if (path != p.path || !text.IsString()) && !p.endString() {
-		return false
+	if p.path != "" && (path != p.path || !text.IsString()) {
+		return false // the string before it has not ended
 	}
 	if !text.IsString() {
 		if value := piece.Get("numberValue").Or(piece.Get("boolValue")); value.Exists() {

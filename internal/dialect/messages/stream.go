@@ -66,6 +66,7 @@ func (s *stream) Add(e sse.Event, data rawjson.Value) dialect.Kind {
 		s.done = true
 		return dialect.Closing
 	}
+	s.doubt = s.doubt || data.Get("delta").Get(partialJSON).Exists()
 	if data.Get("error").Exists() {
 		s.done = true
 		return dialect.Failure

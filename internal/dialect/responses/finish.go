@@ -1,8 +1,10 @@
 package responses
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/rawjson"
@@ -64,6 +66,7 @@ func (s *stream) Finish(tail []sse.Event, text string, calls []rawjson.Value) []
 				p.Drop(body, "output_text")
 			}))
 			w.event("response.completed", "response", s.response.Raw())
+		case s.forRuntime(data.Get("item")) || strings.HasPrefix(cmp.Or(kind(data), e.Name), "response.function_call"):
 		case !data.Get("output_index").Exists():
 			w.pass(e)
 		case i < 0 || i >= len(end.moved) || end.moved[i] < 0:

@@ -50,8 +50,10 @@ func says(text string) string {
 	return `{"id":"1","choices":[{"message":{"role":"assistant","content":"` + text + `"},"finish_reason":"stop"}]}`
 }
 
-func streamed(body string) string {
-	return string(sse.Join(chat.Dialect{}.Events(new(dialect.Request), rawjson.Lenient(body))))
+func streamed(body string) string { return streamedAs(chat.Dialect{}, body) }
+
+func streamedAs(d dialect.Dialect, body string) string {
+	return string(sse.Join(d.Events(new(dialect.Request), rawjson.Lenient(body))))
 }
 
 type rig struct {
@@ -87,7 +89,7 @@ func (r *rig) do(t *testing.T, body string, replies ...string) string {
 			resp := &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}}
 			if reply == blocked {
 				resp.StatusCode = http.StatusBadRequest
-			} else if strings.HasPrefix(reply, "data:") {
+			} else if strings.HasPrefix(reply, "data:") || strings.HasPrefix(reply, "event:") {
 				resp.Header.Set("Content-Type", "text/event-stream")
 			}
 			resp.Body = io.NopCloser(r.read(strings.NewReader(reply)))

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/guard"
@@ -46,7 +47,7 @@ func (x *exchange) judge(rep *reply.Reply) decision {
 // What the model and the user read about calls that upstream left unfinished.
 const (
 	unreadableRule = "unreadable_call"
-	cutCall        = "This call was cut off before its end, and did not run. Make it again, shorter if it was long."
+	cutCall        = "This call came incomplete, and did not run. Make it again, shorter if it was long."
 	cutCalls       = "My reply was cut off in the middle of a tool call, so that did not run."
 )
 
@@ -57,9 +58,6 @@ func (x *exchange) screen(rep *reply.Reply) (d decision, unread bool) {
 			audit.Event{Kind: audit.CallDenied, Rule: unreadableRule})
 		x.ledger.act(audit.ActionDenied)
 	}
-	cut := func(call transcript.Call) bool {
-		return call.Computed || !rawjson.Lenient(call.Arguments.String()).IsObject()
-	}
 	switch {
 	case rep.Lost != nil:
 		x.ledger.unguarded(rep.Lost.Reason, rep.Lost.Detail)
@@ -69,8 +67,7 @@ func (x *exchange) screen(rep *reply.Reply) (d decision, unread bool) {
 	case rep.Doubtful():
 		stop()
 		d.failure = rep.Unreadable()
-	case x.up.reader.Closed && rep.Ending == transcript.Unfinished && !rep.Strange && slices.ContainsFunc(rep.Calls, cut):
-		// A runtime would close the JSON, and "rm -rf /srv/cache" may have been cut after "/srv/".
+	case x.up.reader.Closed && hasCutCall(rep):
 		stop()
 		d.Refused, d.Otherwise = map[int]string{}, cutCalls
 		for i := range rep.Calls {
@@ -83,6 +80,18 @@ func (x *exchange) screen(rep *reply.Reply) (d decision, unread bool) {
 		return d, false
 	}
 	return d, true
+}
+
+// hasCutCall reports whether a call's arguments lack their end, or their start. A runtime
+// would make JSON of what is there, and "rm -rf /srv/cache" may have been cut after "/srv/".
+func hasCutCall(rep *reply.Reply) bool {
+	return slices.ContainsFunc(rep.Calls, func(call transcript.Call) bool {
+		arguments := strings.TrimSpace(call.Arguments.String())
+		if rep.Ending == transcript.Unfinished && !rep.Strange {
+			return call.Computed || !rawjson.Lenient(arguments).IsObject()
+		}
+		return !call.FreeText && strings.Index(arguments, "{") > 0 && !rawjson.Lenient(arguments).Exists()
+	})
 }
 
 // consult shows a reply to each guard in turn, and audits what they find. It is the only place that knows of
@@ -148,6 +157,13 @@ func (all *decision) add(by guard.Entry, d guard.Decision, in *guard.Reply) {
 	if len(d.Refused) > 0 {
 		maps.Copy(d.Refused, all.Refused)
 		all.Refused, all.Otherwise = d.Refused, reply.Paragraphs(all.Otherwise, d.Otherwise)
+	}
+	for i, referral := range d.Referred {
+		if all.Referred == nil {
+			all.Referred = map[int]guard.Referral{}
+		}
+		referral.Operator = referral.Operator || all.Referred[i].Operator
+		all.Referred[i] = referral
 	}
 	all.Question = reply.Paragraphs(all.Question, d.Question)
 	all.actions, all.Outcome = append(all.actions, d.Action), cmp.Or(all.Outcome, d.Outcome)

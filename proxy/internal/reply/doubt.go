@@ -16,8 +16,8 @@ import (
 // This file is for a Reader that is Closed. Runtimes parse more leniently than turnguard does, and not all
 // alike. So it looks for any bytes from which one of them might take a call that the guards have not been shown.
 
-// callWords are in every call, however badly it is written, unless its letters are escaped.
-var callWords = regexp.MustCompile(`(?i)call|tool|function|arguments|partial|input|\\u00`)
+// callWords are in every call, however badly it is written, or else it is escaped or in base64.
+var callWords = regexp.MustCompile(`(?i)call|tool|function|arguments|partial|input|"bytes"|\\u00`)
 
 // Doubtful reports whether r may hold a call other than those in r.Calls. It is false unless the Reader is Closed.
 func (r *Reply) Doubtful() bool {
