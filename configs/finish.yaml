@@ -16,9 +16,11 @@ finish:
     - "(?i)^(?:I'll|I will) .* (?:now|next|right away)\\W*$"
     # Without it, "I'll use tabs" only agrees to something, so the verb must be one of work.
     - "(?i)^(?:I'll|I will|I need to|I still need to|let's) (?:also |just |quickly |go ahead and )?\
-      (?:add|analy[sz]e|apply|begin|build|call|check|commit|continue|create|debug|delete|deploy|dig|edit|examine|explore|\
-      fetch|find|fix|generate|grep|implement|inspect|install|investigate|look|modify|open|patch|proceed|pull|push|query|\
-      re-?run|read|refactor|remove|rename|replace|retry|review|rewrite|run|scan|search|send|start|\
+      (?:add|analy[sz]e|apply|begin|build|call|check|commit|continue|create|debug|delete|deploy|dig|edit|examine|\
+      execute|explore|extract|fetch|find|fix|generate|grep|implement|initiali[sz]e|inspect|install|investigate|list|look|\
+      make (?:the|this|that|these|those) (?:\\w+ )?(?:change|edit|fix|modification|update)s?|merge|modify|move (?:the|it)|open|\
+      patch|proceed|pull|push|query|re-?run|read|rebuild|refactor|remove|rename|replace|restart|retry|revert|review|\
+      rewrite|run|save|scan|search|send|set up|start|\
       take a look|test|update|verify|write)\\b"
     - "(?i)^(?:now|I'm now|I am now) (?:add|apply|build|check|creat|fix|implement|read|runn|search|test|updat|writ)ing\\b"
     - "(?i)^(?:add|apply|build|check|continu|creat|fetch|fix|implement|look|proceed|read|runn|search|start|test|updat|writ)ing \
@@ -35,17 +37,26 @@ finish:
     - "(?i)(?:'ll|will|to|me|let's) (?:now |just |also )?(?:not|never|no longer|wait|await|pause|stop|end|be|keep|leave|hold|\
       stand|stay|remember|know|need|let|monitor|watch|remind|notify|get back|follow up|report back|check back|\
       hand|step|skip|assume|treat|avoid|consider|call it|wrap|close|sign)\\b"
-    - "(?i)\\b(?:with|to|from|ask|tell|give|guide|help|walk|transfer|connect|update) you\\b|\\byou(?:'|\\s+\\w)"
+    - "(?i)\\b(?:with|(?:back|up|over) to|from|ask|tell|give|guide|help|walk|transfer|connect|update) you\\b|\\byou(?:'|\\s+\\w)"
     - "如果|等|之后|以后|稍后|明天|知道|已经|的话"
     - "(?i)\\b(?:si|cuando|una vez|esperar|saber)\\b|если|когда|жду|подожд"
 
-  # An answer that asks something of the user near its end has stopped for a reason.
+  # An answer that asks something of the user near its end, or says that it waits for a job, has stopped for a reason.
   asks:
     - "[?？]"
     - "(?i)\\b(?:please|let me know|tell me|say the word|your (?:go-ahead|approval|confirmation|call)|if you|once you|\
       when you|waiting (?:for|on)|por favor)\\b|请|пожалуйста"
+    - "(?i)\\b(?:(?:is|are) (?:still )?(?:running|working) in the background|still running|(?:be|get) notified|\
+      (?:when|once|as) (?:it|they|each)(?: \\w+)? (?:complet|finish)|background (?:sub-?)?agent)"
 
-  # A user who asked for words, and no work, gets no nudge for an announcement.
+  # An empty reply may be the right answer to a prompt that matches.
+  silence:
+    - "(?i)\\b(?:(?:say|reply|respond|answer|return|output|print|write)(?: with)? nothing(?:[.,!]|$)|\
+      (?:say|reply|respond|answer|return|output|print|write)(?: with)? nothing (?:at all|if|when|unless)|\
+      (?:an? )(?:empty|blank) (?:string|reply|response|message|answer|output|line)|(?:stay|remain|keep) (?:silent|quiet)|\
+      (?:don't|do not|no need to) (?:reply|respond|answer|say anything)(?:[.,!]|$| (?:if|when|unless|at all)))"
+
+  # A user who asked for words, and no work, gets no nudge for an announcement or a printed call.
   words_only:
     - "(?i)\\b(?:(?:don't|do not) (?:\\w+ ){1,5}yet|(?:don't|do not) (?:do|change|edit|run|touch) anything|\
       (?:just|only) (?:tell|explain|plan|describe|say|reply|answer|acknowledge)|\

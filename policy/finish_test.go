@@ -25,7 +25,7 @@ func earlyStop(set *guard.Set, r *guard.Request, reply transcript.Reply) string 
 type stopAfter struct{ user, tool, result string }
 
 func (s stopAfter) request() *guard.Request {
-	t := &transcript.Transcript{Tools: []string{"bash", "read_file", "message"}}
+	t := &transcript.Transcript{Tools: []string{"bash", "read_file", "message", "save"}}
 	t.Turns = []transcript.Turn{{Role: transcript.User, Text: transcript.Plain(cmp.Or(s.user, "Fix the build."))}}
 	if s.tool != "" {
 		t.Turns = append(t.Turns,
@@ -53,7 +53,8 @@ func TestEarlyStops(t *testing.T) {
 			"Checking the logs...",
 			"**Now let me look at `main.go`.**", "I'm going to rewrite the parser.", "我现在就去修改。",
 			"Сейчас проверю логи.",
-			"Voy a revisar el pedido.", "I'll look up your order for you.",
+			"Voy a revisar el pedido.", "I'll look up your order for you.", "I'll save this as `a.py`.",
+			"Let's execute these steps.", "I'll make the necessary change.", "Now I will send it to you.",
 		},
 		"call_as_text": {
 			"<tool_call>\n{\"name\": \"bash\", \"arguments\": {}}\n</tool_call>", "<tool_call>bash<arg_key>command</arg_key>",
@@ -63,6 +64,10 @@ func TestEarlyStops(t *testing.T) {
 			`{"name": "bash", "parameters": {"command": "ls"}}`, "Action: bash\nAction Input: ls",
 			"Running it.\n```json\n{\"tool\": \"bash\", \"args\": {}}\n```", "<read_file>\n<path>a</path>\n</read_file>",
 			"```tool_code\nprint(default_api.bash(command='ls'))\n```", `[Tool call: bash({"command":"ls"})]`,
+			"```save a.py\nprint(1)\n```\nThat prints 1.", "<save path='a.py'>\nprint(1)\n</save>",
+			"{'name': 'bash', 'arguments': {'command': 'echo 'a}}", "I see.\n```\nbash\ngit status\n```",
+			"Here it is: {'type': 'function', 'function': {'name': 'bash', 'arguments': {}}}",
+			"<tool-use>\n<exec args=\"ls\">\n</exec>\n</tool-use>",
 		},
 		"": {
 			"The build passes.", "NO_REPLY", "Shall I fix it? I'll start with the import.", "Let me know if it fails again.",
@@ -71,6 +76,10 @@ func TestEarlyStops(t *testing.T) {
 			"The plan:\n1. Read the file.\n2. Now I'll fix it.", `I replied "Thanks. I'll look into it now."`,
 			"I will not run it.", "Running the tests takes a minute.", "Let me check: the total is 4. So it holds.",
 			"Qwen prints `<function=bash>` for a call.", "<function=launch>", "Use this:\n```\n<function=bash>\n```\nIt works.",
+			"It looks like this:\n<function=bash>\n</function>\n\nThe server parses it (as JSON).",
+			"<function=bash>\n</function>\n\n- the name comes first", "Run this:\n```bash\nmake\n```",
+			"Two agents are still running. Then I'll verify the result.", "I'll make sure of it.",
+			"Now I'll hand it over to you.",
 			`{"name": "Ann", "arguments": []}`, strings.Repeat("<tool_call>`", 100_000),
 		},
 	} {
@@ -87,8 +96,16 @@ func TestAStopWithAReasonIsLeftAlone(t *testing.T) {
 	assert.Empty(t, stopAfter{tool: "bash", result: "Command running in background with ID: b1"}.kind("I'll check it next."))
 	assert.Empty(t, stopAfter{user: "Don't change anything yet."}.kind("I'll fix the import."))
 	assert.Empty(t, stopAfter{user: "Show me an example call."}.kind(`{"name": "bash", "arguments": {}}`))
+	assert.Empty(t, stopAfter{tool: "agent", result: "It is working in the background."}.kind("I'll commit next."))
+	assert.Empty(t, stopAfter{user: "Only explain."}.kind("<function=bash>"))
+	assert.Empty(t, stopAfter{tool: "save", result: "Saved"}.kind("I wrote:\n```save a.py\nprint(1)\n```"))
+	assert.Empty(t, stopAfter{user: "List the typos. If there are none, say nothing."}.kind(""))
 
 	set := Default().Guards(nil, nil)
+	chat := stopAfter{}.request()
+	chat.Tools = nil
+	assert.Equal(t, "empty", earlyStop(set, chat, transcript.Reply{}))
+	assert.Empty(t, earlyStop(set, chat, transcript.Reply{Text: "I'll now fix the import."}))
 	assert.Empty(t, earlyStop(set, stopAfter{}.request(), transcript.Reply{Media: true}))
 	unaddressed := stopAfter{}.request()
 	unaddressed.Addressed = false

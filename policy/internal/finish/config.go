@@ -17,6 +17,7 @@ type Config struct {
 	Announcements []*regexp.Regexp `yaml:"announcements"`
 	Unless        []*regexp.Regexp `yaml:"unless"`
 	Asks          []*regexp.Regexp `yaml:"asks"`
+	Silence       []*regexp.Regexp `yaml:"silence"`
 	WordsOnly     []*regexp.Regexp `yaml:"words_only"`
 }
 

@@ -33,10 +33,9 @@ func (c *Config) Needs(r *guard.Request) guard.Need {
 	return guard.MayNudge
 }
 
-// applies leaves out a chat without tools, whose streams are not worth holding,
-// and a reply that only continues text that the runtime began.
+// applies leaves out a reply that only continues text that the runtime began.
 func (c *Config) applies(r *guard.Request) bool {
-	return c.Mode != guard.Off && r.MayNudge && len(r.Tools) > 0 && r.AfterModel() < len(r.Turns)
+	return c.Mode != guard.Off && r.MayNudge && r.AfterModel() < len(r.Turns)
 }
 
 // Judge implements guard.Judge.
@@ -49,7 +48,9 @@ func (c *Config) Judge(_ context.Context, r *guard.Request, reply *guard.Reply) 
 		return guard.Decision{}
 	}
 	event := audit.Event{Kind: audit.FinalNudge, Stop: string(kind)}
-	return guard.Decision{Nudge: &guard.Nudge{Text: nudges[kind], Resume: true, Event: event}}
+	// Some servers fail to parse a call only when they stream, and would print it again.
+	nudge := guard.Nudge{Text: nudges[kind], Resume: true, Unstreamed: kind == CallAsText, Event: event}
+	return guard.Decision{Nudge: &nudge}
 }
 
 func (c *Config) kindOf(r *guard.Request, reply *guard.Reply) Kind {
@@ -58,13 +59,26 @@ func (c *Config) kindOf(r *guard.Request, reply *guard.Reply) Kind {
 		if !reply.Media && !c.maySayNothing(r) {
 			return Empty
 		}
-	case r.Fixed():
-	case printsCall(r, text):
+	case r.Fixed() || len(r.Tools) == 0:
+	case printsCall(r, text) && !c.wantsWords(r):
 		return CallAsText
-	case c.announces(text) && !matchesAny(c.WordsOnly, lastSaid(r)) && !waitsForJob(r):
+	case c.announces(text) && !c.wantsWords(r) && !waitsForJob(r):
 		return Announced
 	}
 	return ""
+}
+
+func (c *Config) wantsWords(r *guard.Request) bool { return matchesAny(c.WordsOnly, lastSaid(r)) }
+
+// invitesSilence reports whether the user, or the prompt of a request with no tools, allows an empty answer.
+// An agent's long prompt speaks of silence for other occasions.
+func (c *Config) invitesSilence(r *guard.Request) bool {
+	for i := 0; len(r.Tools) == 0 && i < len(r.Turns) && r.Turns[i].Role == transcript.System; i++ {
+		if matchesAny(c.Silence, r.Turns[i].Text.String()) {
+			return true
+		}
+	}
+	return matchesAny(c.Silence, lastSaid(r))
 }
 
 // withoutThinking cuts the reasoning that some servers leave at the start of the text.
@@ -80,7 +94,7 @@ func withoutThinking(text string) string {
 
 // maySayNothing reports whether the user has been answered in another way, or is owed no answer.
 func (c *Config) maySayNothing(r *guard.Request) bool {
-	if !r.Addressed {
+	if !r.Addressed || c.invitesSilence(r) {
 		return true
 	}
 	last := r.AfterModel() - 1
@@ -108,7 +122,19 @@ func waitsForJob(r *guard.Request) bool {
 	for a := range r.Actions.Run() {
 		last = a
 	}
-	return last != nil && last.Outcome() == tools.Running
+	return last != nil && (last.Outcome() == tools.Running || launchedAgent(r))
+}
+
+var worksAlone = regexp.MustCompile(`(?i)\b(?:working|running) in the background|you will be notified`)
+
+// launchedAgent reports whether the newest results say that work goes on, which for a subagent is no job's outcome.
+func launchedAgent(r *guard.Request) bool {
+	for result := range r.Results(r.AfterModel()) {
+		if text := result.Content.Raw(); worksAlone.MatchString(text[:min(len(text), ending)]) {
+			return true
+		}
+	}
+	return false
 }
 
 // lastSaid returns the end of the user's last message.

@@ -11,6 +11,9 @@ import (
 // markupBytes is how much of an answer's end is searched. A printed call may hold a whole file.
 const markupBytes = 64 << 10
 
+// mostCalls is how many matches of one form are looked at.
+const mostCalls = 16
+
 // name is a tool's name in markup, without the namespace that some models put first.
 const name = `(?:functions\.|default_api[.:])?([\w.:-]+)`
 
@@ -39,23 +42,40 @@ var (
 	}
 	// endings are calls in plainer notation. They count only as the last thing in an answer.
 	endings = []form{
-		newForm("{", `(?s)(?:\A|\n)\[?\s*\{\s*(?:"\w+":\s*(?:"[\w-]*",|\{)\s*){0,3}`+
-			`"(?:name|tool|tool_name|action)":\s*"`+name+
-			`",\s*"(?:arguments|args|parameters|params|input|action_input)":.*[}\]]\z`),
+		newForm("{", `(?s)(?:\A|\n|[:.] )\[?\s*\{\s*(?:["']\w+["']:\s*(?:["'][\w-]*["'],|\{)\s*){0,3}`+
+			`["'](?:name|tool|tool_name|action)["']:\s*["']`+name+
+			`["'],\s*["'](?:arguments|args|parameters|params|input|action_input)["']:.*[}\]]\z`),
 		newForm("(", `(?:\A|\n)(?:print\()?`+name+`\((?:\{|\w+=)[^\n]*\)\z`),
 		newForm("</", `(?s)(?:\A|\n)<([\w-]+)>\s*<\w+>.*</[\w-]+>\z`),
+		newForm("</", `(?s)(?:\A|\n)<([\w-]+) \w+=["'].*</[\w-]+>\z`),
 	}
+	// wrapped ends a call whatever it names, since a model that prints one may have the name wrong too.
+	wrapped = regexp.MustCompile(`(?s)(?:\A|\n)<tool[-_]use>.*</tool[-_]use>\z`)
+	// sentence is how prose ends, and markup does not.
+	sentence = regexp.MustCompile(`(?:[\pL\pN)"”*][.!?]|[。！？])[)"”*]*\z|[>}\]]\s*\n\n[^<>{}\[\]|]+\z`)
+
+	// namedFence opens a code block with a word, and maybe an argument: "```save notes.txt".
+	namedFence = regexp.MustCompile("(?m)^```([\\w-]+)( +\\S)?")
+	// headedFence ends an answer with a code block whose first line is a word alone.
+	headedFence = newForm("```\n", "(?:\\A|\n)```\n([\\w-]+)\n[^`]+```\\z")
+	// language matches the names that a tool and a code block may share by chance.
+	language = regexp.MustCompile(`(?i)^(?:(?:ba|z|fi)?sh|(?:power)?shell|cmd|terminal|console|i?python|py|node|` +
+		`(?:java|type)script|js|ts|r|go|ruby|sql\w*|graphql|cypher|https?|curl|git|docker|make|diff|jq|regex|math|` +
+		`latex|mermaid|chart|html|svg|json|yaml|markdown|text|code|output|log)$`)
 
 	code      = regexp.MustCompile("(?s)```.*?(?:```|\\z)|`[^`\n]*`")
 	lastFence = regexp.MustCompile("(?s)(?:\\A|\n)```(?:json|xml|tool_\\w+)\n([^`]*)```\\z")
 	// aboutCalls is a user who wants to see a call, not to have it made.
 	aboutCalls = regexp.MustCompile(`(?i)\b(?:example|sample|syntax|format|template|looks? like|markup|json|xml|` +
-		`payload|(?:tool|function)[ _-]call)`)
+		`payload|(?:tool|function)[ _-]call|how (?:do|does|would|can|to)\b)`)
 )
 
 // printsCall reports whether the answer holds a call to a tool on offer, written as text.
 func printsCall(r *guard.Request, answer string) bool {
 	answer = answer[max(0, len(answer)-markupBytes):]
+	if fencesCall(r, answer) || strings.HasSuffix(answer, "```") && namesTool(r, []form{headedFence}, answer) {
+		return !aboutCalls.MatchString(lastSaid(r))
+	}
 	hinted := func(f form) bool { return strings.Contains(answer, f.clue) }
 	if !strings.ContainsAny(answer[len(answer)-1:], "}])>`") && !slices.ContainsFunc(templates, hinted) {
 		return false
@@ -68,16 +88,39 @@ func printsCall(r *guard.Request, answer string) bool {
 		}
 	}
 	if namesTool(r, templates, prose) {
-		return true
+		return !sentence.MatchString(tail(prose, ending)) // a model that explains markup goes on after it
 	}
 	mayEndInCall := strings.ContainsAny(prose[len(prose)-1:], "}])>")
-	endsInCall := mayEndInCall && namesTool(r, endings, prose) ||
+	endsInCall := mayEndInCall && (namesTool(r, endings, prose) || wrapped.MatchString(prose)) ||
 		namesTool(r, endings, shown) || namesTool(r, templates, shown)
 	return endsInCall && !aboutCalls.MatchString(lastSaid(r))
 }
 
+// fencesCall reports whether the answer has a code block that is named after a tool, as some prompts teach a call.
+// After a real call to that tool, such a block only shows what was done.
+func fencesCall(r *guard.Request, answer string) bool {
+	if !strings.Contains(answer, "```") {
+		return false
+	}
+	for _, match := range namedFence.FindAllStringSubmatch(answer, mostCalls) {
+		tool, hasArgument := match[1], match[2] != ""
+		if r.Offers(tool) && !language.MatchString(tool) && (hasArgument || strings.Contains(tool, "_")) && !used(r, tool) {
+			return true
+		}
+	}
+	return false
+}
+
+func used(r *guard.Request, tool string) bool {
+	for result := range r.Results(0) {
+		if result.Tool == tool {
+			return true
+		}
+	}
+	return false
+}
+
 func namesTool(r *guard.Request, forms []form, text string) bool {
-	const mostCalls = 16
 	for _, f := range forms {
 		if !strings.Contains(text, f.clue) {
 			continue
