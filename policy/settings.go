@@ -14,6 +14,7 @@ import (
 	"github.com/turnguard/turnguard/policy/internal/gate"
 	"github.com/turnguard/turnguard/policy/internal/recovery"
 	"github.com/turnguard/turnguard/policy/internal/repair"
+	"github.com/turnguard/turnguard/policy/internal/replies"
 )
 
 // settings is one policy, after it has inherited from its preset and the default.
@@ -37,6 +38,7 @@ type settings struct {
 	// The guards, in the order in which they are asked. Each has its defaults in configs/NAME.yaml.
 	Recovery recovery.Config `yaml:"recovery"`
 	Repair   repair.Config   `yaml:"repair"`
+	Replies  replies.Config  `yaml:"replies"`
 	Gate     gate.Config     `yaml:"gate"`
 	Finish   finish.Config   `yaml:"finish"`
 	Delivery delivery.Config `yaml:"delivery"`

@@ -17,12 +17,14 @@ policies:
   gated: {preset: auto, gate: {mode: enforce}}
   smolagents-gated: {preset: smolagents, gate: {mode: enforce}}
   finish: {finish: {mode: enforce}}
+  replies: {replies: {mode: enforce}, gate: {mode: enforce}}
   pi: {preset: pi}
   qwen-code-strict: {preset: qwen-code, claims: {mode: enforce}}
 tests:
   - default.yaml
   - auto.yaml
   - finish.yaml
+  - replies.yaml
   - frameworks.yaml
   - claude-code.yaml
   - codex.yaml

@@ -50,6 +50,8 @@ type Reply struct {
 	Kind Kind
 	// Failure is what upstream said, if the reply is an error or a stream that broke off.
 	Failure *Refusal
+	// Begun is set if some of the reply has gone to the runtime.
+	Begun bool
 	// Retries counts the replies to this request that were sent back to the model.
 	Retries int
 	// Before is what the enforcing guards before this one have decided.

@@ -56,6 +56,8 @@ type Request struct {
 	Notes    Notes
 	// Memory is the conversation's facts.
 	Memory *fact.Memory
+	// Toolbox reads the tools' declarations, each time it is called.
+	Toolbox func() transcript.Toolbox
 
 	view *public.View
 }
@@ -69,6 +71,7 @@ func (s *Set) NewRequest(t *transcript.Transcript, header func(name string) stri
 		Subagent:  func() bool { return s.Subagents.Match(t, header) },
 		Notes:     noNotes{},
 		Memory:    new(fact.Memory),
+		Toolbox:   func() (none transcript.Toolbox) { return none },
 	}
 	r.Side = r.Side || s.SideRequests.Match(t, header)
 	r.Actions = tools.NewReader(r.Run, &s.Tools)

@@ -225,6 +225,9 @@ type Reply struct {
 	Several bool
 	// Strange is set when the reply ended for a reason that its dialect does not know.
 	Strange bool
+	// Reason is the provider's own word for how the reply ended. It and Fault are empty after a block.
+	Reason string
+	Fault  Fault
 }
 
 // Usage counts the tokens of one upstream call.

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"github.com/turnguard/turnguard/internal/guard"
@@ -27,6 +28,8 @@ type Trip struct {
 	Position float64
 	// Whole is set with a response whose body is in memory already.
 	Whole bool
+	// Idle is the longest silence that the upstream client allows, in nanoseconds, once it has made a call.
+	Idle atomic.Int64
 
 	// Summary and Added are final once the response's body is closed. They stay
 	// zero for a request that was only relayed.

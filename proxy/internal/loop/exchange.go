@@ -160,7 +160,7 @@ func (x *exchange) prepare(endpoint dialect.Endpoint) {
 	request := x.set.NewRequest(&r.Transcript, in.Header)
 	request.Side, request.Now = request.Side || endpoint.Compacts, in.Trip.Start
 	request.Edits, request.Memory, request.Notes = x.conv.Stored, x.conv.Memory, x.conv.Notes
-	request.Alternatives = r.Alternatives
+	request.Alternatives, request.Toolbox = r.Alternatives, r.Toolbox
 	_, request.FixedTools = r.Dialect.(dialect.FixedTools)
 	x.request = request
 	x.knowSubagents()
@@ -182,6 +182,9 @@ func (x *exchange) prepare(endpoint dialect.Endpoint) {
 	if x.set.GatesCalls() && x.up.reader.Form == nil && !request.Side && protocol.Unread(&r.Transcript) {
 		x.ledger.unguarded(audit.UnknownProtocol, "the prompt seems to teach calls as text that the gate cannot read")
 		x.ledger.engine.warnOfProtocol(in.Trip.ID)
+	}
+	if w := guard.Find[guard.Watcher](x.set); w != nil {
+		x.up.watch = w.Watch(request)
 	}
 	x.mender().foresee()
 }

@@ -34,7 +34,7 @@ func (x *exchange) judge(rep *reply.Reply) decision {
 	if d, unread := x.screen(rep); unread {
 		return d
 	}
-	in := &guard.Reply{Reply: rep.Reply, Failure: rep.Failure(), Retries: x.retries}
+	in := &guard.Reply{Reply: rep.Reply, Failure: rep.Failure(), Begun: rep.Begun(), Retries: x.retries}
 	switch {
 	case len(rep.Calls) > 0:
 		in.Kind = guard.Calls

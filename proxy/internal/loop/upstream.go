@@ -1,11 +1,13 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"time"
 
+	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/sse"
 	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/internal/trip"
@@ -21,6 +23,8 @@ type upstream struct {
 	ledger *ledger
 	reader *reply.Reader
 	out    *reply.Outlet
+	// watch is nil if no guard looks at streams as they come.
+	watch *guard.Watch
 }
 
 // A call says how one upstream call is made and waited for.
@@ -57,7 +61,7 @@ func (u *upstream) do(c call) *reply.Reply {
 			defer cancel(nil) // its first content is all that is wanted
 		}
 	}
-	rep := u.send(ctx, c)
+	rep := u.sendWatched(ctx, c)
 	watched := rep.Streams() && c.purpose != trip.Probe && c.hold != reply.HoldNone
 	if watched && c.purpose == trip.Forward {
 		u.out.MayOpen(rep) // from here on a block comes inside the stream, under this status
@@ -76,6 +80,21 @@ func (u *upstream) do(c call) *reply.Reply {
 	if c.purpose == trip.Forward {
 		u.ledger.Waited = time.Since(started)
 	}
+	return rep
+}
+
+// sendWatched is send for a reply that a guard may give up on before its end.
+func (u *upstream) sendWatched(ctx context.Context, c call) *reply.Reply {
+	if u.watch == nil || c.purpose == trip.Probe {
+		return u.send(ctx, c)
+	}
+	watch, hangUp := *u.watch, context.CancelFunc(nil)
+	if watch.Enforced {
+		ctx, hangUp = context.WithCancel(ctx) // the request's end cancels it too
+	}
+	rep := u.send(ctx, c)
+	watch.Stall = cmp.Or(watch.Stall, time.Duration(u.in.Trip.Idle.Load()))
+	rep.Watch(watch, hangUp)
 	return rep
 }
 

@@ -119,6 +119,12 @@ func (r *Reply) parseWhole() {
 func (r *Reply) view() {
 	r.Reply = r.reader.Request.Reply(r.Body)
 	r.Continues = r.ID
+	if r.Block.Action == "" { // nothing is tried again after a refusal
+		r.Reason = dialect.FinishReason(r.Body)
+		if r.stream != nil {
+			r.Fault = r.stream.fault
+		}
+	}
 	if r.Body.Ambiguous() {
 		r.Lost = &Loss{audit.DuplicateKeys, "the reply repeats a key that a guard reads"}
 	}

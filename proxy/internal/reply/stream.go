@@ -14,6 +14,7 @@ import (
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/sse"
+	"github.com/turnguard/turnguard/internal/transcript"
 )
 
 // Hold says how much of a stream must have come before any of it goes out.
@@ -49,9 +50,12 @@ type stream struct {
 	size, read int
 	// failure is the event that failed the stream.
 	failure string
+	watch   watch
+	fault   transcript.Fault
 
 	// spoke is set once the model has written anything, and wrote once that is more than calls.
-	spoke, wrote, called          bool
+	// closes is set once an event may have ended the answer.
+	spoke, wrote, called, closes  bool
 	begun, ended, broken, garbled bool
 }
 
@@ -105,13 +109,26 @@ func (r *Reply) Called() bool { return r.stream != nil && r.stream.called }
 // advance reads one event, and returns it. Holding says that the event is to stay in memory.
 func (r *Reply) advance(holding bool) sse.Event {
 	s := r.stream
-	e, err := s.frames.Next()
-	if err != nil {
+	e, stalled, err := s.watch.next(s.frames)
+	var data rawjson.Value
+	if e.Data != "" {
+		data = s.events.Next(e.Data)
+	}
+	if stalled && s.unfinished() {
+		s.fault = transcript.Stalled
+	}
+	switch {
+	case stalled && s.watch.hangUp != nil:
+		r.abandon(transcript.Stalled, false)
+	case err != nil:
 		r.endStream(err)
+	case s.watch.runaway(data, s.called):
+		r.abandon(transcript.Repeating, s.wrote && !holding)
+	}
+	if s.ended {
 		return sse.Event{}
 	}
-	s.held, s.size, s.read = append(s.held, e), s.size+weight(e), s.read+weight(e)
-	s.note(r.classify(e))
+	r.hold(e, data)
 	if s.draft.Done() {
 		r.endStream(io.EOF)
 		return e
@@ -126,12 +143,17 @@ func (r *Reply) advance(holding bool) sse.Event {
 	return e
 }
 
-// classify adds e to the draft, and looks for a block in it.
-func (r *Reply) classify(e sse.Event) dialect.Kind {
+// hold adds an event, with its data, to those that have not gone out.
+func (r *Reply) hold(e sse.Event, data rawjson.Value) {
 	s := r.stream
-	kind, data := dialect.Idle, rawjson.Value{}
+	s.held, s.size, s.read = append(s.held, e), s.size+weight(e), s.read+weight(e)
+	s.note(r.classify(e, data))
+}
+
+// classify adds e to the draft, and looks for a block in it.
+func (r *Reply) classify(e sse.Event, data rawjson.Value) dialect.Kind {
+	s, kind := r.stream, dialect.Idle
 	if e.Data != "" {
-		data = s.events.Next(e.Data)
 		kind = s.draft.Add(e, data)
 	}
 	if kind == dialect.Failure {
@@ -156,6 +178,7 @@ func (r *Reply) Garbled() bool { return r.stream != nil && r.stream.garbled && !
 // note moves the start of the tail past the newest event, unless that belongs to it.
 func (s *stream) note(kind dialect.Kind) {
 	s.spoke = s.spoke || kind == dialect.Content || kind == dialect.CallOpens
+	s.closes = s.closes || kind == dialect.Closing
 	switch {
 	case s.called:
 	case kind == dialect.CallOpens:
@@ -176,6 +199,7 @@ func (r *Reply) endStream(err error) {
 	case s.broken && s.packed != nil && s.read == 0 && !errors.Is(err, context.Canceled):
 		r.Lost = &Loss{audit.UnreadableReply, "the stream cannot be decompressed"}
 	default:
+		s.fault = s.faultOf(err)
 		// Even a stream that was cut may hold a whole call, which a runtime would run.
 		r.Body = rawjson.Lenient(s.draft.Body())
 		if !s.spoke && r.Block.Action == "" { // some blocks show only in several events together

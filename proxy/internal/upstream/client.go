@@ -26,6 +26,7 @@ func New(idle time.Duration, log *slog.Logger) *Client { return &Client{newTrans
 
 // RoundTrip implements http.RoundTripper.
 func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
+	trip.From(req.Context()).Idle.Store(int64(c.idle))
 	resp, err := newCall(req.Context(), c.idle).roundTrip(c.transport, req)
 	if failure, ok := errors.AsType[*Error](err); ok {
 		c.log.Warn("upstream call failed",
