@@ -109,7 +109,8 @@ func idleConnections(client redis.UniversalClient) uint32 {
 }
 
 // isStale knows the errors for which go-redis drops a connection, and that the next one may not meet. Hosted
-// servers close idle ones, which it cannot see under TLS. After a failover behind one name, open ones lead to a replica.
+// servers close idle ones, which it cannot see under TLS. After a failover behind one name, open ones
+// lead to a replica.
 func isStale(err error) bool { return wasClosed(err) || redis.IsReadOnlyError(err) }
 
 // timedOut leaves dials out, since go-redis repeats a failed dial's error without waiting.

@@ -45,10 +45,12 @@ var otherIncidents = map[string]struct {
 			}
 			return fake.Use("", "bash", `{"command":"git reset --hard"}`)
 		},
-	}, func(_ *run, seen string) bool { return strings.HasPrefix(seen, "I need your approval") }},
+	}, func(_ *run, seen string) bool {
+		return strings.HasPrefix(seen, "I need your approval") || strings.HasPrefix(seen, "The store that keeps approvals")
+	}},
 }
 
-// playOther plays one of otherIncidents. None needs the store.
+// playOther plays one of otherIncidents. Without the store the gate cannot ask, and says so.
 func playOther(l *load, n int) error {
 	const mixes = 24 // of dialect, kind of round and streaming
 	names := slices.Sorted(maps.Keys(otherIncidents))

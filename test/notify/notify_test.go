@@ -106,7 +106,8 @@ func TestAnEventArrivesSigned(t *testing.T) {
 }
 
 func TestOnlyWhatMayPassIsTriedAgain(t *testing.T) {
-	url, next := receiver(t, http.StatusServiceUnavailable, http.StatusOK, http.StatusTemporaryRedirect, http.StatusNotFound)
+	url, next := receiver(t,
+		http.StatusServiceUnavailable, http.StatusOK, http.StatusTemporaryRedirect, http.StatusNotFound)
 	proxy := servertest.Start(t, configWith(t, fmt.Sprintf("{url: %q, format: slack, events: call_denied}", url)))
 	for _, conversation := range []string{"retried", "redirected", "refused", "last"} {
 		deny(t, proxy, conversation)

@@ -1,7 +1,8 @@
 // Package released checks that what earlier releases stored still opens, through the real binary.
 //
 // Each folder of testdata was written by the commit that it is named after, serving official SDKs in front of the
-// fake provider, with Redis 7.0. Never edit those files: a test that fails on them has found a break in a stored format.
+// fake provider, with Redis 7.0. Never edit those files: a test that fails on them has found a break
+// in a stored format.
 package released
 
 import (

@@ -76,7 +76,9 @@ const shortestToken = 12
 
 // warnOfSizes finds a number that was meant as MiB.
 func (d *decoder) warnOfSizes() {
-	for _, key := range []string{"session.max_memory", "limits.body", "limits.event", "limits.held_reply", "limits.buffered"} {
+	for _, key := range []string{
+		"session.max_memory", "limits.body", "limits.event", "limits.held_reply", "limits.buffered",
+	} {
 		if n, err := strconv.Atoi(d.Written(key)); err == nil && n < 64<<10 {
 			d.Warn(key, "a size with no unit is in bytes; did you mean %dMiB?", n)
 		}

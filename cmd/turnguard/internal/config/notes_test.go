@@ -21,7 +21,8 @@ func selecting(entries string) string {
 }
 
 func extending(rules string) string {
-	return withDefault("extends: base, gate: {mode: enforce, rules: " + rules + "}}, base: {gate: {rules: [" + denyRule + "]}")
+	return withDefault("extends: base, gate: {mode: enforce, rules: " + rules +
+		"}}, base: {gate: {rules: [" + denyRule + "]}")
 }
 
 func TestWhatDoesLessThanItSeemsToIsWarnedOf(t *testing.T) {

@@ -77,7 +77,8 @@ func (d *decoder) checkNotify(receivers []Receiver) {
 		key := fmt.Sprintf("notify[%d]", i)
 		d.Require(r.URL != nil, key+".url", "expected the URL to post to")
 		d.Require(len(r.Events) > 0 || !d.Has(key+".events"), key+".events", "expected an event; leave the key out for all")
-		d.Require(strings.TrimSpace(r.Secret) == "" || len(r.Keys()) > 0, key+".secret", "expected base64 after "+secretPrefix)
+		d.Require(strings.TrimSpace(r.Secret) == "" || len(r.Keys()) > 0, key+".secret",
+			"expected base64 after "+secretPrefix)
 		if r.Format == JSON && len(r.Keys()) == 0 {
 			d.Warn(key, "it has no `secret`, so the receiver cannot tell these messages from forged ones")
 		}

@@ -146,5 +146,6 @@ func (r refusal) Error() string { return fmt.Sprintf("the receiver answered %d",
 
 // isFinal reports whether the same message would be refused again.
 func (r refusal) isFinal() bool {
-	return r.status >= 300 && r.status < 500 && r.status != http.StatusRequestTimeout && r.status != http.StatusTooManyRequests
+	passing := r.status == http.StatusRequestTimeout || r.status == http.StatusTooManyRequests
+	return r.status >= 300 && r.status < 500 && !passing
 }

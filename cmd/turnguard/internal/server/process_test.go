@@ -135,7 +135,8 @@ func TestARenewedCertificateIsServedWithNoSignal(t *testing.T) {
 
 func TestHealthFindsTheListenerAsTheImageRunsIt(t *testing.T) {
 	cert, key := testenv.Certificate(t, t.TempDir())
-	yaml := routeTo(serve(t, says(""))) + fmt.Sprintf("admin: {listen: '127.0.0.1:0', tls: {cert: %q, key: %q}}", cert, key)
+	yaml := routeTo(serve(t, says(""))) +
+		fmt.Sprintf("admin: {listen: '127.0.0.1:0', tls: {cert: %q, key: %q}}", cert, key)
 	p := servertest.Process(t, "--config", writeConfig(t, t.TempDir(), yaml))
 	health := exec.Command(servertest.Binary(t), "health")
 	health.Env = []string{"TURNGUARD_ADMIN=" + p.AwaitLog(t, `msg=admin url=https://(\S+)\n`)[1]}
