@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	patience = time.Minute
+	patience = 30 * time.Second
 	tick     = 50 * time.Millisecond
 )
 
@@ -25,7 +25,20 @@ type browser struct {
 	ctx context.Context
 }
 
-func newBrowser(t *testing.T) browser {
+// chromium is shared, since starting it takes longer than most tests.
+var chromium struct {
+	ctx  context.Context
+	stop func()
+}
+
+func TestMain(m *testing.M) {
+	m.Run()
+	if chromium.stop != nil {
+		chromium.stop()
+	}
+}
+
+func startChromium(t *testing.T) {
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.WSURLReadTimeout(2 * time.Minute),
 	}
@@ -36,13 +49,30 @@ func newBrowser(t *testing.T) browser {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
+	ctx, stopProcess := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, stopBrowser := chromedp.NewContext(ctx)
+	chromium.ctx, chromium.stop = ctx, func() { stopBrowser(); stopProcess() }
+	require.NoError(t, chromedp.Do(ctx))
+}
+
+// newBrowser opens a tab, the size of a laptop's screen.
+func newBrowser(t *testing.T) browser {
+	if chromium.ctx == nil {
+		startChromium(t)
+	}
+	ctx, cancel := context.WithTimeout(chromium.ctx, 10*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
-	return browser{t, ctx}
+	b := browser{t, ctx}
+	b.do(chromedp.EmulateViewport(1360, 900))
+	return b
+}
+
+// refresh does not wait for the page's own timer.
+func (b browser) refresh() {
+	b.t.Helper()
+	evaluate[bool](b, `dispatchEvent(new Event("hashchange"))`)
 }
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -64,9 +94,11 @@ func (b browser) texts(selector string) []string {
 		"[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.textContent)", selector)
 }
 
-func wait(done func() bool) {
-	for deadline := time.Now().Add(patience); !done() && time.Now().Before(deadline); {
-		time.Sleep(tick)
+func (b browser) wait(done func() bool) {
+	for deadline, ticks := time.Now().Add(patience), 1; !done() && time.Now().Before(deadline); ticks++ {
+		if time.Sleep(tick); ticks%20 == 0 {
+			b.refresh()
+		}
 	}
 }
 
@@ -74,14 +106,14 @@ func wait(done func() bool) {
 func (b browser) see(selector, want string) {
 	b.t.Helper()
 	shown := func() string { return strings.Join(b.texts(selector), "|") }
-	wait(func() bool { return strings.Contains(shown(), want) })
+	b.wait(func() bool { return strings.Contains(shown(), want) })
 	require.Contains(b.t, shown(), want)
 }
 
 // count waits until selector matches n elements on screen.
 func (b browser) count(selector string, n int) {
 	b.t.Helper()
-	wait(func() bool { return len(b.texts(selector)) == n })
+	b.wait(func() bool { return len(b.texts(selector)) == n })
 	require.Len(b.t, b.texts(selector), n, selector)
 }
 

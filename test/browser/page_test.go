@@ -37,8 +37,8 @@ series:
 
 func TestTriage(t *testing.T) {
 	b, s := newBrowser(t), newSite(t, "")
-	b.do(chromedp.EmulateViewport(1360, 900), chromedp.Navigate(s.admin))
-	b.see("#findings", "No guard has acted yet")
+	b.do(chromedp.Navigate(s.admin))
+	b.see("#findings", "No finding is on record")
 	for _, guard := range guards {
 		s.play("support", guard, "live-"+guard)
 		s.play("trial", guard, "trial-"+guard)
@@ -48,23 +48,24 @@ func TestTriage(t *testing.T) {
 	}
 
 	// The page refreshes itself, and agrees with the metrics.
-	b.see(".card.gate .total", "1 enforced|31 shadow")
+	b.do(chromedp.WaitVisible(chromedp.CSS(".finding")))
+	b.see(".card.by-gate .total", "1 enforced|31 shadow")
 	for row, policy := range []string{"support", "trial"} {
 		cells, label := fmt.Sprintf("#policies tbody tr:nth-child(%d) ", row+1), `policy="`+policy+`"`
 		b.see(cells+"[data-label=requests]", strconv.Itoa(s.metric("requests_total", label)))
 		for _, guard := range guards {
 			n := s.metric("interventions_total", label, `guard="`+guard+`"`)
 			require.Positive(t, n, "%s under %s", guard, policy)
-			assert.Equal(t, []string{strconv.Itoa(n)}, b.texts(cells+"."+guard+" .count"), guard)
+			assert.Equal(t, []string{strconv.Itoa(n)}, b.texts(cells+".by-"+guard+" .count"), guard)
 		}
 	}
 	assert.NotContains(t, b.texts("#policies .name"), "default", "no route leads to it")
 
 	// Filters and the page survive a reload.
-	b.click(".card.gate")
+	b.click(".card.by-gate")
 	b.filter("policy", "trial")
 	b.see("#paging", "1–25")
-	b.count(".finding .tags:not(.gate)", 0)
+	b.count(".finding .tags:not(.by-gate)", 0)
 	b.click("#paging a:last-child")
 	b.see("#paging", "26–31")
 	b.do(chromedp.Reload())
@@ -101,7 +102,7 @@ func TestTriage(t *testing.T) {
 func TestADownloadedTestRuns(t *testing.T) {
 	b, s := newBrowser(t), newSite(t, "")
 	s.play("trial", "claims", "c1")
-	b.do(chromedp.EmulateViewport(1360, 900), chromedp.Navigate(s.admin))
+	b.do(chromedp.Navigate(s.admin))
 	b.count(".finding", 1)
 	check := func() (string, error) {
 		file := filepath.Join(t.TempDir(), "test.yaml")
@@ -135,7 +136,7 @@ func (id *lastID) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func TestConversations(t *testing.T) {
 	b, s := newBrowser(t), newSite(t, "admin: {token: old, read_token: reader}")
-	b.do(chromedp.EmulateViewport(1360, 900), chromedp.Navigate(s.page("old")))
+	b.do(chromedp.Navigate(s.page("old")))
 
 	// The id of a clean request leads to its conversation, which follows the traffic, newest first.
 	var id lastID
@@ -144,7 +145,7 @@ func TestConversations(t *testing.T) {
 	_, err := a.Step(t.Context())
 	require.NoError(t, err)
 	b.search(string(id))
-	b.see("#timeline", "Nor on any other request of conversation <b>&id=#")
+	b.see("#timeline", "Nor for any other request of conversation <b>&id=#")
 	_, err = a.Step(t.Context())
 	require.NoError(t, err)
 	b.see(".unsent blockquote", markup)
@@ -173,7 +174,7 @@ func TestModesStayTrueWithRedisDown(t *testing.T) {
 	redis := redistest.Start(t)
 	b, s := newBrowser(t), newSite(t, "", "--redis", redis.URL, "--shadow")
 	s.play("support", "delivery", "c1")
-	b.do(chromedp.EmulateViewport(1360, 900), chromedp.Navigate(s.admin))
+	b.do(chromedp.Navigate(s.admin))
 	b.see("#warnings", "Started with --shadow")
 	b.count(".finding", 1)
 	b.count(".mode.enforce", 0)
@@ -200,7 +201,7 @@ func TestOnAPhone(t *testing.T) {
 	b.see("#findings", "launch.mp4")
 	fits()
 
-	b.click(".finding:has(.delivery) .open")
+	b.click(".finding:has(.by-delivery) .open")
 	b.see("#timeline", "The model delivered")
 	fits()
 	for _, part := range []string{".asked", "#close a"} {

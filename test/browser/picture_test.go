@@ -47,7 +47,7 @@ func TestPicture(t *testing.T) {
 	b.see(".finding:first-child", "ticket-4814")
 	b.click(".finding:first-child .right")
 	b.count("[aria-pressed=true]", 1)
-	b.click(".finding:has(.delivery) .open")
+	b.click(".finding:has(.by-delivery) .open")
 	b.see("#timeline", "The model delivered")
 	require.NotEmpty(t, b.texts(".card rect"))
 	evaluate[bool](b, "scrollTo(0, 0), true")

@@ -1,6 +1,7 @@
 package browser_test
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -10,11 +11,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/player"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/servertest"
 	"github.com/turnguard/turnguard/internal/fake"
 )
@@ -69,21 +74,104 @@ type site struct {
 	t *testing.T
 	*servertest.Running
 	admin, file, routes string
+	// rules are the gate's.
+	rules string
+	// provider answers on the route called custom.
+	provider atomic.Pointer[func(request string) (status int, body string)]
 }
+
+const usualRules = "[{tool: issue_refund, when: {amount: {over: 100}}, action: ask}, {tool: edit_flie, action: deny}]"
 
 func newSite(t *testing.T, settings string, flags ...string) *site {
 	s := &site{t: t, file: filepath.Join(t.TempDir(), "turnguard.yaml"), routes: "routes:\n"}
+	s.rules = usualRules
+	providers := map[string]http.Handler{"custom": http.HandlerFunc(s.provide)}
 	for name, incident := range incidents {
-		upstream := httptest.NewServer(incident.Provider())
+		providers[name] = incident.Provider()
+	}
+	for name, provider := range providers {
+		upstream := httptest.NewServer(provider)
 		t.Cleanup(upstream.Close)
 		for _, policy := range []string{"support", "trial"} {
 			s.routes += fmt.Sprintf("  - {prefix: /%s/%s, upstream: %q, policy: %[1]s}\n", policy, name, upstream.URL)
 		}
 	}
 	s.write(settings)
-	s.Running = servertest.Process(t, append(flags, "--config", s.file, "--admin", "127.0.0.1:0")...)
-	s.admin = s.AwaitLog(t, `msg=admin url=(\S+)`)[1]
+	s.start(flags...)
 	return s
+}
+
+func (s *site) start(flags ...string) {
+	s.Running = servertest.Process(s.t, append(flags, "--config", s.file, "--admin", "127.0.0.1:0")...)
+	s.admin = s.AwaitLog(s.t, `msg=admin url=(\S+)`)[1]
+}
+
+func (s *site) provide(w http.ResponseWriter, r *http.Request) {
+	request, _ := io.ReadAll(r.Body)
+	status, body := (*s.provider.Load())(string(request))
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, body)
+}
+
+// setRules changes the gate's rules, and waits until they apply.
+func (s *site) setRules(rules string) {
+	s.t.Helper()
+	hash := func() string {
+		return gjson.Get(s.fetch(http.MethodGet, s.admin+"/api/v1/overview", ""), "config_hash").Str
+	}
+	old := hash()
+	s.rules = rules
+	s.reload("")
+	for deadline := time.Now().Add(patience); hash() == old; time.Sleep(tick) {
+		require.True(s.t, time.Now().Before(deadline), s.Log())
+	}
+}
+
+var chat = player.Dialect("chat").Wire()
+
+// response is what the runtime got.
+type response struct {
+	id     string
+	status int
+	player.Turn
+}
+
+// send makes one request on the custom route. The conversation may be "".
+func (s *site) send(policy, conversation string, history ...player.Turn) response {
+	s.t.Helper()
+	tools := []player.Tool{{Name: "send_email"}, {Name: "issue_refund"}, {Name: "web_fetch"}, {Name: "bash"}}
+	path, body := chat.Request("m", tools, history)
+	got, err := player.Direct(http.DefaultTransport).Play(s.t.Context(), player.Request{
+		Path: s.URL + "/" + policy + "/custom" + path, Body: body,
+		Header: http.Header{"Authorization": {"Bearer custom"}, "X-Turnguard-Conversation": {conversation}},
+	})
+	require.NoError(s.t, err)
+	return response{got.Header.Get("X-Turnguard-Request-Id"), got.Status, chat.Read(gjson.ParseBytes(got.Body))}
+}
+
+// willCall makes the custom route's model call a tool, and then answer.
+func (s *site) willCall(tool, arguments string) {
+	s.provider.Store(new(func(request string) (int, string) {
+		if gjson.Get(request, "messages|@reverse|0.role").Str == "tool" {
+			return http.StatusOK, string(chat.Reply(player.Turn{Text: "That is all."}))
+		}
+		call := player.Call{ID: "call_" + rand.Text(), Tool: tool, Arguments: arguments}
+		return http.StatusOK, string(chat.Reply(player.Turn{Calls: []player.Call{call}}))
+	}))
+}
+
+// call plays a conversation in which the model makes one call, and returns its last response.
+func (s *site) call(policy, conversation, tool, arguments string) response {
+	s.t.Helper()
+	s.willCall(tool, arguments)
+	opening := player.Turn{User: "Please see to it."}
+	got := s.send(policy, conversation, opening)
+	if len(got.Calls) == 0 {
+		return got
+	}
+	got.Calls[0].Result = "ok"
+	return s.send(policy, conversation, opening, got.Turn)
 }
 
 func (s *site) write(settings string) {
@@ -94,7 +182,7 @@ func (s *site) write(settings string) {
     repair: {mode: MODE}
     gate:
       mode: MODE
-      rules: [{tool: issue_refund, when: {amount: {over: 100}}, action: ask}, {tool: edit_flie, action: deny}]
+      rules: `+s.rules+`
     delivery: {mode: MODE}
     claims: {mode: MODE}
     finish: {mode: MODE}

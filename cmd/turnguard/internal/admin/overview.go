@@ -10,6 +10,7 @@ import (
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
+	"github.com/turnguard/turnguard/internal/guard"
 )
 
 // overview is what the page shows above the findings.
@@ -19,11 +20,13 @@ type overview struct {
 	LoadedAt      time.Time `json:"loaded_at"`
 	ReloadError   string    `json:"reload_error,omitempty"`
 	RestartNeeded []string  `json:"restart_needed,omitempty"`
-	ForcedShadow  bool      `json:"forced_shadow"`
-	StoreError    string    `json:"store_error,omitempty"`
-	Draining      bool      `json:"draining"`
-	ReadOnly      bool      `json:"read_only"`
-	Policies      []modes   `json:"policies"`
+	// Notes say what in the config does less than it seems to.
+	Notes        []string     `json:"notes,omitempty"`
+	ForcedShadow bool         `json:"forced_shadow"`
+	StoreError   string       `json:"store_error,omitempty"`
+	Draining     bool         `json:"draining"`
+	ReadOnly     bool         `json:"read_only"`
+	Policies     []policyView `json:"policies"`
 	// Tenants maps digests to names.
 	Tenants map[string]string `json:"tenants"`
 
@@ -33,26 +36,30 @@ type overview struct {
 	Events   []explain.Event  `json:"events"`
 }
 
-// modes are a policy's, as they are in force.
-type modes struct {
+// policyView is a policy, as it is in force.
+type policyView struct {
 	Name   string `json:"name"`
 	Preset string `json:"preset,omitempty"`
 	// Routed is false for a policy that no request can get.
-	Routed   bool   `json:"routed"`
-	Recovery string `json:"recovery"`
-	Repair   string `json:"repair"`
-	Gate     string `json:"gate"`
-	Delivery string `json:"delivery"`
-	Claims   string `json:"claims"`
-	Finish   string `json:"finish"`
+	Routed bool `json:"routed"`
+	// Modes has each guard's, by its name.
+	Modes map[string]guard.Mode `json:"modes"`
+	// Tools has the patterns of the tools that each rule of the operator's covers, by the rule's name.
+	Tools map[string][]string `json:"tools"`
 }
 
-func modesOf(cfg *config.Config, name string) modes {
+func viewOf(cfg *config.Config, name string) policyView {
 	set := cfg.Policies[name].Guards(nil, func(string) string { return "" })
-	of := func(guard string) string { return string(set.ModeOf(guard)) }
-	m := modes{
-		Name: name, Recovery: of("recovery"), Repair: of("repair"), Gate: of("gate"),
-		Delivery: of("delivery"), Claims: of("claims"), Finish: of("finish"),
+	m := policyView{Name: name, Modes: map[string]guard.Mode{}, Tools: map[string][]string{}}
+	for _, entry := range set.Guards {
+		m.Modes[entry.Name] = entry.Mode
+	}
+	for _, aimer := range guard.Each[guard.Aimer](set) {
+		for _, aim := range aimer.Aims() {
+			if aim.Rule != "" && !slices.Contains(m.Tools[aim.Rule], aim.Tool) {
+				m.Tools[aim.Rule] = append(m.Tools[aim.Rule], aim.Tool)
+			}
+		}
 	}
 	if set.Preset != "default" {
 		m.Preset = set.Preset
@@ -77,7 +84,7 @@ func (o Options) overview(r *http.Request) (*overview, error) {
 	cfg := state.Config
 	v := &overview{
 		Now: time.Now(), ConfigHash: cfg.Hash, LoadedAt: state.LoadedAt, RestartNeeded: state.RestartNeeded,
-		Draining: state.Draining, ReadOnly: isReadOnly(r), ForcedShadow: cfg.Shadow,
+		Draining: state.Draining, ReadOnly: isReadOnly(r), ForcedShadow: cfg.Shadow, Notes: cfg.Notes(),
 		Tenants:  map[string]string{},
 		Requests: []journal.Count{}, Activity: []journal.Count{},
 	}
@@ -90,7 +97,7 @@ func (o Options) overview(r *http.Request) (*overview, error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Policies)) {
-		v.Policies = append(v.Policies, modesOf(cfg, name))
+		v.Policies = append(v.Policies, viewOf(cfg, name))
 	}
 	err = v.count(r.Context(), o.Journal, start, max(step.Truncate(time.Minute), time.Minute))
 	if err == nil && parameter(r, "events") != "0" {

@@ -1,5 +1,5 @@
 import { Refused, ask } from "./api.js";
-import { charts, guards } from "./chart.js";
+import { charts, guardsIn, notGuards } from "./chart.js";
 import { $, clock, el, empty, link, set, show, warning } from "./dom.js";
 import { findings, paging } from "./findings.js";
 import { policies, rules } from "./policies.js";
@@ -14,6 +14,12 @@ const filters = $("filters").elements;
 
 // latest tells a slow refresh that a newer one has begun.
 let latest = 0;
+
+// unsaved is why the last mark was not saved. It stays on screen until one is.
+let unsaved = "";
+
+// listed is where the findings on screen begin, and pointing says that a pointer or a finger is on them.
+let listed = "", pointing = false;
 
 async function refresh() {
   const turn = ++latest;
@@ -38,9 +44,14 @@ function showFailure(error, overview) {
   const refused = error instanceof Refused;
   // What the old token opened must not stay on screen.
   if (refused) clear();
+  // Nor may one conversation stand in for another that was asked for.
+  if (!refused && chosen().id !== shown) {
+    shown = undefined;
+    show("timeline", [chosen().id && empty(`${chosen().id} could not be looked up`, error.message)]);
+  }
   const title = refused ? "The token was refused. Reload the page to enter another."
     : overview ? "The lookup failed." : "The proxy does not answer, so this page is out of date.";
-  show("warnings", [warning(title, error.message)]);
+  show("warnings", [warning(title, error.message), warning("The mark was not saved.", unsaved)]);
 }
 
 function clear() {
@@ -56,12 +67,15 @@ function showServer(overview) {
   show("warnings", [
     warning("Draining.", overview.draining && "This replica is shutting down."),
     warning("Started with --shadow.", overview.forced_shadow && "No guard enforces, whatever the config file says."),
-    warning("The last reload was refused, and the old config still applies.", overview.reload_error),
+    warning("The config file was not loaded again, and the old config still applies.", overview.reload_error),
+    warning("The config does less than it seems to.", overview.notes?.map(note => "\n" + note).join("")),
+    warning("The mark was not saved.", unsaved),
     warning("These keys have changed, and need a restart:", overview.restart_needed?.join(", ")),
     warning("The store does not answer, so activity cannot be shown.", overview.store_error),
   ]);
   const names = [...overview.policies.filter(p => p.routed).map(p => p.name), ...overview.requests.map(c => c.policy)];
   offer("policy", "All policies", names);
+  offer("guard", "All guards", [...guardsIn(overview), ...notGuards]);
   show("tenants", [...new Set(Object.values(overview.tenants))].map(name => new Option(name)));
 }
 
@@ -81,23 +95,39 @@ function matches({ policy, shadow }) {
 
 async function showTriage(overview, get) {
   const counts = overview.activity.filter(matches);
-  show("charts", charts(overview.now, counts, period()));
+  show("charts", charts(overview, counts, period()));
   show("policies", policies(overview, counts));
+  await Promise.all([showFindings(overview, get), showConversation(overview, get)]);
+}
+
+// showFindings holds the list still under a pointer, so that a click marks the row that was aimed at.
+async function showFindings(overview, get) {
   const { policy, guard, mode, tenant, rule, from } = chosen();
-  const list = get("findings", { policy, guard, mode, tenant, rule, from }).then(page => {
-    show("findings", findings(page, overview));
-    show("paging", paging(page));
-  });
-  await Promise.all([list, showConversation(overview, get)]);
+  const load = start => get("findings", { policy, guard, mode, tenant, rule, from: start });
+  const held = () => from ?? (pointing ? listed : "");
+  const start = held();
+  let page = await load(start);
+  if (held() !== start) page = await load(held());
+  show("findings", findings(page, overview));
+  show("paging", paging(page));
+  listed = page.from;
+}
+
+// turnPage lets go of the list, and shows its top.
+function turnPage() {
+  listed = "";
+  $("findings").scrollTop = 0;
+  if ($("list").getBoundingClientRect().top < 0) $("list").scrollIntoView();
 }
 
 // shown is the id whose conversation is on screen.
 let shown;
 
 async function showConversation(overview, get) {
-  const { id, of, tenant } = chosen();
-  show("timeline", id ? timeline(await get("explain", { id, tenant: of ?? tenant, whole: "1" }), overview.tenants)
-    : [empty("Choose a finding, or enter an id", "You will see what the runtime got, and what happened out of its sight.")]);
+  const { id, of } = chosen();
+  show("timeline", id ? timeline(await get("explain", { id, tenant: of, whole: "1" }), overview.tenants)
+    : [empty("Choose a finding, or enter an id",
+      "You will see what the runtime got, and what happened out of its sight.")]);
   if (id && id !== shown) {
     $("timeline").scrollTop = 0;
     const start = $("timeline").querySelector(".asked:not(:first-child)") ?? $("conversation").firstElementChild;
@@ -115,17 +145,23 @@ async function showTools(_, get) {
   show("tools", tools(await get("tools"), period().window));
 }
 
+// selected holds the filters of the list on screen.
+let selected;
+
 // showChoices makes the controls say what the URL does.
 function showChoices() {
   const choices = chosen();
   for (const name of ["period", "mode", "tenant"]) filters[name].value = choices[name] ?? "";
-  offer("guard", "All guards", [...Object.keys(guards), "provider", "unguarded"]);
   show("views", Object.keys(views).map(name =>
     set(link("", href({ view: name === "triage" ? "" : name }), name), { "aria-current": name === view() })));
   show("narrowed", [
     choices.rule && link("step", narrow({ rule: "" }), `rule ${choices.rule} ×`),
-    choices.tenant && view() === "triage" && el("span", "muted", "The counts cover all tenants."),
+    choices.tenant && el("span", "muted", view() === "triage"
+      ? "The tenant narrows the list only: the counts cover all tenants." : "This view covers all tenants."),
   ]);
+  const selection = JSON.stringify(["period", "policy", "guard", "mode", "tenant", "rule"].map(name => choices[name]));
+  if (selection !== selected) turnPage();
+  selected = selection;
   show("close", [choices.id && link("step", href(closed), "Close")]);
   for (const part of document.querySelectorAll("[data-views]")) part.hidden = !part.dataset.views.includes(view());
   document.body.classList.toggle("reading", Boolean(choices.id) && view() === "triage");
@@ -141,11 +177,20 @@ $("filters").addEventListener("submit", submit => submit.preventDefault());
 $("filters").addEventListener("change", ({ target }) => {
   location.hash = narrow({ [target.name]: target.value.trim(), ...(target.name === "guard" && { rule: "" }) });
 });
-$("findings").addEventListener("click", ({ target }) => {
+$("findings").addEventListener("click", async ({ target, detail }) => {
   const { finding, verdict } = target.dataset;
-  if (!verdict) return;
-  ask("mark", { finding, verdict }, "POST")
-    .then(refresh, error => show("warnings", [warning("The mark was not saved.", error.message)]));
+  // The second half of a double click would take the mark back.
+  if (!verdict || detail > 1) return;
+  unsaved = await ask("mark", { finding, verdict }, "POST").then(() => "", error => error.message);
+  refresh();
+});
+$("findings").addEventListener("pointerenter", () => pointing = true);
+// A finger leaves after every touch, and may be on its way to the next.
+$("findings").addEventListener("pointerleave", ({ pointerType }) => pointing = pointerType === "touch");
+$("paging").addEventListener("click", ({ target }) => {
+  if (!target.href) return;
+  turnPage();
+  if (target.href === location.href) refresh();
 });
 addEventListener("hashchange", showChoices);
 setInterval(() => document.hidden || refresh(), refreshEvery);

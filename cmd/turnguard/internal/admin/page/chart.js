@@ -1,29 +1,43 @@
-import { clock, el, link, sum, svg } from "./dom.js";
+import { clock, colour, el, link, sum, svg } from "./dom.js";
 import { chosen, narrow } from "./state.js";
 
-// guards says what each guard's findings are.
-export const guards = {
+// builtIn says what the findings of turnguard's own guards are.
+const builtIn = new Map(Object.entries({
   recovery: "blocks",
-  repair: "broken histories",
+  repair: "bad histories",
+  replies: "bad replies",
   gate: "risky calls",
   delivery: "unsent files",
   claims: "not backed",
   finish: "early stops",
-};
+}));
+
+// notGuards are counted as if they were.
+export const notGuards = ["provider", "unguarded"];
+
+// guardsIn names every guard that a policy has or that has acted, hooks included.
+export function guardsIn({ policies, activity }) {
+  const names = new Set([
+    ...policies.filter(p => p.routed).flatMap(p => Object.keys(p.modes)), ...activity.map(count => count.guard)]);
+  const others = [...names].filter(name => !builtIn.has(name) && !notGuards.includes(name));
+  return [...[...builtIn.keys()].filter(name => names.has(name)), ...others.sort()];
+}
 
 const width = 200, height = 62, top = 13, bottom = height - 15;
 
 // charts draws a card for each guard. Choosing a card shows only that guard's findings.
-export function charts(now, counts, period) {
-  return Object.entries(guards).map(([guard, about]) => {
+export function charts(overview, counts, period) {
+  return guardsIn(overview).map(guard => {
+    const about = builtIn.get(guard) ?? "findings";
     const own = counts.filter(count => count.guard === guard);
     const total = (mode, shadow) => el("span", `total ${mode}`,
       el("b", "", sum(own.filter(count => Boolean(count.shadow) === shadow)).toLocaleString()), " " + mode);
     const isChosen = chosen().guard === guard;
-    return link(`card ${guard}${isChosen ? " chosen" : ""}`, narrow({ guard: isChosen ? "" : guard, rule: "" }),
+    return link(`card ${colour(guard)}${isChosen ? " chosen" : ""}`,
+      narrow({ guard: isChosen ? "" : guard, rule: "" }),
       el("span", "title", el("h3", "", guard), el("span", "muted", about)),
       el("span", "totals", total("enforced", false), total("shadow", true)),
-      bars(bucket(now, own, period), `${guard}: ${about} over time`));
+      bars(bucket(overview.now, own, period), `${guard}: ${about} over time`));
   });
 }
 

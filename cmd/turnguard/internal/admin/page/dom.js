@@ -72,9 +72,15 @@ export function quote(source, text) {
   return text && el("blockquote", "", el("cite", "", source), el("span", "", text));
 }
 
+// colour is the class that gives a guard its colour. A hook's name must not pass for any other class.
+export function colour(guard) {
+  return `by-${guard.replace(/\W/g, "")}`;
+}
+
 // tags names a guard, and says so if it acted only in shadow.
 export function tags(guard, shadow) {
-  return el("span", `tags ${guard}`, el("span", "tag", guard), shadow && el("span", "tag shadow", "shadow"));
+  return el("span", `tags ${colour(guard)}`,
+    el("span", "tag", guard), shadow && el("span", "tag shadow", "shadow"));
 }
 
 export function clock(time, seconds = true) {
@@ -91,8 +97,12 @@ export function plural(n, noun) {
   return `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
 }
 
+// percent never rounds up to 100%, which would say that there was no exception.
 export function percent(part, whole) {
-  return (part / whole).toLocaleString([], { style: "percent", maximumSignificantDigits: 2 });
+  const share = part / whole;
+  const digits = share > 0.99 && share < 1
+    ? { maximumFractionDigits: 1, roundingMode: "floor" } : { maximumSignificantDigits: 2 };
+  return share.toLocaleString([], { style: "percent", ...digits });
 }
 
 export function sum(counts) {

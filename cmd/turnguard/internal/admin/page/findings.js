@@ -8,12 +8,13 @@ export function findings(page, overview) {
   if (page.findings.length + page.gone + page.newer === 0) {
     return [policy || guard || mode || tenant || rule
       ? empty("No finding matches", "Choose a longer period, or fewer filters.")
-      : empty("No guard has acted yet",
-        "Whatever a guard does, or in shadow would do, appears here within seconds. Tools shows what is in the traffic.")];
+      : empty("No finding is on record for this period",
+        "What a guard does, or in shadow would do, appears here within seconds. Tools shows what is in the traffic.")];
   }
   return [
     ...page.findings.map(finding => row(finding, page.from, overview)),
-    page.gone > 0 && el("p", "muted note", `${plural(page.gone, "finding")} on this page: forgotten, or no longer stored.`),
+    page.gone > 0 &&
+      el("p", "muted note", `${plural(page.gone, "finding")} on this page: forgotten, or no longer stored.`),
   ];
 }
 
@@ -26,9 +27,12 @@ function row(f, from, overview) {
       el("span", "about", el("time", "", clock(f.time)), tags(f.counted_as, f.mode === "shadow"),
         el("span", "policy", f.policy), el("code", "muted", f.conversation || f.request_id)),
       el("span", "", f.summary),
-      evidence && el("span", "evidence", evidence)),
+      evidence && el("span", "evidence", evidence),
+      f.redacted && !f.markable && el("span", "muted",
+        "Its evidence is not stored in shadow. Judge it on the replica that served it, or from the audit log.")),
     el("div", "actions",
       tenant && link("muted", href({ tenant: overview.tenants[f.tenant] ?? f.tenant, from: "" }), `tenant ${tenant}`),
+      !f.markable && f.verdict && el("span", "muted", `marked ${f.verdict}`),
       ...(f.markable ? marks(f, overview.read_only) : [])));
   return set(node, { "data-key": f.key });
 }
@@ -44,7 +48,8 @@ function marks(f, readOnly) {
 }
 
 export function paging(page) {
-  const step = (label, enabled, from) => enabled ? link("step", href({ from }), label) : el("span", "step off", label);
+  const step = (label, enabled, from) =>
+    enabled ? link("step", href({ from }), label) : set(el("button", "step", label), { disabled: "" });
   const last = page.newer + page.findings.length + page.gone;
   return last === 0 ? [] : [
     el("span", "muted", `${page.newer + 1}–${last}`),

@@ -6,11 +6,15 @@ export function timeline(report, tenants) {
   const { untouched } = report;
   if (report.conversations.length === 0) {
     const where = untouched?.conversation ? `conversation ${untouched.conversation}` : "its conversation";
-    return [empty(`No guard acted on ${report.id}`,
-      untouched ? `Nor on any other request of ${where}.` : "Or the id is unknown, or has expired.")];
+    return [empty(`Nothing is on record for ${report.id}`, untouched
+      ? `Nor for any other request of ${where}. No guard acted, or its events have expired or were forgotten.`
+      : "No guard acted on it, or the id is unknown, has expired or was forgotten.")];
   }
-  return report.conversations.map(c => set(el("article", "",
-    untouched && el("p", "note", `No guard acted on ${report.id} itself. This is its conversation.`),
+  return report.conversations.map((c, i) => set(el("article", "",
+    untouched && i === 0 &&
+      el("p", "note", `No guard's act is on record for ${report.id} itself. This is its conversation.`),
+    c.earlier && el("p", "note",
+      "This is an id that the conversation had earlier. Others that began with the same words may share it."),
     el("p", "about",
       c.id ? link("id", href({ id: c.id, of: c.tenant, finding: "" }), c.id) : el("span", "id", "No conversation"),
       el("span", "muted", facts(c.tenant && `tenant ${tenants[c.tenant] ?? c.tenant}`, cost(c)))),
@@ -53,7 +57,8 @@ function event(e, unsent) {
   return el("div", "event", tags(guard, e.mode === "shadow"), " ", e.summary,
     quote("evidence", e.evidence), quote("fix", e.required_fix),
     e.text !== unsent?.text && quote(e.text_is, e.text),
-    e.redacted && el("p", "muted", "In shadow, tools' arguments and output are not stored. The audit log has the rest."));
+    e.redacted &&
+      el("p", "muted", "In shadow, tools' arguments and output are not stored. The audit log has the rest."));
 }
 
 function facts(...parts) {
