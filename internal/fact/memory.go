@@ -52,15 +52,6 @@ func (m *Memory) Guarded() bool {
 // Find returns one fact, or nil.
 func (m *Memory) Find(kind Kind, anchor string) *Fact { return m.facts[kind][anchor] }
 
-// Items returns the known items, by id.
-func (m *Memory) Items() map[string]string {
-	items := map[string]string{}
-	for id, f := range m.facts[Item] {
-		items[id] = f.Items
-	}
-	return items
-}
-
 // BlockedAlone reports whether result's content has been blocked by itself before.
 func (m *Memory) BlockedAlone(result *transcript.Result) bool {
 	return len(m.facts[BlockedAlone]) > 0 && m.Find(BlockedAlone, contentAnchor(result)) != nil

@@ -1,6 +1,7 @@
 package fact
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -73,11 +74,23 @@ func (b Brief) Result(result *transcript.Result) PriorCall {
 	return PriorCall{ID: result.CallID, Result: new(b.Text(result.Tool, result.Content)), Failed: result.IsError}
 }
 
+// FindLocked returns the fact that had this anchor before it was locked, if it ever was; or nil.
+func (m *Memory) FindLocked(kind Kind, anchor string) *Fact {
+	if len(m.facts[kind]) == 0 {
+		return nil
+	}
+	return cmp.Or(m.Find(kind, Digest(anchor)), m.Find(kind, anchor))
+}
+
 // Run returns the turns of a run up to the kept reply of that id, from the run's Steps.
-func (m *Memory) Run(id string) []PriorTurn {
+func (m *Memory) Run(id string, lock Lock) []PriorTurn {
 	var steps []*Prior
-	for f := m.Find(Step, id); f != nil && f.Prior != nil && len(steps) < len(m.facts[Step]); f = m.Find(Step, f.Prior.Previous) {
-		steps = append(steps, f.Prior)
+	for range m.facts[Step] {
+		f := lock.Open(m.FindLocked(Step, id))
+		if f == nil || f.Prior == nil {
+			break
+		}
+		steps, id = append(steps, f.Prior), f.Prior.Previous
 	}
 	var turns []PriorTurn
 	for _, step := range slices.Backward(steps) {

@@ -3,6 +3,7 @@ package trip
 import (
 	"time"
 
+	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
@@ -22,6 +23,7 @@ type Summary struct {
 	Dialect, Policy, Preset, Model string
 	// Tenant and Conversation are set if a guard needed them, or Trip.Identify asked.
 	Tenant, Conversation string
+	Origin               fact.Origin
 	// Guarded is set if a guard has acted in the conversation, and Anonymous if the caller has no known credential.
 	Guarded, Anonymous bool
 	// Actions are the values of X-Turnguard-Action, and any that came too late for it.

@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"crypto/rand"
 	"maps"
 	"slices"
 
@@ -14,6 +15,9 @@ import (
 
 // This file follows history that a runtime leaves with the provider. Each kept reply has a key
 // that points to its run, and the run holds one Step for each, so that state grows with the run.
+//
+// This is stored before any guard acts, so all of it is locked. A reply's or an item's lock is its
+// id, of which the store sees only a digest, with the caller's credential. A reply holds its run's.
 
 // priorStart is the index of the first prior turn. Only the instructions come before it.
 const priorStart = 1
@@ -36,8 +40,26 @@ func (k *Kept) run() *fact.Key {
 	return k.chain.Home
 }
 
-func (k *Kept) replyKey(id string) fact.Key {
-	return fact.Key{Tenant: k.id.caller.Tenant(), Conversation: "reply:" + id}
+func (k *Kept) key(name string) fact.Key {
+	return fact.Key{Tenant: k.id.caller.Tenant(), Conversation: name}
+}
+
+func (k *Kept) replyKey(id string) fact.Key { return k.key("reply:" + fact.Digest(id)) }
+
+// lock returns that of the reply or the item with this id. A tenant that a header names outlives its credentials.
+func (k *Kept) lock(id string) fact.Lock {
+	if k.id.caller.vouched() {
+		return fact.NewLock(id)
+	}
+	return fact.NewLock(append(k.id.caller.credentials(), id)...)
+}
+
+// runSecret is what the Steps of the continued run are locked with. Older releases had none.
+func (k *Kept) runSecret() string {
+	if k.chain == nil {
+		return ""
+	}
+	return k.chain.Text
 }
 
 // follow reads what is known of the reply that the request continues.
@@ -46,7 +68,8 @@ func (k *Kept) follow() {
 	if r.Previous != "" {
 		key := k.replyKey(r.Previous)
 		k.store.await(key)
-		if chain := fact.Remember(k.store.recall(key)[0]).Find(fact.Chain, ""); chain != nil && chain.Prior != nil {
+		facts := slices.Concat(k.store.recall(key, k.key("reply:"+r.Previous))...) // as older releases named it
+		if chain := k.lock(r.Previous).Open(fact.Remember(facts).First(fact.Chain)); chain != nil && chain.Prior != nil {
 			k.chain, k.turns, k.previous, k.id.continued = chain, chain.Prior.Turns, r.Previous, chain.Prior.Conversation
 		} else if !k.store.down && hasResults(&r.Transcript) && k.id.guards.Mode() != guard.Off {
 			k.store.Report(audit.ProviderState, "the reply that this request continues is not known")
@@ -57,7 +80,8 @@ func (k *Kept) follow() {
 	}
 }
 
-// complete learns what the request only refers to. It returns the patch that gives the provider what it never saw, or nil.
+// complete learns what the request only refers to.
+// It returns the patch that gives the provider what it never saw, or nil.
 func (k *Kept) complete(lists [][]fact.Fact) *rawjson.Patch {
 	r := k.id.request
 	keeper, ok := r.Dialect.(dialect.Keeper)
@@ -65,9 +89,9 @@ func (k *Kept) complete(lists [][]fact.Fact) *rawjson.Patch {
 		return nil
 	}
 	known := fact.Remember(slices.Concat(lists...))
-	k.items = known.Items()
+	k.items = k.openItems(known)
 	if k.run() != nil {
-		k.turns = known.Run(k.previous)
+		k.turns = known.Run(k.previous, fact.NewLock(k.runSecret()))
 	}
 	local := k.chain != nil && k.chain.Prior.Local
 	if !local && !r.Stranded && (!r.Refers || !r.RefersToOwn) {
@@ -78,6 +102,20 @@ func (k *Kept) complete(lists [][]fact.Fact) *rawjson.Patch {
 		keeper.Redirect(p, r, k.chain.Prior.Previous, k.chain.Items)
 	}
 	return p
+}
+
+// openItems returns the stored items whose ids the request has, by id.
+func (k *Kept) openItems(known *fact.Memory) map[string]string {
+	items := map[string]string{}
+	for item := range k.id.request.History.Items() {
+		id := item.Get("id").Str()
+		if stored := known.FindLocked(fact.Item, id); stored != nil {
+			if open := k.lock(id).Open(stored); open != nil {
+				items[id] = open.Items
+			}
+		}
+	}
+	return items
 }
 
 // insert puts the kept calls into the request's transcript, each under the id that rename gives.
@@ -120,7 +158,8 @@ func (k *Kept) Keep(r *guard.Request, id string, given Given) bool {
 	}
 	local := id != given.Continues
 	items := keeper.Items(given.Body)
-	needed := local || len(given.Calls) > 0 && given.Guarded || slices.ContainsFunc(slices.Collect(maps.Keys(items)), dialect.Own)
+	needed := local || len(given.Calls) > 0 && given.Guarded ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(items)), dialect.Own)
 	// After an answer, only a runtime that continues replies needs to be told which conversation it is in.
 	idle := len(given.Calls) == 0 && k.previous == "" && k.id.request.Previous == ""
 	if !needed && (idle || k.id.guards.Mode() == guard.Off || k.resends(r)) {
@@ -141,12 +180,15 @@ func (k *Kept) Keep(r *guard.Request, id string, given Given) bool {
 	var writes []write
 	if len(given.Calls) > 0 && !k.id.request.Refers && !k.resends(r) {
 		step, run, fresh := k.step(r, id, given.Calls, brief)
-		chain.Home, writes = &run, append(writes, write{run, []fact.Fact{step}})
+		if chain.Text = k.runSecret(); fresh || chain.Text == "" {
+			chain.Text = rand.Text()
+		}
+		chain.Home, writes = &run, append(writes, write{run, []fact.Fact{fact.NewLock(chain.Text).Close(step)}})
 		if fresh {
 			own = append(own, fact.Fact{Kind: fact.Link, Anchor: run.Conversation, Home: &run})
 		}
 	}
-	writes = append(slices.Insert(writes, 0, write{k.id.Key(), own}), write{key, []fact.Fact{chain}})
+	writes = append(slices.Insert(writes, 0, write{k.id.Key(), own}), write{key, []fact.Fact{k.lock(id).Close(chain)}})
 	if !needed && (brief.Silent || len(given.Calls) == 0) {
 		k.store.addLater(writes)
 		return true
@@ -167,10 +209,12 @@ func (k *Kept) resends(r *guard.Request) bool {
 	return false
 }
 
-// unseen returns the request's items, edited, and a reply that the provider never saw. The next request must bring both.
+// unseen returns the request's items, edited, and a reply that the provider never saw.
+// The next request must bring both.
 func (k *Kept) unseen(r *guard.Request, body rawjson.Value) string {
 	edits := r.Edits.Clone()
-	edits.Splices = append(edits.Splices, transcript.Splice{Before: len(r.Turns), Hidden: k.id.request.Dialect.History(body)})
+	reply := transcript.Splice{Before: len(r.Turns), Hidden: k.id.request.Dialect.History(body)}
+	edits.Splices = append(edits.Splices, reply)
 	sent, err := dialect.Read(k.id.request.Dialect, k.id.request.Rewrite(edits))
 	if err != nil {
 		return ""
@@ -179,9 +223,11 @@ func (k *Kept) unseen(r *guard.Request, body rawjson.Value) string {
 }
 
 // step returns what a reply adds to its run, the run's key, and whether it starts that key.
-func (k *Kept) step(r *guard.Request, id string, calls []transcript.Call, brief fact.Brief) (fact.Fact, fact.Key, bool) {
+func (k *Kept) step(
+	r *guard.Request, id string, calls []transcript.Call, brief fact.Brief,
+) (fact.Fact, fact.Key, bool) {
 	prior, from := &fact.Prior{Conversation: k.id.Key().Conversation}, r.Start
-	run := fact.Key{Tenant: k.id.caller.Tenant(), Conversation: "run:" + id}
+	run := k.key("run:" + fact.Digest(id))
 	fresh := k.run() == nil || r.Start > priorStart+len(k.turns)
 	if !fresh {
 		run, prior.Previous, from = *k.run(), k.previous, priorStart+len(k.turns)
@@ -196,7 +242,7 @@ func (k *Kept) step(r *guard.Request, id string, calls []transcript.Call, brief 
 			prior.Turns = append(prior.Turns, short)
 		}
 	}
-	return fact.Fact{Kind: fact.Step, Anchor: id, Prior: prior, Home: new(k.replyKey(id))}, run, fresh
+	return fact.Fact{Kind: fact.Step, Anchor: id, Prior: prior}, run, fresh
 }
 
 // itemFacts returns the items of a reply that a later request may refer to. Their arguments are cut
@@ -209,10 +255,11 @@ func (k *Kept) itemFacts(items map[string]string, brief fact.Brief) (facts []fac
 		v := rawjson.Lenient(item)
 		if !dialect.Own(id) {
 			arguments := v.Get("arguments").Or(v.Get("input")).Or(v.Get("action")).Or(v.Get("operation"))
-			item = rawjson.Object("type", v.Get("type").Raw(), "id", v.Get("id").Raw(), "call_id", v.Get("call_id").Raw(), "name", v.Get("name").Raw(),
+			item = rawjson.Object("type", v.Get("type").Raw(), "id", v.Get("id").Raw(),
+				"call_id", v.Get("call_id").Raw(), "name", v.Get("name").Raw(),
 				"arguments", rawjson.Quote(brief.Text(v.Get("name").Str(), transcript.Content(arguments))))
 		}
-		facts = append(facts, fact.Fact{Kind: fact.Item, Anchor: id, Items: item})
+		facts = append(facts, k.lock(id).Close(fact.Fact{Kind: fact.Item, Anchor: id, Items: item}))
 	}
 	return facts
 }

@@ -212,7 +212,7 @@ func (x *exchange) finish(began time.Time) {
 		key = x.conv.ID.Key()
 	}
 	summary.Policy, summary.Preset, summary.Model = x.set.Policy, x.set.Preset, strings.Clone(x.conv.Request.Model)
-	summary.Tenant, summary.Conversation = key.Tenant, key.Conversation
+	summary.Tenant, summary.Conversation, summary.Origin = key.Tenant, key.Conversation, x.conv.Origin()
 	summary.Guarded, summary.Anonymous = x.conv.Guarded() || len(summary.Actions) > 0, x.conv.ID.Anonymous()
 	if summary.Anonymous && summary.Guarded {
 		x.ledger.engine.warnOfAnonymous(t.ID)

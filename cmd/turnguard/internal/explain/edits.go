@@ -19,7 +19,7 @@ func describeEdit(f *fact.Fact) (Edit, bool) {
 		e.Runtime, e.Provider = turn+", with its thinking.", "The turn without its signed thinking."
 	case fact.Nudged:
 		e.Runtime = turn + ", with nothing before it."
-		e.Provider, e.Text = "The held answer and the nudge, spliced in before it.", f.Text
+		e.Provider, e.Text = "The answer and the nudge, spliced in before it.", f.Text
 		if f.Held != nil {
 			e.Answer = f.Held.Answer
 		}

@@ -199,7 +199,7 @@ func (r *Request) addFact(f *fact.Fact, all []fact.Fact) {
 		r.Edits = append(r.Edits, edit)
 	}
 	ends := func(other fact.Fact) bool { return other.Kind == fact.RoundEnded && other.Anchor == f.Anchor }
-	if f.Kind == fact.Nudged && f.Held != nil && !slices.ContainsFunc(all, ends) {
+	if f.Kind == fact.Nudged && f.Held != nil && !f.Held.Shown && !slices.ContainsFunc(all, ends) {
 		r.Unsent = &Unsent{Why: openRoundWhy, Text: audit.Mask(f.Held.Answer)}
 	}
 }

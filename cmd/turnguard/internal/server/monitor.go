@@ -135,7 +135,7 @@ func (m *monitor) observe(route string, status int, t *trip.Trip) {
 	sum := &t.Summary
 	m.journal.Finish(journal.Finished{
 		ID: t.ID, Status: status, Key: fact.Key{Tenant: sum.Tenant, Conversation: sum.Conversation},
-		Guarded: sum.Guarded, Watched: m.watched,
+		Origin: sum.Origin, Guarded: sum.Guarded, Watched: m.watched,
 	})
 }
 
