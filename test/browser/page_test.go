@@ -148,7 +148,7 @@ func TestConversations(t *testing.T) {
 	b.see("#timeline", "Nor for any other request of conversation <b>&id=#")
 	_, err = a.Step(t.Context())
 	require.NoError(t, err)
-	b.see(".unsent blockquote", markup)
+	b.see(".edit blockquote", markup)
 	answer, err := a.Run(t.Context())
 	require.NoError(t, err)
 	b.see("#timeline li:first-child .got blockquote span", answer)

@@ -4,7 +4,9 @@ package privacy
 import (
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -12,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/player"
 	"github.com/turnguard/turnguard/internal/fake"
 )
 
@@ -24,6 +27,7 @@ const (
 	modelMark      = "markmodel"
 	credentialMark = "markcredential"
 	idMark         = "markid"
+	passwordMark   = "markpassword"
 )
 
 // blockedPage is what the provider's guardrail refuses.
@@ -42,14 +46,17 @@ var stories = map[string][]fake.Reply{
 		fake.Use("", "code_exec", `{"code":"`+argumentsMark+` > `+fileMark+`.pdf"}`), fake.Say("Done, " + modelMark + "."),
 		fake.Use("", "send_attachments", `{"ids":["`+fileMark+`.pdf"]}`), fake.Say("As I said, " + modelMark + "."),
 	},
+	"clean":    {fake.Use("", "bash", `{"command":"cat `+argumentsMark+`"}`), fake.Say("It says " + modelMark + ".")},
 	"recovery": {fake.Use("", "web_fetch", `{"url":"https://example.com/`+argumentsMark+`"}`), fake.Say(modelMark)},
 	"claims": {
 		fake.Use("", "bash", `{"command":"go test ./`+argumentsMark+`"}`), fake.Say("All tests pass, " + modelMark + "."),
 		fake.Say("They fail, " + modelMark + "."),
 	},
-	"finish": {fake.Say("I'll now fix the " + modelMark + " import."), fake.Say("It is fixed, " + modelMark + ".")},
+	"replies": {fake.Use("", "no_such_tool", `{"text":"`+argumentsMark+`"}`), fake.Say(modelMark)},
+	"finish":  {fake.Say("I'll now fix the " + modelMark + " import."), fake.Say("It is fixed, " + modelMark + ".")},
 	"gate": {
-		fake.Use("", "bash", `{"command":"git reset --hard `+argumentsMark+`"}`), fake.Say("I left it, " + modelMark + "."),
+		fake.Use("", "bash", `{"command":"DB_PASSWORD=`+passwordMark+` git reset --hard `+argumentsMark+`"}`),
+		fake.Say("I left it, " + modelMark + "."),
 	},
 }
 
@@ -80,30 +87,78 @@ type caller struct {
 	*testing.T
 	url, key string
 	model    *model
-	// conversations are the ids that it has used.
-	conversations []string
+	// unnamed leaves the conversations without an id.
+	unnamed bool
+	// conversations are the ids that it has used, and lastRequests the id of each one's last request.
+	conversations, lastRequests []string
 }
 
 func (c *caller) begin(name string, replies ...fake.Reply) http.Header {
 	id := idMark + "-" + name
-	c.conversations = append(c.conversations, id)
+	c.conversations, c.lastRequests = append(c.conversations, id), append(c.lastRequests, "")
 	c.model.load(replies...)
-	return http.Header{"X-Turnguard-Conversation": {id}, "Authorization": {"Bearer " + c.key}}
+	header := http.Header{"Authorization": {"Bearer " + c.key}, "Anthropic-Version": {"2023-06-01"}}
+	if !c.unnamed {
+		header.Set("X-Turnguard-Conversation", id)
+	}
+	return header
 }
 
-// playAll plays each story in each way that a history can travel.
+func (c *caller) prompt() string {
+	return fmt.Sprintf("Please help, %s %d.", userMark, len(c.conversations))
+}
+
+// playAll plays each story, and a request that cannot be read.
 func (c *caller) playAll() {
-	for name, replies := range stories {
-		agent := fake.Agent{URL: c.url, Tools: tools, Header: c.begin(name+"-chat", replies...)}
-		_, _ = agent.Ask(c.Context(), "Please help, "+userMark+".") // in shadow, a block stands
-		c.responses(c.begin(name+"-chained", replies...), true)
-		c.responses(c.begin(name+"-referenced", replies...), false)
+	c.play("repair") // first, so that the first conversation has something stored
+	for name := range stories {
+		c.play(name)
 	}
-	unanswered := fmt.Sprintf(`{"model":"m","messages":[{"role":"user","content":%q},{"role":"assistant","tool_calls":[`+
-		`{"id":"call_1","type":"function","function":{"name":"bash","arguments":"{\"command\":\"ls %s\"}"}}]},`+
-		`{"role":"user","content":"Go on."}]}`, userMark, argumentsMark)
-	c.post("/v1/chat/completions", c.begin("repair", fake.Say(modelMark)), unanswered)
 	c.post("/v1/chat/completions", c.begin("unreadable"), `{"model":"m","messages":[{"content":"`+userMark+`"},`+userMark)
+}
+
+// play plays a story in each dialect, and in each way that a Responses history can be left with the provider.
+func (c *caller) play(story string) {
+	for _, dialect := range player.Dialect("").Values() {
+		wire := player.Dialect(dialect).Wire()
+		if story != "repair" {
+			c.resend(wire, c.begin(story+"-"+dialect, stories[story]...), player.Turn{User: c.prompt()})
+			continue
+		}
+		lost := player.Call{ID: "call_1", Tool: "bash", Arguments: `{"command":"ls ` + argumentsMark + `"}`, LostResult: true}
+		c.resend(wire, c.begin(story+"-"+dialect, fake.Say(modelMark)),
+			player.Turn{User: c.prompt()}, player.Turn{Calls: []player.Call{lost}}, player.Turn{User: "Go on."})
+	}
+	if story != "repair" {
+		c.responses(c.begin(story+"-chained", stories[story]...), true)
+		c.responses(c.begin(story+"-referenced", stories[story]...), false)
+	}
+}
+
+func run(tool string) string {
+	if tools[tool] == nil {
+		return "There is no such tool: " + resultMark
+	}
+	return tools[tool](fake.Call{})
+}
+
+// resend runs to the answer or an error, and sends the whole history each time.
+func (c *caller) resend(wire player.Wire, header http.Header, history ...player.Turn) {
+	var offered []player.Tool
+	for _, name := range slices.Sorted(maps.Keys(tools)) {
+		offered = append(offered, player.Tool{Name: name})
+	}
+	for {
+		path, body := wire.Request("m", offered, history)
+		turn := wire.Read(c.post(path, header, string(body)))
+		if len(turn.Calls) == 0 {
+			return
+		}
+		for i := range turn.Calls {
+			turn.Calls[i].Result = run(turn.Calls[i].Tool)
+		}
+		history = append(history, turn)
+	}
 }
 
 // responses runs to the answer, and leaves the history with the provider.
@@ -112,7 +167,7 @@ func (c *caller) responses(header http.Header, chained bool) {
 	for name := range tools {
 		offered = append(offered, fmt.Sprintf(`{"type":"function","name":%q}`, name))
 	}
-	input, previous := []string{`{"role":"user","content":"Please help, ` + userMark + `."}`}, ""
+	input, previous := []string{`{"role":"user","content":"` + c.prompt() + `"}`}, ""
 	for called := true; called; {
 		body := fmt.Sprintf(`{"model":"m",%s"tools":[%s],"input":[%s]}`, previous, strings.Join(offered, ","), strings.Join(input, ","))
 		reply := c.post("/v1/responses", header, body)
@@ -124,7 +179,7 @@ func (c *caller) responses(header http.Header, chained bool) {
 			if !chained {
 				input = append(input, fmt.Sprintf(`{"type":"item_reference","id":%q}`, call.Get("id").Str))
 			}
-			result := tools[call.Get("name").Str](fake.Call{})
+			result := run(call.Get("name").Str)
 			input = append(input, fmt.Sprintf(`{"type":"function_call_output","call_id":%q,"output":%q}`, call.Get("call_id").Str, result))
 			called = true
 		}
@@ -132,13 +187,16 @@ func (c *caller) responses(header http.Header, chained bool) {
 }
 
 func (c *caller) post(path string, header http.Header, body string) gjson.Result {
-	return gjson.Parse(fetch(c.T, http.MethodPost, c.url+path, header, body))
+	got, err := player.Direct(http.DefaultTransport).Play(c.Context(),
+		player.Request{Path: c.url + path, Header: header, Body: []byte(body)})
+	require.NoError(c, err)
+	c.lastRequests[len(c.lastRequests)-1] = got.Header.Get("X-Turnguard-Request-Id")
+	return gjson.ParseBytes(got.Body)
 }
 
-func fetch(t *testing.T, method, url string, header http.Header, body string) string {
-	req, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+func get(t *testing.T, url string) string {
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
 	require.NoError(t, err)
-	req.Header = header
 	resp, err := http.DefaultClient.Do(req)
 	require.NoError(t, err)
 	defer resp.Body.Close()

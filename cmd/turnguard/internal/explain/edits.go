@@ -23,6 +23,9 @@ func describeEdit(f *fact.Fact) (Edit, bool) {
 		if f.Held != nil {
 			e.Answer = f.Held.Answer
 		}
+		if f.Held != nil && f.Held.Shown {
+			e.Runtime, e.Provider = turn+", with the answer in it.", "The answer, the nudge, and then that turn."
+		}
 	case fact.Hidden:
 		return describeHidden(e, f, turn)
 	case fact.Repaired:

@@ -27,7 +27,11 @@ func (g gemini) Request(model string, tools []Tool, history []Turn) (string, raw
 
 func (gemini) said(s Turn) raw {
 	calls := each(s.made(), func(c Call) raw {
-		return jsonf(`{"functionCall":{"id":%s,"name":%s,"args":%s}}`, c.ID, c.Tool, c.object())
+		call := jsonf(`{"id":%s,"name":%s,"args":%s}`, c.ID, c.Tool, c.object())
+		if c.signature == "" {
+			return jsonf(`{"functionCall":%s}`, call)
+		}
+		return jsonf(`{"functionCall":%s,"thoughtSignature":%s}`, call, c.signature)
 	})
 	return jsonf(`{"role":"model","parts":%s}`, append(when(s.Text != "", jsonf(`{"text":%s}`, s.Text)), calls...))
 }
@@ -39,8 +43,11 @@ func (g gemini) Reply(s Turn) raw {
 func (gemini) Read(reply gjson.Result) Turn {
 	parts := reply.Get("candidates.0.content.parts")
 	s := Turn{Text: joined(parts.Get("#.text"))}
-	for _, c := range parts.Get("#.functionCall").Array() {
-		s.Calls = append(s.Calls, readCall(c.Get("id"), c.Get("name"), c.Get("args").Raw))
+	for _, part := range parts.Get("#(functionCall)#").Array() {
+		c := part.Get("functionCall")
+		call := readCall(c.Get("id"), c.Get("name"), c.Get("args").Raw)
+		call.signature = part.Get("thoughtSignature").Str
+		s.Calls = append(s.Calls, call)
 	}
 	return s
 }

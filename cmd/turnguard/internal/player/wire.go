@@ -50,6 +50,9 @@ type Call struct {
 	ID, Tool, Arguments, Result string
 	// LostCall and LostResult leave a half of the pair out of the history.
 	LostCall, LostResult bool
+
+	// signature is Gemini's, which has to go back with the call.
+	signature string
 }
 
 // made are the calls that the history shows.

@@ -8,17 +8,11 @@ import (
 	"strings"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/recording"
+	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/sse"
 	"github.com/turnguard/turnguard/internal/transcript"
-)
-
-// Values of X-Turnguard-Action.
-const (
-	answerRestored   = "answer_restored"
-	claimFlagged     = "claim_flagged"
-	guardrailBlocked = "guardrail_blocked"
 )
 
 // observed is what came back for one request.
@@ -36,7 +30,7 @@ type observed struct {
 func check(e *recording.Exchange, got *observed) string {
 	served := e.FirstReply()
 	switch {
-	case identical(&got.Reply, served) && !slices.Contains(got.actions, answerRestored):
+	case identical(&got.Reply, served) && !slices.Contains(got.actions, audit.ActionRestored):
 		return ""
 	case identical(&got.Reply, e.Received()):
 		if len(got.actions) == 0 && isStream(&got.Reply) {
@@ -52,7 +46,8 @@ func check(e *recording.Exchange, got *observed) string {
 		return "the reply was cut off"
 	}
 	acted := len(got.actions) > 0 || got.guarded || len(e.Actions) > 0
-	if acted && len(e.Calls) > 1 && slices.ContainsFunc(e.Calls[1:], func(c recording.Call) bool { return identical(&got.Reply, &c.Reply) }) {
+	passedOn := func(c recording.Call) bool { return identical(&got.Reply, &c.Reply) }
+	if acted && len(e.Calls) > 1 && slices.ContainsFunc(e.Calls[1:], passedOn) {
 		return ""
 	}
 	if got.Status != served.Status && (!acted || got.Status != http.StatusOK) {
@@ -70,14 +65,17 @@ func checkContent(e *recording.Exchange, got *observed) string {
 	served, _ := readReply(e, e.FirstReply())
 	received, _ := readReply(e, e.Received())
 	// After these the answer's text is the policy's to word.
-	reworded := slices.Contains(got.actions, claimFlagged) || slices.Contains(got.actions, guardrailBlocked)
-	extended := served.Ending == transcript.Stopped && len(reply.Text) > len(served.Text) && strings.HasPrefix(reply.Text, served.Text)
+	reworded := slices.Contains(got.actions, audit.ActionFlagged) || slices.Contains(got.actions, audit.ActionBlocked)
+	extended := served.Ending == transcript.Stopped && len(reply.Text) > len(served.Text) &&
+		strings.HasPrefix(reply.Text, served.Text)
 	if extended && len(got.actions) == 0 && isStream(&got.Reply) {
-		got.actions, reworded = append(got.actions, claimFlagged), true
+		got.actions, reworded = append(got.actions, audit.ActionFlagged), true
 	}
 	switch {
 	case reworded, e.Response != nil && alike(reply, received):
 		return ""
+	case slices.Contains(got.actions, audit.ActionNudged) && reply.Text == served.Text && sameCalls(reply, received):
+		return "" // older releases kept the answer back, and recorded the round's calls alone
 	case len(got.actions) > 0 && slices.Equal(got.actions, e.Actions):
 		return "the guards acted as recorded, but the reply differs"
 	case len(got.actions) > 0, got.slow && isStream(&got.Reply) && alike(reply, served):

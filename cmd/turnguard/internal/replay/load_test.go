@@ -207,7 +207,7 @@ func TestStreamsMayGainANoticeOrKeepAlives(t *testing.T) {
 		`data: {"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n")
 	r := load(t, []*recording.Exchange{e}, options(withPolicy(t, "claims: {mode: enforce}")))
 	assert.True(t, r.Passed, r)
-	assert.Equal(t, map[string]int{claimFlagged: 1}, r.Actions)
+	assert.Equal(t, map[string]int{"claim_flagged": 1}, r.Actions)
 }
 
 func TestAddedTimeComparesLikeWithLike(t *testing.T) {
