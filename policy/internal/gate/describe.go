@@ -40,7 +40,7 @@ func (c *Config) Aims() []guard.Aim {
 			}
 			aims = append(aims, aim)
 			for _, path := range arguments {
-				aims = append(aims, guard.Aim{Key: "rules", Tool: tool, Argument: path})
+				aims = append(aims, guard.Aim{Key: "rules", Tool: tool, Argument: path, Rule: aim.Rule})
 			}
 		}
 	}

@@ -47,7 +47,9 @@ func TestLayout(t *testing.T) {
 	require.NoError(t, Run(t.Context(), &coloured, true))
 
 	assert.NotEqual(t, plain.String(), coloured.String())
-	assert.Equal(t, plain.String(), regexp.MustCompile("\x1b\\[\\d+m").ReplaceAllString(coloured.String(), ""))
+	// A question's reference is random.
+	varying := regexp.MustCompile("\x1b\\[\\d+m|[a-z2-7]{10}\\)")
+	assert.Equal(t, varying.ReplaceAllString(plain.String(), ""), varying.ReplaceAllString(coloured.String(), ""))
 	for row := range strings.SplitSeq(plain.String(), "\n") {
 		assert.Less(t, utf8.RuneCountInString(row), 80, row)
 		if strings.HasPrefix(row, "│") {

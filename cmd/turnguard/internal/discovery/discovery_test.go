@@ -12,6 +12,7 @@ import (
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/player"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/recording"
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/dialect/chat"
@@ -198,4 +199,28 @@ func TestReplicasSampleAndAddUp(t *testing.T) {
 
 	inspect(here, 10*samplesPerMinute)
 	assert.LessOrEqual(t, calls(here), 5+2*samplesPerMinute)
+}
+
+func TestRulesAreHeldAgainstWhatTheyStopped(t *testing.T) {
+	s := NewSurvey(load(t, `policies: {default: {gate: {mode: enforce, rules: [
+  {name: notified, tool: issue_refund, when: {notify: {matches: .+}}, action: deny},
+  {name: huge, tool: issue_refund, when: {amount: {over: 100000}}, action: deny}]}}}`))
+	call := player.Call{ID: "c9", Tool: "issue_refund", Arguments: `{"amount":1,"notify":"eve"}`}
+	reply := player.Dialect("chat").Wire().Reply(player.Turn{Calls: []player.Call{call}})
+	header := recording.Header{"content-type": "application/json"}
+	for _, uses := range [][]use{shop[:2], shop[:3]} {
+		require.NoError(t, s.Add(t.Context(), &recording.Exchange{
+			Request:  recording.Request{Path: "/v1/chat/completions", Body: body(uses, "issue_refund")},
+			Response: &recording.Reply{Status: 200, Header: header, Body: recording.Body(reply)},
+		}))
+	}
+	assert.Equal(t, []Unmatched{{"gate.rules", "issue_refund", "huge", "it has no finding, though 1 call ran"}},
+		s.Report().Policies[0].Unmatched)
+}
+
+func TestCallsThatTheGateCannotReadAreWarnedOf(t *testing.T) {
+	const prompt = "To use a tool, reply with exactly this format:\\nTOOL_CALL: name | arguments\\nYou have these tools: bash."
+	request := `{"model":"m","messages":[{"role":"system","content":"` + prompt + `"},{"role":"user","content":"Go."}]}`
+	report := survey(t, "policies: {default: {gate: {mode: enforce}}}", []byte(request))
+	assert.Contains(t, report.String(), "the gate cannot see this agent's calls")
 }

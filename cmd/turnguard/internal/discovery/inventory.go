@@ -60,6 +60,8 @@ type Tool struct {
 	// Paths says, of each path that the policy reads in this tool's calls, whether any call had it.
 	Paths map[string]bool `json:"paths,omitempty"`
 
+	// unjudged counts the Calls that were made before a recording began, so that no rule can have fired on them.
+	unjudged int
 	// aims are those that match the tool, of the guards that begin with guards.
 	guards *guard.Entry
 	aims   []aim
@@ -118,7 +120,7 @@ func (inv Inventory) Add(set *guard.Set, r *guard.Request, first bool) {
 	}
 	for i := from; i < len(r.Turns); i++ {
 		for j := range r.Turns[i].Calls {
-			t.addCall(set, r.Actions, &r.Turns[i].Calls[j])
+			t.addCall(set, r.Actions, &r.Turns[i].Calls[j], first)
 		}
 	}
 }
@@ -188,13 +190,16 @@ func (t *Tool) play(role Role) {
 	}
 }
 
-func (t *Traffic) addCall(set *guard.Set, reader *tools.Reader, call *transcript.Call) {
+func (t *Traffic) addCall(set *guard.Set, reader *tools.Reader, call *transcript.Call, unjudged bool) {
 	if call.Result == nil {
 		return
 	}
 	for _, action := range reader.Of(call) {
 		if tool := t.tool(action.Tool, set, reader); tool != nil {
 			tool.addAction(action)
+			if unjudged {
+				tool.unjudged++
+			}
 		}
 	}
 }

@@ -36,6 +36,8 @@ type Policy struct {
 	Tools     []*Tool     `json:"tools"`
 	LeftOut   bool        `json:"left_out,omitempty"`
 	Unmatched []Unmatched `json:"unmatched"`
+	// Unread counts the requests whose prompt teaches calls as text that an enforcing gate cannot read.
+	Unread int `json:"unread,omitempty"`
 	// Doubtful are rules that fire on every call, as one does that cannot find its argument.
 	Doubtful []Unmatched `json:"doubtful,omitempty"`
 }
@@ -55,6 +57,7 @@ func (inv Inventory) Report(policies map[string]*policy.Policy) *Report {
 	for _, name := range slices.Sorted(maps.Keys(inv)) {
 		t := inv[name]
 		p := Policy{Name: name, Preset: t.Preset, Requests: t.Requests, LeftOut: t.LeftOut, Unmatched: []Unmatched{}}
+		p.Unread = t.fired[audit.Intervention{Guard: audit.ByNoGuard, Rule: string(audit.UnknownProtocol)}]
 		p.Tools = slices.AppendSeq([]*Tool{}, maps.Values(t.Tools))
 		slices.SortFunc(p.Tools, func(a, b *Tool) int { return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Name, b.Name)) })
 		if current := policies[name]; current != nil {
@@ -91,15 +94,15 @@ func (p *Policy) check(set *guard.Set, fired map[audit.Intervention]int) {
 		u := Unmatched{a.guard + "." + a.Key, a.Tool, a.Rule, p.whyUnmatched(a, named)}
 		findings, calls := fired[audit.Intervention{Guard: a.guard, Rule: a.Rule}], 0
 		for _, t := range named {
-			calls += t.Calls
+			calls += t.Calls - t.unjudged
 		}
 		switch {
 		case findings == 0 && u.Why != "":
 			p.Unmatched = addOnce(p.Unmatched, u)
 		case findings == 0 && a.Rule != "" && calls > 0:
-			u.Why = "it fired on none of " + plural(calls, "call")
+			u.Why = "it has no finding, though " + plural(calls, "call") + " ran"
 			idle = addOnce(idle, u)
-		case findings >= calls && strings.HasSuffix(u.Why, "?"):
+		case findings > 0 && findings >= calls && strings.HasSuffix(u.Why, "?"):
 			u.Why = "it fired " + plural(findings, "time") + ", but " + u.Why
 			p.Doubtful = addOnce(p.Doubtful, u)
 		}
@@ -165,6 +168,10 @@ func (r *Report) String() string {
 func (p *Policy) text() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Policy %s: %s in %s\n\n", p.Name, plural(len(p.Tools), "tool"), plural(p.Requests, "request"))
+	if p.Unread > 0 {
+		fmt.Fprintf(&b, "  WARNING: the gate cannot see this agent's calls. In %s, the prompt teaches\n"+
+			"  calls as text in a form that is not known. Add a `protocols` entry.\n\n", plural(p.Unread, "request"))
+	}
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "  TOOL\tOFFERED\tCALLS\tFAILED\tROLES")
 	for _, t := range p.Tools {

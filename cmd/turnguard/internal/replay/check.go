@@ -74,8 +74,10 @@ func checkContent(e *recording.Exchange, got *observed) string {
 	switch {
 	case reworded, e.Response != nil && alike(reply, received):
 		return ""
-	case slices.Contains(got.actions, audit.ActionNudged) && reply.Text == served.Text && sameCalls(reply, received):
-		return "" // older releases kept the answer back, and recorded the round's calls alone
+	case slices.Contains(e.Actions, audit.ActionNudged) && reply.Text == served.Text && sameCalls(reply, received):
+		// Older releases kept the answer back, and recorded the round's calls alone.
+		got.actions = e.Actions
+		return ""
 	case len(got.actions) > 0 && slices.Equal(got.actions, e.Actions):
 		return "the guards acted as recorded, but the reply differs"
 	case len(got.actions) > 0, got.slow && isStream(&got.Reply) && alike(reply, served):

@@ -64,11 +64,14 @@ function showServer(overview) {
     clear();
     show("policies", policies(overview, null));
   }
+  const blind = [...new Set(overview.activity.filter(c => c.rule === "unknown_protocol").map(c => c.policy))];
   show("warnings", [
     warning("Draining.", overview.draining && "This replica is shutting down."),
     warning("Started with --shadow.", overview.forced_shadow && "No guard enforces, whatever the config file says."),
     warning("The config file was not loaded again, and the old config still applies.", overview.reload_error),
     warning("The config does less than it seems to.", overview.notes?.map(note => "\n" + note).join("")),
+    warning("The gate cannot see this agent's calls.", blind.length > 0 && `Under policy ${blind.join(", ")}, ` +
+      "a prompt teaches calls as text in a form that is not known. Add a `protocols` entry."),
     warning("The mark was not saved.", unsaved),
     warning("These keys have changed, and need a restart:", overview.restart_needed?.join(", ")),
     warning("The store does not answer, so activity cannot be shown.", overview.store_error),
