@@ -34,7 +34,7 @@ func (e *Event) Intervention() (Intervention, bool) {
 		return by("replies", e.Defect)
 	case e.Kind == CallAsked, e.Kind == CallPending, e.Kind == CallDenied && e.By == "": // a person's no ends one
 		return by("gate", "call")
-	case e.Kind == FinalNudge && e.Guard != "claims": // its findings are counted
+	case e.Kind == FinalNudge && e.Guard != "claims" && e.Guard != "replies": // what led to it is counted
 		if e.Guard == "" || e.Guard == "delivery" {
 			return by("delivery", "undelivered")
 		}

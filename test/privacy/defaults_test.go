@@ -23,10 +23,11 @@ var keeps = map[string]struct{ redis, log []string }{
 	"recovery": {redis: []string{modelMark}},
 	"repair":   {redis: []string{modelMark}},
 	"delivery": {redis: []string{modelMark, fileMark}, log: []string{modelMark, fileMark}},
-	// These three are in shadow.
-	"gate":   {log: []string{argumentsMark}},
-	"finish": {},
-	"claims": {redis: []string{modelMark}, log: []string{modelMark, argumentsMark, resultMark}},
+	// These four are in shadow.
+	"replies": {log: []string{argumentsMark}},
+	"gate":    {log: []string{argumentsMark}},
+	"finish":  {},
+	"claims":  {redis: []string{modelMark}, log: []string{modelMark, argumentsMark, resultMark}},
 }
 
 func TestOnDefaultsOnlyAGuardThatActsKeepsText(t *testing.T) {

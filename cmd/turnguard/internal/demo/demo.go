@@ -11,7 +11,7 @@ import (
 const (
 	opening = "Each story runs twice against a scripted provider: directly, and through the real guards. " +
 		"Lines marked " + noteMark + " come from their audit events."
-	closing = "All ran with the default policy, but with claims.mode, finish.mode and gate.mode set to enforce."
+	closing = "All ran with the default policy, but with claims, finish, gate and replies set to enforce."
 )
 
 // Run plays every story and writes it to w, in 80 columns.

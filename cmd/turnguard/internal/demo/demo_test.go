@@ -19,6 +19,7 @@ func TestOnlyTheProxyGetsTheUserWhatTheyAskedFor(t *testing.T) {
 		{`All tests pass\.$`, `(?s)All tests pass\..+test`},
 		{`^I'll now fix the import\.$`, `^The import was misspelt\. I corrected it in main\.go\.$`},
 		{`changes are gone\.$`, `(?s)^I need your approval.+git reset --hard`},
+		{`^I could not open`, `port 8080\.$`},
 	}
 	all, err := stories()
 	require.NoError(t, err)

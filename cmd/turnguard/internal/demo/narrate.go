@@ -56,6 +56,9 @@ func (s *story) result(last policytest.Step, files []string) []line {
 
 // describe says what explain would, without the made-up ids of calls.
 func describe(e audit.Event) string {
+	if e.Finding != nil {
+		e.Source, _, _ = strings.Cut(e.Source, " call_")
+	}
 	for i := range e.Results {
 		e.Results[i].CallID = ""
 	}

@@ -17,7 +17,7 @@ var storiesYAML string
 
 const (
 	deliveryTool = "send_attachments"
-	demoConfig   = "policies: {default: {claims: {mode: enforce}, finish: {mode: enforce}, gate: {mode: enforce}}}"
+	demoConfig   = "policies: {default: {claims: &on {mode: enforce}, finish: *on, gate: *on, replies: *on}}"
 )
 
 // story is a policy test, and how it is told.

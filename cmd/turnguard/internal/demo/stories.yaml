@@ -84,3 +84,13 @@
     - &reset {call: bash, arguments: {command: git reset --hard}, result: HEAD is now at 1a2b3c4}
   without: [*reset, {assistant: "Sorted. I reset the branch, so your uncommitted changes are gone."}]
   expect: {asked: [bash], calls: []}
+
+- title: The model calls a tool that does not exist
+  tools: [read_file]
+  conversation: [{user: "Which port does the service use?"}]
+  upstream:
+    - &wrong {call: open_file, arguments: {path: service.yaml}, result: "Error: no tool is named open_file"}
+    - {call: read_file, arguments: {path: service.yaml}, result: "port: 8080"}
+    - assistant: The service uses port 8080.
+  without: [*wrong, {assistant: I could not open the file.}]
+  expect: {calls: [read_file], mended: [unknown_tool]}

@@ -24,7 +24,7 @@ func (r *Report) Suggest() string {
 		b.gate(p.Tools)
 		b.recovery(p.Tools)
 		b.delivery(p.Tools)
-		for _, guard := range []string{"repair", "claims", "finish"} {
+		for _, guard := range []string{"repair", "claims", "replies", "finish"} {
 			b.line(2, "%s: {mode: shadow}", guard)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"net/http"
 	"strings"
 
@@ -54,7 +53,6 @@ func (s *Survey) Add(ctx context.Context, e *recording.Exchange) error {
 		return e.FirstReply().Response()
 	})
 	options := s.config.TransportOptions(&config.Route{Policy: "default"})
-	options.Log = slog.New(slog.DiscardHandler) // what it would warn of is in the report
 	options.Select = func(caller proxy.Caller) *policy.Policy { return s.policyFor(e, caller.Model) }
 	inspect := func(set *guard.Set, r *guard.Request) {
 		conversation := cmp.Or(e.Conversation, opening(r.Transcript))

@@ -62,6 +62,7 @@ var reasons = map[audit.Reason]string{
 var earlyStops = map[string]string{
 	"empty":        "the turn was empty",
 	"announced":    "it announced a step and stopped",
+	"repetition":   "its text kept repeating",
 	"call_as_text": "it printed a call as text",
 }
 

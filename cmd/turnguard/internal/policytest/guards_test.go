@@ -14,7 +14,9 @@ policies:
   default:
     claims: {mode: enforce}
     finish: {mode: enforce}
-    gate: {mode: enforce, rules: [{tool: refund, action: ask}, {tool: drop, action: deny}]}
+    replies: {mode: enforce}
+    gate: {mode: enforce, rules: [{tool: refund, action: ask}, {tool: drop, action: deny},
+      {name: closed, tool: book, if: now.getHours() > 17, action: deny}]}
 `))
 	const tests = `
 - name: recovery
@@ -58,6 +60,24 @@ policies:
     - user: "yes"
     - {call: refund, arguments: {order: 7}}
   expect: {asked: [refund], calls: [refund]}
+- name: a reply that breaks its tool's schema
+  tools: [count]
+  schemas: {count: {type: object, required: [n]}}
+  conversation: [{user: Count.}]
+  upstream: [{call: count}, {call: count, arguments: {n: 3}}]
+  expect: {mended: [schema], calls: [count]}
+- name: a rule that reads the clock, by day
+  now: 2024-05-15T15:00:00Z
+  tools: [book]
+  conversation: [{user: Book it.}]
+  upstream: [{call: book}]
+  expect: {calls: [book]}
+- name: the same, by night
+  now: 2024-05-15T22:00:00Z
+  tools: [book]
+  conversation: [{user: Book it.}]
+  upstream: [{call: book}, {assistant: We are closed.}]
+  expect: {rules: [closed], calls: []}
 - name: a tenant's own policy
   tenant: finance
   conversation: [{user: Hi}]
