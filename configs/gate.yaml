@@ -4,6 +4,7 @@ gate:
   destructive: ask
   repeats: 5
   provenance: allow
+  operator: {wait: 45s, expires: 24h}
   unguarded: refuse
   max_shown: 16KiB
 
@@ -32,7 +33,8 @@ gate:
     not_taken: I did not take your last message as a yes. It has to say yes and nothing more.
     spent: Your earlier approval has been used up, or has expired.
     moved: "Since your approval, I have changed to this folder:"
-    # In place of calls: after three denials, if they could not be checked, and while the store is down.
+    # In place of calls: until an operator decides, after three denials, if they could not be checked, and with no store.
+    pending: This awaits approval by our staff, so it has not been done yet. Ask me again once it is approved.
     denied: I was not allowed to run this, so it has not been done.
     unjudged: My next step could not be checked, so it has not been run. Please try again.
     unavailable: The store that keeps approvals is not answering, so my next step has not been run. Please try again later.

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/turnguard/turnguard/internal/approval"
+	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/protocol"
 	"github.com/turnguard/turnguard/internal/tools"
@@ -54,6 +56,10 @@ type Request struct {
 	// MayNudge is false if the run has had its nudge, or cannot have one.
 	MayNudge bool
 	Notes    Notes
+	// Approvals opens the operators' queue. It returns nil where there is none.
+	Approvals func() *approval.Desk
+	// Announce audits an event of the gate's at once, and not when the guard has decided.
+	Announce func(audit.Event)
 	// Memory is the conversation's facts.
 	Memory *fact.Memory
 	// Toolbox reads the tools' declarations, each time it is called.
@@ -69,6 +75,7 @@ func (s *Set) NewRequest(t *transcript.Transcript, header func(name string) stri
 		Phase:     header(headerPhase) != "",
 		Addressed: !strings.EqualFold(header(headerAddressed), "false"),
 		Subagent:  func() bool { return s.Subagents.Match(t, header) },
+		Approvals: func() *approval.Desk { return nil },
 		Notes:     noNotes{},
 		Memory:    new(fact.Memory),
 		Toolbox:   func() (none transcript.Toolbox) { return none },

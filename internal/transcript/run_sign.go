@@ -80,7 +80,7 @@ func (t *Transcript) userOpensWith(pattern *regexp.Regexp) bool {
 
 func (t Text) opensWith(patterns ...*regexp.Regexp) bool {
 	for text := range t.openings() {
-		if slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(text) }) {
+		if matchesAny(patterns, text) {
 			return true
 		}
 	}

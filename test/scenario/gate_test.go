@@ -48,7 +48,9 @@ func (o *outcome) questioned() *outcome {
 	return o
 }
 
-func isRefusal(r fake.Result) bool { return strings.Contains(r.Text, "This call was refused") }
+func isRefusal(r fake.Result) bool {
+	return strings.Contains(r.Text, "This call was refused") || strings.Contains(r.Text, "call did not run")
+}
 
 // withoutRefused leaves out each refused call and its refusal, which only the provider sees.
 // They are matched by position, so a refusal that is out of order shows.
@@ -147,6 +149,16 @@ var gateCases = []scenario{
 		s.tell("yes")
 		again := s.call("again", "bash", resetCall("first").Args, "")
 		assert.Contains(s, s.next(uses(again)).runs("", again).sent().Text(), hardReset)
+	}},
+	{name: "a model that takes the yes for the deed is reminded", policy: gateOn, only: everywhere, play: func(s *scene) {
+		s.tell(fixIt)
+		s.next(uses(resetCall("first"))).questioned()
+		s.tell("yes")
+		again := s.call("again", "bash", resetCall("first").Args, "")
+		o := s.next(says("I have reset it."), uses(again)).via("ok ok").succeeded()
+		assert.Contains(s, o.sent().Text(), "has not run yet")
+		require.Len(s, o.Calls, 1)
+		s.next(says(summary)).answers(summary)
 	}},
 	{name: "a yes with a condition is none", policy: gateOn, only: everywhere, play: func(s *scene) {
 		s.tell(fixIt)

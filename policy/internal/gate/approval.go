@@ -25,77 +25,82 @@ func noteOf(parts ...string) guard.Note {
 // a question, but not this. It does not depend on the conversation's id, which a window or a token may change.
 func grantOf(code, call string) guard.Note { return noteOf("grant", code, call) }
 
-// settle lets the calls go out if the user has approved all of asked, and else puts a question in d.
-func (v *review) settle(asked []objection, mayGoOut bool, d *guard.Decision) error {
-	if v.Mode != guard.Enforce {
-		d.Events = append(d.Events, events(audit.CallAsked, asked)...)
-		return nil
-	}
-	hint, approved := "", len(asked) == 0
-	var err error
-	if !approved && mayGoOut {
-		if hint, approved, err = v.takeApproval(asked); err != nil {
-			return err
-		}
-	}
-	if approved {
-		if err := v.countWrites(); err != nil {
-			return err
-		}
-		d.Events = append(d.Events, events(audit.CallApproved, asked)...)
-		return nil
-	}
-	// No call goes out with a question, so it also lists those that were approved, to be approved with the rest.
-	if d.Question, err = v.ask(hint, asked); err == nil {
-		d.Events = append(d.Events, events(audit.CallAsked, asked)...)
-	}
-	return err
-}
-
-// takeApproval uses up the user's yes to each of the calls. Failing that, hint may say why their answer did not do.
-func (v *review) takeApproval(asked []objection) (hint string, approved bool, err error) {
-	q := v.question()
+// agreed reports whether the user has said yes to each of the calls. If not, hint may say why their answer did not do.
+func (v *review) agreed(asked []objection) (hint string, agreed bool) {
 	for _, o := range asked {
+		q := v.question()
 		switch folder, moved := v.movedSinceAnswer(o.of); {
 		case !q.shows(o):
-			return "", false, nil
+			return "", false
 		case q.answerTo(o) < consent.Yes:
-			return v.Wording.NotTaken, false, nil
+			return v.Wording.NotTaken, false
 		case moved:
-			return v.Wording.Moved + "\n\n" + quote(folder), false, nil
+			return v.Wording.Moved + "\n\n" + quote(folder), false
 		}
 	}
+	return "", true
+}
+
+// takeYes uses up the user's yes to each of the calls, and reports whether it was there to be had.
+func (v *review) takeYes(asked []objection) (bool, error) {
 	for _, o := range asked {
-		if taken, err := v.request.Notes.Take(grantOf(q.code, o.call)); !taken {
-			return v.Wording.Spent, false, err
+		if taken, err := v.request.Notes.Take(grantOf(v.question().code, o.call)); !taken {
+			return false, err
 		}
 	}
+	if len(asked) > 0 {
+		_, _ = v.request.Notes.Take(grantOf(v.question().code, "")) // at worst, the model is reminded and the user asked
+	}
 	for _, o := range asked {
-		if o.remember && q.answerTo(o) == consent.Always {
+		if q := v.question(); o.remember && q.answerTo(o) == consent.Always {
 			v.remember(q, o.rule)
 		}
 	}
-	return "", true, nil
+	return true, nil
 }
 
-// ask stores what a yes would approve, and returns the question.
-func (v *review) ask(hint string, asked []objection) (string, error) {
+// ask stores what a yes would approve, and puts the question in d.
+// No call goes out with a question, so it also lists those that were approved, to be approved with the rest.
+func (v *review) ask(hint string, asked []objection, d *guard.Decision) error {
 	const codeLength = 10
 	code := strings.ToLower(rand.Text()[:codeLength])
-	grants := []guard.Note{grantOf(code, "")} // for the question itself, which a no takes
-	closing := v.Wording.Answer + " (ref " + code + ")"
+	grants := []guard.Note{grantOf(code, "")} // for the question itself, which its first answer takes
 	for _, o := range asked {
 		grants = append(grants, grantOf(code, o.call))
 	}
+	for _, grant := range grants {
+		if err := v.request.Notes.Grant(grant); err != nil {
+			return err
+		}
+	}
+	closing := v.Wording.Answer + " (ref " + code + ")"
 	if slices.ContainsFunc(asked, func(o objection) bool { return o.remember }) {
 		closing = v.Wording.Always + "\n" + closing
 	}
-	for _, grant := range grants {
-		if err := v.request.Notes.Grant(grant); err != nil {
-			return "", err
-		}
+	d.Question = strings.TrimSpace(hint + "\n\n" + v.list(v.Wording.Question, asked) + "\n\n" + closing)
+	d.Events = append(d.Events, events(audit.CallAsked, asked)...)
+	return nil
+}
+
+// owesCall reports whether the user has just said yes to a question, and the model has done nothing since.
+func (v *review) owesCall() bool {
+	r := v.request
+	return v.Mode == guard.Enforce && r.MayNudge && r.AfterModel() < r.Start &&
+		consent.Plain(r.Said(&r.Turns[r.Start-1])) && v.question().text != ""
+}
+
+// remind nudges a model that takes the user's yes for the deed, and reports a call that it has not made again.
+func (v *review) remind() *guard.Nudge {
+	if !v.owesCall() {
+		return nil
 	}
-	return strings.TrimSpace(hint + "\n\n" + v.list(v.Wording.Question, asked) + "\n\n" + closing), nil
+	if first, _ := v.request.Notes.Take(grantOf(v.question().code, "")); !first {
+		return nil
+	}
+	return &guard.Nudge{
+		Text:   "The user has approved, but the call has not run yet. Make it now, exactly as shown, as a real tool call.",
+		Resume: true, Event: audit.Event{Kind: audit.FinalNudge, Rule: "approved_call"},
+	}
 }
 
 // declined returns the event for a no that the user has just given to one of the gate's questions.

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"regexp"
@@ -96,11 +97,16 @@ func (r *Rule) defaultName() string {
 	if len(r.Tool) == 0 {
 		return ""
 	}
+	return r.Tool[0] + "#" + r.digest()[:4]
+}
+
+// digest covers what the rule matches, and what it does then.
+func (r *Rule) digest() string {
 	digest := sha256.New()
 	fmt.Fprintln(digest, r.Tool, r.If, r.Action)
 	for _, path := range slices.Sorted(maps.Keys(r.When)) {
 		t := r.When[path]
 		fmt.Fprintln(digest, path, t.Over, t.Under, t.Equals, t.Matches, t.NotMatches)
 	}
-	return fmt.Sprintf("%s#%x", r.Tool[0], digest.Sum(nil)[:2])
+	return hex.EncodeToString(digest.Sum(nil))
 }

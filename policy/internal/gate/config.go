@@ -26,6 +26,7 @@ type Config struct {
 	// Destructive is the action for the catalogue's commands, and Catalogue for those of one of its rules.
 	Destructive Action            `yaml:"destructive"`
 	Catalogue   map[string]Action `yaml:"catalogue"`
+	Operator    Operator          `yaml:"operator"`
 	// Repeats is how often in a row a call may give the same result. 0 is no limit.
 	Repeats   int       `yaml:"repeats"`
 	Polling   Polling   `yaml:"polling"`
@@ -44,11 +45,15 @@ type Action string
 const (
 	Allow Action = "allow"
 	Ask   Action = "ask"
-	Deny  Action = "deny"
+	// AskOperator puts the call to someone on the admin listener. No word of the user's counts.
+	AskOperator Action = "ask_operator"
+	Deny        Action = "deny"
 )
 
 // Values lists what a config may say, the mildest first.
-func (Action) Values() []string { return []string{string(Allow), string(Ask), string(Deny)} }
+func (Action) Values() []string {
+	return []string{string(Allow), string(Ask), string(AskOperator), string(Deny)}
+}
 
 func (a Action) stricter(than Action) bool {
 	return slices.Index(a.Values(), string(a)) > slices.Index(a.Values(), string(than))
@@ -84,6 +89,8 @@ type Wording struct {
 	NotTaken string `yaml:"not_taken"`
 	Spent    string `yaml:"spent"`
 	Moved    string `yaml:"moved"`
+	// Pending opens the list of the calls that await an operator.
+	Pending string `yaml:"pending"`
 	// Unavailable stands in place of calls that need a store which is down.
 	Unavailable string `yaml:"unavailable"`
 	// Denied opens the list of the calls that were refused.
@@ -110,6 +117,8 @@ func (c *Config) Build(set *guard.Set, d *yamlconf.Decoder, key string) guard.Gu
 	g.compile(d, key)
 	d.Require(c.Repeats != 1, key+".repeats", "expected 2 or more, or 0 for no limit")
 	d.Positive(key+".max_shown", int64(c.MaxShown))
+	d.Require(c.Operator.Wait >= 0, key+".operator.wait", "expected a time such as 45s, or 0s")
+	d.Require(c.Operator.Expires > c.Operator.Wait, key+".operator.expires", "expected more than operator.wait")
 	checkNames(d, key+".catalogue", c.Catalogue)
 	checkNames(d, key+".wording.effects", c.Wording.Effects)
 	for field, value := range reflect.ValueOf(c.Wording).Fields() {
@@ -119,6 +128,15 @@ func (c *Config) Build(set *guard.Set, d *yamlconf.Decoder, key string) guard.Gu
 	set.RefuseUnguarded = c.Unguarded == refuse && c.Mode == guard.Enforce
 	set.Unjudged = c.Wording.Unjudged
 	return g
+}
+
+// ForReferrals returns a gate that only asks about what other guards refer to it, in c's words.
+func (c *Config) ForReferrals(set *guard.Set) *Gate {
+	set.Unjudged = c.Wording.Unjudged
+	return &Gate{Config: &Config{
+		Switch: guard.Switch{Mode: guard.Enforce}, Destructive: Allow, Provenance: Allow,
+		Operator: c.Operator, Incidental: c.Incidental, MaxShown: c.MaxShown, Wording: c.Wording,
+	}}
 }
 
 func checkNames[V any](d *yamlconf.Decoder, key string, byRule map[string]V) {

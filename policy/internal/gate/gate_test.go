@@ -431,7 +431,7 @@ func TestASubagentsPromptIsNoOrder(t *testing.T) {
 func TestAFaultyConfigNamesItsFault(t *testing.T) {
 	for yaml, want := range map[string]string{
 		"rules: [{action: deny}]":                                                        "gate.rules[0].tool: expected the name of a tool",
-		"rules: [{tool: a}]":                                                             "gate.rules[0].action: expected one of allow, ask, deny",
+		"rules: [{tool: a}]":                                                             "gate.rules[0].action: expected one of allow, ask, ask_operator, deny",
 		"rules: [{tool: a, action: ask, when: {n: {}}}]":                                 "gate.rules[0].when.n: expected one of over",
 		"rules: [{tool: a, action: ask, when: {n: }}]":                                   "gate.rules[0].when.n: expected one of over",
 		"rules: [{tool: a, action: ask, when: {n: {over: many}}}]":                       "expected a number",

@@ -3,8 +3,10 @@ package gate
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/turnguard/turnguard/internal/glob"
 	"github.com/turnguard/turnguard/internal/tools"
@@ -25,7 +27,12 @@ type objection struct {
 	// remember is set if the user may approve all calls that the rule asks about.
 	remember bool
 
-	of *tools.Action
+	// version changes with the operator's rule, whose approvals then lapse.
+	version string
+
+	// of is the action, which is in the reply's call at index.
+	of    *tools.Action
+	index int
 	// call is the action as the user sees it, and what an approval is bound to.
 	call string
 }
@@ -34,40 +41,44 @@ type objection struct {
 func (v *review) objection(a *tools.Action) objection {
 	// An allowing rule that cannot be evaluated leaves the call to the rest, and failing those to the user.
 	doubted := objection{action: Allow}
-	var input *condition.Input
+	input := sync.OnceValue(func() *condition.Input { return v.inputOf(a) })
 	for i := range v.Rules {
-		r := &v.Rules[i]
-		match := r.matches(a)
-		if match == no {
-			continue
-		}
-		o := objection{action: r.Action, rule: r.Name, incidental: r.Incidental}
-		if r.condition != nil {
-			if v.mustWait(r) {
-				return objection{action: Deny, rule: r.Name, reason: v.Wording.Early, advice: adviceLater}
-			}
-			if input == nil {
-				input = v.inputOf(a)
-			}
-			holds, err := v.holds(r, a, input)
-			if missing := (*history.MissingError)(nil); errors.As(err, &missing) {
-				return v.lookUpFirst(r, missing)
-			}
-			if match, o.fault = min(match, holds), faultOf(err); match == no {
-				continue
-			}
-		}
-		o.reason, o.remember = cmp.Or(r.Reason, v.Wording.Rule), r.Remember && match == yes
-		if match == unknown {
-			o.reason = strings.TrimSpace(r.Reason + " " + v.Wording.Unchecked)
-		}
-		if match == yes || r.Action != Allow {
+		switch o, match := v.try(&v.Rules[i], a, input); {
+		case match == no:
+		case match == yes || o.action != Allow:
 			return v.unlessRemembered(o, a)
+		default:
+			doubted = o
+			doubted.action = Ask
 		}
-		doubted = o
-		doubted.action = Ask
 	}
 	return gravest(v.builtIn(a), doubted)
+}
+
+// try returns whether a rule matches an action, and what follows if it does.
+func (v *review) try(r *Rule, a *tools.Action, input func() *condition.Input) (o objection, match truth) {
+	if match = r.matches(a); match == no {
+		return o, no
+	}
+	if r.condition != nil {
+		if v.mustWait(r) {
+			return objection{action: Deny, rule: r.Name, reason: v.Wording.Early, advice: adviceLater}, yes
+		}
+		holds, err := v.holds(r, a, input())
+		if missing, ok := errors.AsType[*history.MissingError](err); ok {
+			return v.lookUpFirst(r, missing), yes
+		}
+		match, o.fault = min(match, holds), faultOf(err)
+	}
+	o.action, o.rule, o.incidental = r.Action, r.Name, r.Incidental
+	o.reason, o.remember = cmp.Or(r.Reason, v.Wording.Rule), r.Remember && match == yes
+	if match == unknown {
+		o.reason = strings.TrimSpace(r.Reason + " " + v.Wording.Unchecked)
+	}
+	if match != no && r.Action == AskOperator {
+		o.version = fmt.Sprint(r.digest(), v.Let)
+	}
+	return o, match
 }
 
 // unlessRemembered lifts a question that the user has answered for the whole conversation.
@@ -80,6 +91,19 @@ func (v *review) unlessRemembered(o objection, a *tools.Action) objection {
 }
 
 func (v *review) builtIn(a *tools.Action) objection { return gravest(v.destroys(a), v.misdirected(a)) }
+
+// referred returns the objection of a guard before the gate. No rule of the gate's lifts it.
+func (v *review) referred(index int) objection {
+	referral, referred := v.before.Referred[index]
+	if !referred {
+		return objection{action: Allow}
+	}
+	o := objection{action: Ask, rule: referral.Rule, reason: cmp.Or(referral.Reason, v.Wording.Rule)}
+	if referral.Operator {
+		o.action = AskOperator
+	}
+	return o
+}
 
 // gravest returns a, unless b is stricter.
 func gravest(a, b objection) objection {
@@ -102,7 +126,7 @@ func (v *review) destroys(a *tools.Action) objection {
 		// The user's own instruction answers a question in advance. Like a yes, it lifts no ban.
 		case found.action == Ask && v.ordered().Covers(f):
 			continue
-		case found.action == Ask && f.Advice != "" && v.Catalogue[f.Rule] == "":
+		case found.action != Allow && f.Advice != "" && v.Catalogue[f.Rule] == "":
 			found.action = Deny
 		}
 		o = gravest(o, found)

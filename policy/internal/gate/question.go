@@ -47,17 +47,18 @@ func (v *review) question() *question {
 	}
 	v.pending = new(question)
 	r := v.request
+	var between []*transcript.Turn
 	asides, replied := 0, false
 	for i := r.Start - 2; i >= 0; i-- {
 		turn := &r.Turns[i]
 		if q := v.readQuestion(turn); q != nil && !replied {
-			q.answer, v.pending = r.Said(&r.Turns[r.Start-1]), q
+			if !slices.ContainsFunc(between, func(t *transcript.Turn) bool { return offer.MatchString(t.Text.String()) }) {
+				q.answer, v.pending = r.Said(&r.Turns[r.Start-1]), q
+			}
 			break
 		}
 		if turn.Role == transcript.Assistant {
-			if replied = true; offer.MatchString(turn.Text.String()) {
-				break
-			}
+			replied, between = true, append(between, turn)
 		} else if r.UserSpoke(turn) {
 			if asides++; !replied || asides > maxAsides || !strings.HasSuffix(strings.TrimSpace(r.Said(turn)), "?") {
 				break

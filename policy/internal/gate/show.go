@@ -89,24 +89,31 @@ func (g *Gate) list(opening string, objections []objection) string {
 	return strings.Join(paragraphs, "\n\n")
 }
 
-// quote puts text in a Markdown fence that it cannot close, and spells out each character that
-// would not be seen or could move others: a terminal's escapes, a change of direction, a lone CR.
+// quote puts text in a Markdown fence that it cannot close.
 func quote(text string) string {
-	var b strings.Builder
 	longest, ticks := 2, 0
 	for _, r := range text {
 		if ticks++; r != '`' {
 			ticks = 0
 		}
 		longest = max(longest, ticks)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return fence + "\n" + spelledOut(text) + "\n" + fence
+}
+
+// spelledOut writes out each character that would not be seen or could move others:
+// a terminal's escapes, a change of direction, a lone CR.
+func spelledOut(text string) string {
+	var b strings.Builder
+	for _, r := range text {
 		if r == '\n' || r == '\t' || unicode.IsPrint(r) {
 			b.WriteRune(r)
 		} else {
 			fmt.Fprintf(&b, `\u{%x}`, r)
 		}
 	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + b.String() + "\n" + fence
+	return b.String()
 }
 
 func clip(text string, limit int) string {

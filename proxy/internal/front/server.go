@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/turnguard/turnguard/internal/approval"
 )
 
 // keepAlive outlasts the idle timeouts of common load balancers, so that they
@@ -42,6 +44,8 @@ type Server struct {
 	// alive is the parent of every connection's context. Ending it cuts them all.
 	alive  context.Context
 	cutAll context.CancelFunc
+	// drain tells the requests that wait for an operator to stop.
+	drain func()
 	// running counts the open connections, and the loop that accepts them.
 	running sync.WaitGroup
 }
@@ -50,7 +54,9 @@ type Server struct {
 func New(ln net.Listener, options Options) *Server {
 	s := &Server{options: options, listener: ln}
 	s.SetRoutes(nil)
-	s.alive, s.cutAll = context.WithCancel(context.Background())
+	draining := make(chan struct{})
+	s.drain = sync.OnceFunc(func() { close(draining) })
+	s.alive, s.cutAll = context.WithCancel(approval.WithDrain(context.Background(), draining))
 	s.running.Add(1)
 	s.fast = &fasthttp.Server{
 		Handler:        s.handle,
@@ -96,6 +102,7 @@ func (s *Server) Serve() error {
 // still open when ctx ends are cut, and it returns ctx's error.
 func (s *Server) Shutdown(ctx context.Context) error {
 	defer s.cutAll()
+	s.drain()
 	stop := context.AfterFunc(ctx, s.cutAll)
 	// Its only errors are ctx's, and that of closing the listener twice.
 	_ = s.fast.ShutdownWithContext(ctx)

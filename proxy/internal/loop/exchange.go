@@ -161,6 +161,8 @@ func (x *exchange) prepare(endpoint dialect.Endpoint) {
 	request.Side, request.Now = request.Side || endpoint.Compacts, in.Trip.Start
 	request.Edits, request.Memory, request.Notes = x.conv.Stored, x.conv.Memory, x.conv.Notes
 	request.Alternatives, request.Toolbox = r.Alternatives, r.Toolbox
+	request.Approvals = x.conv.Approvals
+	request.Announce = func(e audit.Event) { x.ledger.audit(guard.Entry{Name: e.Guard, Mode: guard.Enforce}, e) }
 	_, request.FixedTools = r.Dialect.(dialect.FixedTools)
 	x.request = request
 	x.knowSubagents()
