@@ -80,7 +80,8 @@ func (r *request) unread(err error) (*http.Response, error) {
 // runLoop gives a model call to the round loop. D reads it, unless a dialect knows its path.
 func (r *request) runLoop(d dialect.Dialect) (*http.Response, error) {
 	resp := r.engine.Do(r.ctx, &loop.Request{
-		Trip: r.trip, Dialect: d, Path: r.path, Query: r.in.URL.RawQuery, Header: r.in.Header.Get, Headers: r.eachHeader,
+		Trip: r.trip, Dialect: d, Host: r.in.URL.Host, Path: r.path, Query: r.in.URL.RawQuery,
+		Header: r.in.Header.Get, Headers: r.eachHeader,
 		Body: r.body.Plain(), Policy: r.choose, Send: r.send, Done: r.body.Release,
 	})
 	if r.ctx.Err() != nil {

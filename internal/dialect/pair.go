@@ -27,7 +27,7 @@ func (m mending) pair(p *rawjson.Patch) {
 	for _, repair := range m.edits.Repairs {
 		switch repair.Defect {
 		case transcript.MissingResult:
-			g.added[repair.Call], callers[repair.Turn] = m.Dialect.Result(repair.Call, repair.Text), true
+			g.added[repair.Call], callers[repair.Turn] = m.missing(repair), true
 		case transcript.MisplacedResult:
 			g.added[repair.Call], callers[repair.Turn] = m.edited(repair.Result), true
 			g.gone[repair.Result], holders[repair.Result.Turn] = "", true
@@ -42,6 +42,20 @@ func (m mending) pair(p *rawjson.Patch) {
 	for i := range holders {
 		g.vacate(i)
 	}
+}
+
+// wordless is a Dialect in which some calls take no result in words.
+type wordless interface {
+	WordlessResult(call *transcript.Call) string
+}
+
+// missing returns the result for a call that has none.
+func (m mending) missing(repair transcript.Repair) string {
+	result := m.Dialect.Result(repair.Call, repair.Text)
+	if d, ok := m.Dialect.(wordless); ok && result == "" {
+		return d.WordlessResult(repair.Call)
+	}
+	return result
 }
 
 // edited returns a result as JSON, with all the edits that it would get where it stands.

@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
@@ -10,11 +11,13 @@ import (
 
 // Probes makes the requests that show a provider some results of a history, and nothing else of it.
 type Probes interface {
-	// ProbeStep returns the history items in which the model calls a tool with no arguments, and gets result.
-	ProbeStep(r *Request, result *transcript.Result) []string
+	// ProbeStep returns a maker of the history items in which the model calls a tool with no arguments, and gets result.
+	ProbeStep(r *Request) func(result *transcript.Result) []string
 	// Probe trims the rest of r to suit a history of such steps. It keeps the switches that a server may insist on,
 	// such as stream, store and thinking, and every field that it does not know, since one may select a guardrail.
-	Probe(p *rawjson.Patch, r *Request, tools []string)
+	Probe(p *rawjson.Patch, r *Request)
+	// Declare makes r's tools ones with these names and no parameters. The description may be "".
+	Declare(p *rawjson.Patch, r *Request, tools []string, description string)
 }
 
 // ProbePrompt opens a probe, since providers want the user to speak first.
@@ -28,8 +31,19 @@ const probeTokens = 16
 
 // Probe returns a minimal request that holds results alone. One that is not the request's own is given as text.
 func (r *Request) Probe(results ...*transcript.Result) []byte {
+	p := rawjson.NewPatch(r.Root)
+	r.Dialect.Probe(p, r)
+	if r.WritesCalls() { // its model may know no other calls, and its filter sees results as the user's text
+		var text strings.Builder
+		for _, result := range results {
+			text.WriteString(result.Content.String() + "\n\n")
+		}
+		p.Replace(r.History, rawjson.Array(r.Dialect.UserTurn(text.String()+"Now say only OK.")))
+		return p.Bytes()
+	}
 	items, declared := []string{r.Dialect.UserTurn(ProbePrompt)}, map[string]bool{}
 	var tools []string
+	step := r.Dialect.ProbeStep(r)
 	for _, result := range results {
 		shown := *result
 		shown.Tool = cmp.Or(shown.Tool, "tool")
@@ -40,10 +54,9 @@ func (r *Request) Probe(results ...*transcript.Result) []byte {
 		if !declared[shown.Tool] {
 			declared[shown.Tool], tools = true, append(tools, shown.Tool)
 		}
-		items = append(items, r.Dialect.ProbeStep(r, &shown)...)
+		items = append(items, step(&shown)...)
 	}
-	p := rawjson.NewPatch(r.Root)
-	r.Dialect.Probe(p, r, tools)
+	r.Dialect.Declare(p, r, tools, "")
 	p.Replace(r.History, rawjson.Array(items...))
 	return p.Bytes()
 }
@@ -56,11 +69,14 @@ func Shorten(p *rawjson.Patch, limit, budget rawjson.Value) {
 	}
 }
 
-// Declare returns the list of a probe's tools.
-func Declare(tools []string, declare func(name string) string) string {
+// ToolList returns a list of tools. Declare is given the members that name and describe one, and adds the rest.
+func ToolList(tools []string, description string, declare func(members ...string) string) string {
+	if description != "" {
+		description = rawjson.Quote(description)
+	}
 	declared := make([]string, len(tools))
 	for i, tool := range tools {
-		declared[i] = declare(rawjson.Quote(tool))
+		declared[i] = declare("name", rawjson.Quote(tool), "description", description)
 	}
 	return rawjson.Array(declared...)
 }

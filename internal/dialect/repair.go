@@ -11,7 +11,7 @@ import (
 
 // Repairs mends the form of a history.
 type Repairs interface {
-	transcript.Form
+	transcript.Shape
 	// TextPart returns a part in which role says text.
 	TextPart(role transcript.Role, text string) string
 	// Withdraw puts the repair's notice in place of its Part, a file.
@@ -20,7 +20,7 @@ type Repairs interface {
 	EmptyArguments(p *rawjson.Patch, call *transcript.Call)
 	// DropReasoning removes all of a turn's reasoning, signed or not.
 	DropReasoning(p *rawjson.Patch, turn *transcript.Turn)
-	// StandIn gives a turn with calls what the provider takes in place of a signature, or of reasoning.
+	// StandIn gives a model's turn what the provider takes in place of a signature, or of reasoning.
 	StandIn(p *rawjson.Patch, turn *transcript.Turn, defect transcript.Defect, change transcript.Change)
 }
 
@@ -42,7 +42,7 @@ func (r *Request) repair(p *rawjson.Patch, edits transcript.Edits) {
 // standIn applies the Habitual repairs. It comes last, since other edits may take what it stands in for.
 func (r *Request) standIn(p *rawjson.Patch, edits transcript.Edits) {
 	for _, repair := range edits.Repairs {
-		if repair.Defect.Habitual() {
+		if repair.Defect.Habitual() && !repair.IsRule() {
 			r.Dialect.StandIn(p, &r.Turns[repair.Turn], repair.Defect, edits.Turns[repair.Turn])
 		}
 	}
@@ -59,8 +59,7 @@ type mending struct {
 func (m mending) inPlace(p *rawjson.Patch, repairs []transcript.Repair) {
 	removable := map[rawjson.Value]bool{}
 	for _, repair := range repairs {
-		turn, part := &m.Turns[repair.Turn], repair.Part
-		switch repair.Defect {
+		switch part := repair.Part; repair.Defect {
 		case transcript.EmptyText:
 			if _, known := removable[part.List]; !known {
 				removable[part.List] = m.doesWithoutEmptyText(part.List)
@@ -77,15 +76,33 @@ func (m mending) inPlace(p *rawjson.Patch, repairs []transcript.Repair) {
 		case transcript.BadArguments:
 			m.Dialect.EmptyArguments(p, repair.Call)
 		case transcript.BadReasoning:
-			m.Dialect.DropReasoning(p, turn)
+			m.Dialect.DropReasoning(p, &m.Turns[repair.Turn])
 		case transcript.WrongMediaType:
 			relabel(p, part, repair.Text)
 		case transcript.BrokenMedia, transcript.OversizedMedia, transcript.RefusedMedia:
 			m.Dialect.Withdraw(p, repair)
 		case transcript.OversizedResult:
 			m.cut(p, repair)
-		default: // pair and standIn have the rest
+		case transcript.OversizedArguments:
+			cutArguments(p, repair)
+		case transcript.SplitPair:
+			m.dropHalf(p, repair)
+		default: // pair, standIn and the rules have the rest
 		}
+	}
+}
+
+// dropHalf takes out a call that the provider ran, or its result. Nothing may follow a call for the runtime.
+func (m mending) dropHalf(p *rawjson.Patch, repair transcript.Repair) {
+	if repair.Result != nil {
+		m.Dialect.SetAside(p, m.Request, repair.Result, repair.Text)
+	}
+	switch {
+	case repair.Call == nil:
+	case m.Turns[repair.Turn].FirstCall() != nil:
+		p.Remove(repair.Call.Source)
+	default:
+		p.Replace(repair.Call.Source, m.Dialect.TextPart(transcript.Assistant, repair.Text))
 	}
 }
 
@@ -144,15 +161,10 @@ func (m mending) cut(p *rawjson.Patch, repair transcript.Repair) {
 	if len(text) <= 2*repair.Keep {
 		return
 	}
-	head, tail := repair.Keep, len(text)-repair.Keep
-	for head > 0 && !utf8.RuneStart(text[head]) {
-		head--
-	}
-	for tail < len(text) && !utf8.RuneStart(text[tail]) {
-		tail++
-	}
-	text = text[:head] + "\n\n" + repair.Text + "\n\n" + text[tail:]
+	text = Ends(text, repair.Keep, repair.Text)
 	switch value := content.Value(); {
+	case repair.Result.Written != nil:
+		m.setAside(p, repair.Result, text)
 	case value.IsString():
 		p.Replace(value, rawjson.Quote(text))
 	case value.IsArray():
@@ -167,6 +179,52 @@ func (m mending) cut(p *rawjson.Patch, repair transcript.Repair) {
 	default:
 		m.Dialect.SetAside(p, m.Request, repair.Result, text)
 	}
+}
+
+// Ends returns about keep bytes of each end of text, which is longer than both, with notice between them.
+func Ends(text string, keep int, notice string) string {
+	head, tail := keep, len(text)-keep
+	for head > 0 && !utf8.RuneStart(text[head]) {
+		head--
+	}
+	for tail < len(text) && !utf8.RuneStart(text[tail]) {
+		tail++
+	}
+	return text[:head] + "\n\n" + notice + "\n\n" + text[tail:]
+}
+
+// cutArguments keeps both ends of each long argument. If the whole is still long, it keeps both ends of that.
+func cutArguments(p *rawjson.Patch, repair transcript.Repair) {
+	value, text := repair.Call.Arguments.Value(), repair.Call.Arguments.String()
+	if len(text) <= 2*repair.Keep {
+		return
+	}
+	cut := Ends(text, repair.Keep, repair.Text)
+	if object := rawjson.Lenient(text); object.IsObject() {
+		whole := rawjson.Object("arguments", rawjson.Quote(cut))
+		cut = Edited(object, func(p *rawjson.Patch) {
+			for _, v := range object.Members() {
+				if long := v.Str(); len(long) > 2*repair.Keep {
+					p.Replace(v, rawjson.Quote(Ends(long, repair.Keep, repair.Text)))
+				}
+			}
+		})
+		if len(cut) > 3*len(whole) {
+			cut = whole
+		}
+	}
+	if value.IsString() {
+		cut = rawjson.Quote(cut)
+	}
+	p.Replace(value, cut)
+}
+
+// LastCacheMark returns the last cache_control among parts, which an edit that replaces them must keep.
+func LastCacheMark(parts rawjson.Value) (mark rawjson.Value) {
+	for part := range parts.Items() {
+		mark = part.Get("cache_control").Or(mark)
+	}
+	return mark
 }
 
 // IsObjectText reports whether v is a string that holds a JSON object.

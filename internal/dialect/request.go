@@ -66,7 +66,7 @@ func Read(d Dialect, body []byte) (*Request, error) {
 
 func read(d Dialect, root rawjson.Value) (*Request, error) {
 	r := &Request{Dialect: d, Root: root}
-	r.Form = d
+	r.Form = form{d, r}
 	d.Read(r)
 	if r.Foreign {
 		return nil, ErrForeign
@@ -82,6 +82,13 @@ func read(d Dialect, root rawjson.Value) (*Request, error) {
 	}
 	r.Pair()
 	return r, nil
+}
+
+// Become makes r the request that was read from an edited copy of its body. What came from outside the body stays.
+func (r *Request) Become(edited *Request) {
+	edited.Model, edited.Stream, edited.Query, edited.Header = r.Model, r.Stream, r.Query, r.Header
+	*r = *edited
+	r.Form = form{r.Dialect, r}
 }
 
 // Rewrite returns the body with edits applied, and every other byte as it was.
@@ -107,7 +114,7 @@ func (r *Request) Rewrite(edits transcript.Edits) []byte {
 	if len(edits.Offer) > 0 {
 		r.Dialect.Narrow(p, r, edits.Offer)
 	}
-	return p.Bytes()
+	return r.ApplyRules(p.Bytes(), edits.Repairs)
 }
 
 // Surround adds history items before and after the request's own.

@@ -57,6 +57,8 @@ type Fact struct {
 	Scope string `json:"scope,omitempty"`
 	// RawScope recognises that history while it is written in the same bytes. It only ever spares decoding it.
 	RawScope string `json:"raw_scope,omitempty"`
+	// Target, if set, confines the fact to the route and model that it was learnt from.
+	Target string `json:"target,omitempty"`
 	// RequestID and Time, in Unix seconds, say which request made the fact.
 	RequestID string `json:"request_id,omitempty"`
 	Time      int64  `json:"time,omitempty"`
@@ -78,10 +80,14 @@ type Fact struct {
 
 // Field is the name under which a store keeps f.
 func (f *Fact) Field() string {
+	field := string(f.Kind) + ":" + f.Anchor
 	if f.Scope != "" {
-		return string(f.Kind) + ":" + f.Anchor + "@" + f.Scope
+		field += "@" + f.Scope
 	}
-	return string(f.Kind) + ":" + f.Anchor
+	if f.Target != "" {
+		field += "#" + f.Target
+	}
+	return field
 }
 
 // Held is the answer that a round is to end with.

@@ -8,6 +8,11 @@ import (
 
 // Memory is a conversation's facts, indexed. The zero Memory knows nothing.
 type Memory struct {
+	// Target names the request's route and model. Facts that are confined to another are left out.
+	Target string
+	// Foreign holds the Copies of the tenant's other conversations, if they have been read.
+	Foreign []Fact
+
 	facts   map[Kind]map[string]*Fact
 	digests map[string]string // a result's digest, by the digest of its raw bytes
 }
@@ -26,7 +31,7 @@ func (m *Memory) Add(h *History, facts []Fact) {
 	}
 	for i := range facts {
 		f := &facts[i]
-		if f.Scope != "" && h != nil && !h.within(f) {
+		if f.Target != "" && f.Target != m.Target || f.Scope != "" && h != nil && !h.within(f) {
 			continue
 		}
 		if m.facts[f.Kind] == nil {

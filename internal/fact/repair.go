@@ -1,6 +1,7 @@
 package fact
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -14,17 +15,22 @@ import (
 type Repair struct {
 	Defect transcript.Defect `json:"defect"`
 	Keep   int               `json:"keep,omitempty"`
+	Rule   transcript.Rule   `json:"rule,omitzero"`
 }
 
 // repairs returns the stored repairs that apply to t.
 func (m *Memory) repairs(t *transcript.Transcript) []transcript.Repair {
 	labels := map[transcript.Defect]map[label]bool{}
-	for _, f := range m.facts[Repaired] {
-		if f.Repair != nil && t.Form != nil {
+	var repairs []transcript.Repair
+	for _, anchor := range slices.Sorted(maps.Keys(m.facts[Repaired])) {
+		switch f := m.Find(Repaired, anchor); {
+		case f.Repair == nil || t.Form == nil:
+		case f.Repair.Rule.Name != "":
+			repairs = append(repairs, f.Rule())
+		default:
 			mark(labels, f.Repair.Defect, label{f.Tool, f.CallID})
 		}
 	}
-	var repairs []transcript.Repair
 	for repair, anchor := range repairAnchors(t, labels) {
 		if f := m.Find(Repaired, anchor); f != nil && f.Repair != nil {
 			repair.Text, repair.Keep = f.Text, f.Repair.Keep
@@ -32,6 +38,17 @@ func (m *Memory) repairs(t *transcript.Transcript) []transcript.Repair {
 		}
 	}
 	return repairs
+}
+
+// Rule returns the repair of a Repaired fact that has a rule.
+func (f *Fact) Rule() transcript.Repair {
+	return transcript.Repair{Defect: f.Repair.Defect, Rule: f.Repair.Rule, Text: f.Text}
+}
+
+func ruleFact(repair transcript.Repair) Fact {
+	rule := repair.Rule
+	anchor := fmt.Sprintf("%s.%s.%s", repair.Defect, rule.Name, Digest(rule.Of, strconv.Itoa(rule.Limit)))
+	return Fact{Kind: Repaired, Anchor: anchor, Text: repair.Text, Repair: &Repair{Defect: repair.Defect, Rule: rule}}
 }
 
 // learnRepairs returns the facts that replay what after adds to before.
@@ -44,10 +61,15 @@ func learnRepairs(t *transcript.Transcript, before, after []transcript.Repair) [
 		delete(added, repair.Site())
 	}
 	labels := map[transcript.Defect]map[label]bool{}
-	for site := range added {
-		mark(labels, site.Defect, repairLabel(site))
-	}
 	var facts []Fact
+	for _, repair := range after {
+		switch _, isNew := added[repair.Site()]; {
+		case isNew && repair.IsRule():
+			facts = append(facts, ruleFact(repair))
+		case isNew:
+			mark(labels, repair.Defect, repairLabel(repair))
+		}
+	}
 	learnt := map[string]bool{}
 	for site, anchor := range repairAnchors(t, labels) {
 		if repair, ok := added[site]; ok && !learnt[anchor] {

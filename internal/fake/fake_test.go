@@ -55,7 +55,7 @@ func TestRefusals(t *testing.T) {
 		{responsesPath, `{"input":"Hello.","previous_response_id":"resp_9"}`, "not found"},
 		{responsesPath, `{"input":[{"type":"item_reference","id":"msg_9"}]}`, "not found"},
 		{responsesPath, `{"input":"Hello.","max_output_tokens":1}`, "at least"},
-		{geminiPath, `{"contents":[` + geminiUser + `,` + geminiUser + `]}`, "alternate"},
+		{geminiPath, `{"contents":[` + geminiUser + `,{"role":"model","parts":[{"text":"A."}]},` + geminiCall + `]}`, "alternate"},
 		{geminiPath, `{"contents":[{"role":"user","parts":[]}]}`, "empty"},
 		{geminiPath, `{"contents":[` + geminiUser + `,` + geminiCall + `]}`, "thought_signature"},
 		{invokePath, `{"max_tokens":99,"messages":[` + hello + `]}`, "anthropic_version"},

@@ -41,8 +41,9 @@ func (g *gemini) read(r *Request, body gjson.Result) error {
 		if content.Get("role").Str == "model" {
 			role = Assistant
 		}
-		// Gemini CLI puts its summary after the model's last answer, and the API takes that.
-		joins := i > 0 && role == Assistant && !strings.Contains(contents[i-1].Raw+content.Raw, `"functionCall"`)
+		// Gemini CLI and Google's ADK send several texts of one role in a row, and the API takes that.
+		joins := i > 0 && !strings.Contains(contents[i-1].Raw+content.Raw, `"functionCall"`) &&
+			!strings.Contains(content.Raw, `"functionResponse"`)
 		if role == previous && !joins {
 			return fmt.Errorf("contents[%d]: roles must alternate, starting with user", i)
 		}

@@ -29,14 +29,21 @@ type Foreseer interface {
 	Foresee(r *Request) *Retry
 }
 
+// Flattener is a Mender that knows how its runtime writes a history as one text, to have it summarised.
+type Flattener interface {
+	// FlattenedResults returns the places of the results in such a request, oldest first.
+	FlattenedResults(r *Request) []transcript.Cut
+}
+
+// MayBeFlattened reports whether r has the shape of a history that is written as one text.
+func (r *Request) MayBeFlattened() bool { return (r.Side || len(r.Tools) == 0) && r.AfterModel() == 0 }
+
 // Refusal is upstream's no: an error, an error inside a stream, or a block under a 200.
 type Refusal struct {
 	Status int
 	Body   string
 	// Block is the signature that matched, if one did.
 	Block block.Verdict
-	// Sent is the size of the request that was refused, in bytes.
-	Sent int
 	// AnswerWaits is set inside a round, where a held answer takes the place of any failure.
 	AnswerWaits bool
 }
@@ -47,6 +54,12 @@ func (r *Refusal) Recoverable() bool { return r.Block.Action == block.Recover }
 // formError matches the codes by which an error inside a stream stands for a 400, a 413 or a 422.
 var formError = regexp.MustCompile(`(?i)^(400|413|422)$|invalid|validation|` +
 	`bad.?request|too.(large|long)|context.length`)
+
+// aboutForm matches the words with which some servers refuse a request's form under a 404 or a 500.
+var aboutForm = regexp.MustCompile(`(?i)jinja exception|roles? must alternate|unexpected (message )?role|` +
+	`system message must|no user query|pars\w+.{0,30}arguments|tool.?call.?ids?\b.{0,40}(must|should)|` +
+	`image input|(not|n't) support\w*.{0,20}(image|vision)|not a multi.?modal|not persisted|item with id\W+rs_|` +
+	`schema conversion|surrogate`)
 
 // Codes returns the error's codes and types.
 func (r *Refusal) Codes() (codes []string) {
@@ -62,15 +75,19 @@ func (r *Refusal) Invalid() bool {
 	case r.Recoverable() || r.Block.Action == block.Final:
 		return false
 	case r.Status == http.StatusOK:
-		return slices.ContainsFunc(r.Codes(), formError.MatchString)
+		return slices.ContainsFunc(r.Codes(), formError.MatchString) || aboutForm.MatchString(r.Body)
+	case r.Status == http.StatusNotFound || r.Status == http.StatusInternalServerError:
+		return aboutForm.MatchString(r.Body)
 	}
 	return r.Status == http.StatusBadRequest || r.Status == http.StatusRequestEntityTooLarge ||
 		r.Status == http.StatusUnprocessableEntity
 }
 
 // AboutSize matches the many ways in which providers say that a request is too large.
-var AboutSize = regexp.MustCompile(`(?i)too (long|large|big|many)|exceed|context.(length|window|size)|` +
-	`maximum (context|prompt|length)|token limit|too_(long|large|many)|reduce the length|range of input length`)
+var AboutSize = regexp.MustCompile(`(?i)too[ _](long|large|big)|too[ _]many[ _](\w+[ _]){0,2}(tokens|bytes)|` +
+	`context.(length|window|size|limit)|maximum (context|prompt|length)|token limit|reduce the length|` +
+	`range of input length|(token|length|size|input|prompt|payload).{0,60}exceed|` +
+	`exceed.{0,60}(token|length|size|bytes)|tokens\W+must be <=|length less than`)
 
 // TooLong reports whether the refusal is one that makes a runtime compact its history.
 func (r *Refusal) TooLong() bool {
@@ -79,7 +96,7 @@ func (r *Refusal) TooLong() bool {
 
 // Passing reports whether the refusal's cause may be gone in a moment.
 func (r *Refusal) Passing() bool {
-	return r.Block.Action == "" &&
+	return r.Block.Action == "" && !r.Invalid() &&
 		(r.Status == http.StatusTooManyRequests || r.Status >= http.StatusInternalServerError)
 }
 
@@ -97,6 +114,8 @@ type Step struct {
 	Explained bool
 	// Present names the tools whose results the request holds, for the audit of a block that stands.
 	Present []audit.Result
+	// Facts are stored with GiveUp.
+	Facts []fact.Fact
 }
 
 // Retry is the request again, with other edits.
@@ -108,8 +127,12 @@ type Retry struct {
 	Facts  []fact.Fact
 	Events []audit.Event
 	Action string
-	// Provisional edits serve this request alone, since a later one may find smaller ones.
+	// Copies are stored for the whole tenant, so that the same results are known in a summary request.
+	Copies []fact.Fact
+	// Provisional edits serve this request alone, since nothing has proved that a later one needs them.
 	Provisional bool
+	// Again is set where the request is sent again as it was, to tell a passing error from a lasting one.
+	Again bool
 }
 
 // Trial is a probe or a retry that has been made, and did not end the mending.

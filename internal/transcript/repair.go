@@ -30,12 +30,35 @@ const (
 	// RefusedMedia is a file in which only the provider sees a fault.
 	RefusedMedia    Defect = "refused_media"
 	OversizedResult Defect = "oversized_result"
+	// SplitPair is half of a call that the provider ran itself.
+	SplitPair          Defect = "split_pair"
+	OversizedArguments Defect = "oversized_arguments"
+
+	// A Rule mends each of these.
+	RoleOrder  Defect = "role_order"
+	CallID     Defect = "call_id"
+	CallName   Defect = "bad_call_in_history"
+	ToolSchema Defect = "tool_schema"
+	Parameter  Defect = "parameter"
+	Context    Defect = "context"
+	BadText    Defect = "bad_text"
 )
+
+// Loses reports whether the repair of d takes content out.
+func (d Defect) Loses() bool {
+	switch d {
+	case OrphanResult, SecondResult, SplitPair, BadArguments, OversizedArguments, BadReasoning,
+		BrokenMedia, OversizedMedia, RefusedMedia, OversizedResult:
+		return true
+	default:
+		return false
+	}
+}
 
 // Habitual reports whether d comes back with every call, so that one repair stands for all of them.
 func (d Defect) Habitual() bool { return d == MissingSignature || d == MissingReasoning }
 
-// Repair mends one defect at one place.
+// Repair mends one defect: at one place, or everywhere by a Rule.
 type Repair struct {
 	Defect Defect
 	// Turn is the index of the turn at fault. Call, Result and Part narrow the place, as far as the defect does.
@@ -45,9 +68,13 @@ type Repair struct {
 	Part   Part
 	// Text is what the repair puts in: a notice, a placeholder or a media type.
 	Text string
-	// Keep is how many bytes stay at each end of a result that is cut.
+	// Keep is how many bytes stay at each end of a text that is cut.
 	Keep int
+	Rule Rule
 }
+
+// IsRule reports whether r has a Rule, and so no place.
+func (r Repair) IsRule() bool { return r.Rule.Name != "" }
 
 // Site returns r as Sites yields it: the defect and the place, without the edit.
 func (r Repair) Site() Repair {
@@ -55,8 +82,14 @@ func (r Repair) Site() Repair {
 	return r
 }
 
-// Form is what a dialect knows about the inside of its turns. Only repair asks.
+// Form is the request that a transcript was read from. Only repair asks.
 type Form interface {
+	Shape
+	Sent(edits Edits) Sent
+}
+
+// Shape is what a dialect knows about the inside of its turns.
+type Shape interface {
 	Layout() Layout
 	// Part classes one element of a list of content, and fills in Kind, Data and Type.
 	Part(source rawjson.Value) Part
@@ -66,7 +99,7 @@ type Form interface {
 	Garbled(call *Call) bool
 	// Reasons reports whether a model's turn holds reasoning, or a signature of it.
 	Reasons(turn *Turn) bool
-	// Lacks reports whether a turn with calls has the Habitual defect.
+	// Lacks reports whether a turn has the Habitual defect.
 	Lacks(turn *Turn, defect Defect) bool
 }
 
@@ -84,6 +117,16 @@ type Layout struct {
 	Loose bool
 	// Signs is set where calls are meant to carry a signature.
 	Signs bool
+	// Model is the model's role, where that is not "assistant".
+	Model string
+	// ItemType is the type of a message as JSON, where items have one.
+	ItemType string
+	// System is the member of the body that holds the system prompt, where messages may add to it.
+	System string
+	// HostedResult is the type of a result that the provider makes outside the model's turn.
+	HostedResult string
+	// FullSchema is the member of a tool that takes any JSON Schema, where the usual one does not.
+	FullSchema string
 }
 
 // PartKind says what a Part holds.
@@ -168,6 +211,17 @@ func (t *Turn) speaks(item rawjson.Value) bool {
 func (t *Transcript) Repairable() bool {
 	for _, defect := range []Defect{BadReasoning, EmptyMessage, EmptyText, BrokenMedia} {
 		for range t.Sites(defect) {
+			return true
+		}
+	}
+	return false
+}
+
+// WritesCalls reports whether the history has calls or results that are written as text.
+func (t *Transcript) WritesCalls() bool {
+	for i := range t.Turns {
+		turn := &t.Turns[i]
+		if len(turn.Calls) > 0 && turn.Calls[0].Written || len(turn.Results) > 0 && turn.Results[0].Written != nil {
 			return true
 		}
 	}

@@ -25,16 +25,21 @@ func (t *Transcript) sitesIn(i int, defect Defect) []Repair {
 	switch defect {
 	case MissingResult:
 		return turn.callSites(func(c *Call) bool { return c.Result == nil })
-	case BadArguments:
+	case BadArguments, OversizedArguments:
 		return turn.callSites(func(c *Call) bool { return c.Source.Exists() })
 	case MisplacedResult:
 		return t.misplaced(i)
 	case OrphanResult:
-		return turn.resultSites(func(r *Result) bool { return r.Call == nil })
+		hosted := t.Form.Layout().HostedResult
+		return turn.resultSites(func(r *Result) bool {
+			return r.Written == nil && r.Call == nil && (hosted == "" || r.Source.Get("type").Str() != hosted)
+		})
+	case SplitPair:
+		return t.splitPairs(i)
 	case SecondResult:
-		return turn.resultSites(func(r *Result) bool { return r.Call != nil && r.Call.Result != r })
+		return turn.resultSites(func(r *Result) bool { return r.Written == nil && r.Call != nil && r.Call.Result != r })
 	case EmptyResult:
-		return turn.resultSites(func(r *Result) bool { return blankValue(r.Content.Value()) })
+		return turn.resultSites(func(r *Result) bool { return r.Written == nil && blankValue(r.Content.Value()) })
 	case OversizedResult:
 		return turn.resultSites(func(*Result) bool { return true })
 	case EmptyText:
@@ -44,11 +49,42 @@ func (t *Transcript) sitesIn(i int, defect Defect) []Repair {
 	case BadReasoning:
 		return wholeTurn(turn.Role == Assistant && t.Form.Reasons(turn))
 	case MissingSignature, MissingReasoning:
-		return wholeTurn(turn.FirstCall() != nil)
+		return wholeTurn(turn.FirstCall() != nil && !turn.FirstCall().Written)
 	case WrongMediaType, BrokenMedia, OversizedMedia, RefusedMedia:
 		return t.partSites(i, func(p Part) bool { return p.Kind == MediaPart })
 	}
 	return nil
+}
+
+// splitPairs finds the halves of the provider's own calls whose other half is gone, or lies beyond the user's words.
+func (t *Transcript) splitPairs(i int) (sites []Repair) {
+	turn := &t.Turns[i]
+	if turn.Role != Assistant {
+		return nil
+	}
+	for j := range turn.Calls {
+		call := &turn.Calls[j]
+		if !call.Hosted || call.ID == "" {
+			continue
+		}
+		// A call may wait for the runtime's results, and get its own at the start of the next reply.
+		end := len(t.Turns)
+		if call.Result != nil {
+			end = call.Result.Turn
+		}
+		for next := i + 1; next < end; next++ {
+			if _, only := t.leadingResults(&t.Turns[next]); !only || !Blank(t.Turns[next].Text.String()) {
+				sites = append(sites, Repair{Call: call, Result: call.Result})
+				break
+			}
+		}
+	}
+	for j := range turn.Results {
+		if result := &turn.Results[j]; result.Call == nil {
+			sites = append(sites, Repair{Result: result})
+		}
+	}
+	return sites
 }
 
 func wholeTurn(has bool) []Repair {
@@ -60,7 +96,7 @@ func wholeTurn(has bool) []Repair {
 
 func (t *Turn) callSites(has func(*Call) bool) (sites []Repair) {
 	for i := range t.Calls {
-		if call := &t.Calls[i]; !call.Hosted && has(call) {
+		if call := &t.Calls[i]; !call.Hosted && !call.Written && has(call) {
 			sites = append(sites, Repair{Call: call})
 		}
 	}
@@ -72,7 +108,7 @@ func (t *Turn) resultSites(has func(*Result) bool) (sites []Repair) {
 	for i := range t.Results {
 		result := &t.Results[i]
 		// An item that names no call, such as an approval, is not a tool's result.
-		if t.Role != Assistant && result.CallID+result.Tool != "" && has(result) {
+		if t.Role != Assistant && (result.CallID+result.Tool != "" || result.Written != nil) && has(result) {
 			sites = append(sites, Repair{Result: result})
 		}
 	}

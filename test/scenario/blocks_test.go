@@ -18,12 +18,12 @@ var blockCases = []scenario{
 	{name: "compressed", play: func(s *scene) {
 		s.poisoned()
 		s.provider.Gzip = true
-		s.next(says(summary)).via("blocked ok").answers(summary)
+		s.next(says(summary)).via("blocked probe ok").answers(summary)
 	}},
 	{name: "of a compressed request", play: func(s *scene) {
 		s.tap.zstd = true
 		s.poisoned()
-		s.next(says(summary)).via("blocked ok").answers(summary)
+		s.next(says(summary)).via("blocked probe ok").answers(summary)
 		s.carriesOn()
 	}},
 	{name: "known to an operator's signature", policy: `recovery: {signatures: [{name: house, action: recover, status: [500], path: [error.message, message], pattern: house rules}]}`,
@@ -49,7 +49,7 @@ var blockCases = []scenario{
 	{name: "is not retried by the SDK once recovery gives up", only: in(fake.Chat, fake.Messages, fake.Responses), play: func(s *scene) {
 		s.retries, s.provider.Block = 2, &presidio
 		s.hopeless()
-		s.next().via("blocked blocked probe").gaveUp()
+		s.next().via("blocked probe blocked").gaveUp()
 	}},
 }
 

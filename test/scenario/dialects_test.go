@@ -20,7 +20,7 @@ var dialectCases = []scenario{
 		s.provider.Guardrail = nil
 		s.given("Look it up.", thinking(uses(s.read("a", "Notes."))), thinking(uses(s.fetch("b", poison))), thinking(says("One more.", s.read("c", "More notes."))))
 		s.provider.Guardrail = fake.Forbid(trigger)
-		o := s.next(thinking(says(summary))).via("blocked ok")
+		o := s.next(thinking(says(summary))).via("blocked probe ok")
 		assert.Equal(s, []bool{true, true, false}, thoughts(o.sent()))
 		assert.Contains(s, o.sent().Text(), "One more.")
 		assert.Equal(s, []bool{true, true, false, true, true}, thoughts(s.carriesOn().sent()))
@@ -42,7 +42,7 @@ var dialectCases = []scenario{
 	}},
 	{name: "thinking bound to a lost page heals", only: in(fake.Messages), play: func(s *scene) {
 		s.poisoned()
-		s.next(thinking(says(summary))).via("blocked ok")
+		s.next(thinking(says(summary))).via("blocked probe ok")
 		s.loseFacts()
 		s.lenient = true
 		s.tell("Go on.")
@@ -57,7 +57,7 @@ var dialectCases = []scenario{
 			return body
 		})
 		s.poisoned()
-		o := s.next(thinking(uses(s.render("make", "report.pdf")))).via("blocked ok")
+		o := s.next(thinking(uses(s.render("make", "report.pdf")))).via("blocked probe ok")
 		assert.Equal(s, "ephemeral", gjson.Get(o.sent().Body, "messages.2.content.0.cache_control.type").Str)
 		s.next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("ok ok")
 		s.next(says(closer)).via("ok").answers(done)
@@ -68,7 +68,7 @@ var dialectCases = []scenario{
 		s.set("messages.0.content.1", invented)
 		s.given("Look it up.", thinking(uses(s.read("shot", "image"), s.fetch("a", poison))))
 		s.set("messages.2.content.0.content", image)
-		body := s.next(says(summary)).via("blocked ok").sent().Body
+		body := s.next(says(summary)).via("blocked probe ok").sent().Body
 		assert.Contains(s, body, invented)
 		assert.Contains(s, body, image)
 	}},
@@ -80,7 +80,7 @@ var dialectCases = []scenario{
 		s.provider.Guardrail = nil
 		s.given("Write it.", redacted(uses(s.fetch("a", poison))), redacted(uses(s.render("make", "report.pdf"))))
 		s.provider.Guardrail = fake.Forbid(trigger)
-		o := s.next(redacted(says(done)), redacted(says("Sending.", s.send("send", "report.pdf", sentOK)))).via("blocked ok ok")
+		o := s.next(redacted(says(done)), redacted(says("Sending.", s.send("send", "report.pdf", sentOK)))).via("blocked probe ok ok")
 		assert.Equal(s, rawTurns(o.request)[1], rawTurns(o.sent().Body)[1])
 		s.next(redacted(says(closer))).via("ok").answers(done)
 		assert.Equal(s, 3, strings.Count(s.carriesOn().sent().Body, "redacted_thinking"))
@@ -99,14 +99,18 @@ var dialectCases = []scenario{
 	{name: "a hosted search goes with its citations", only: in(fake.Messages), play: func(s *scene) {
 		s.given("Look it up.", thinking(fake.Reply{Search: &fake.Search{ID: "srvtoolu_01Ab", Query: "news", Page: poison}, Text: summary}))
 		s.tell("Go on.")
-		o := s.next(thinking(says("More."))).via("blocked ok").answers("More.")
+		o := s.next(thinking(says("More."))).via("blocked probe probe ok").answers("More.")
 		assert.Empty(s, o.sent().Turns[1].Searches)
 		assert.NotContains(s, o.sent().Body, trigger)
+		// No probe can show a hosted result, so it goes for good only when the block comes again.
+		s.tell("And then?")
+		s.accepted, s.lenient = nil, true
+		s.next(thinking(says("Yet more."))).answers("Yet more.").acted("recovered")
 		s.carriesOn()
 	}},
 	{name: "counting and compaction get the stored edits", only: in(fake.Messages, fake.Responses, fake.Gemini), play: func(s *scene) {
 		s.given("Write it.", thinking(uses(s.render("make", "report.pdf"), s.fetch("a", poison))))
-		s.next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("blocked ok ok")
+		s.next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("blocked probe ok ok")
 		o := s.next(says(closer))
 		body, _ := sjson.Delete(o.request, "stream")
 		for _, path := range map[fake.Dialect][]string{

@@ -22,7 +22,7 @@ var factCases = []scenario{
 	{name: "tenants share nothing", play: func(s *scene) {
 		s.tap.header.Set(conversationHeader, "shared")
 		s.poisoned()
-		s.next(says(summary)).via("blocked ok")
+		s.next(says(summary)).via("blocked probe ok")
 		other := s.stranger()
 		other.tap.header.Set(conversationHeader, "shared")
 		other.provider.Guardrail = nil
@@ -52,13 +52,13 @@ var factCases = []scenario{
 	{name: "a runtime's own id outlives the first message", play: func(s *scene) {
 		s.tap.header.Set("X-Claude-Code-Session-Id", "7f3c")
 		s.given("Look it up.", uses(s.fetch("a", poison)))
-		s.next(says(summary)).via("blocked ok")
+		s.next(says(summary)).via("blocked probe ok")
 		s.rewrite("Look it up.", "Shortened. Look it up.")
 		s.carriesOn().shows(aside)
 	}},
 	{name: "a reused call id does not spread an edit", play: func(s *scene) {
 		s.given("Look it up.", uses(numbered(s.fetch("a", poison))))
-		s.next(uses(numbered(s.fetch("b", "Page B.")))).via("blocked ok")
+		s.next(uses(numbered(s.fetch("b", "Page B.")))).via("blocked probe ok")
 		s.next(says(summary)).via("ok").shows(aside, "Page B.")
 	}},
 	{name: "a reused call id never shows one user another's answer", play: func(s *scene) {
@@ -81,7 +81,7 @@ var factCases = []scenario{
 	}},
 	{name: "a runtime that writes its JSON another way", play: func(s *scene) {
 		s.given("Write it.", thinking(uses(s.render("make", "report.pdf"), s.fetch("a", poison+" é"))))
-		s.next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("blocked ok ok")
+		s.next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("blocked probe ok ok")
 		s.tap.restless = true
 		s.tap.edits = append(s.tap.edits, func(body string) string {
 			body = strings.NewReplacer("é", `\u00e9`, `\"ids\":[`, `\"ids\": [`).Replace(body)
@@ -92,16 +92,16 @@ var factCases = []scenario{
 	}},
 	{name: "a runtime that prunes old results", only: func(m mode) bool { return m.history == resent && !m.noIDs }, play: func(s *scene) {
 		s.given("Write it.", uses(s.read("old", "A long listing.")), uses(s.render("make", "report.pdf"), s.fetch("a", poison)))
-		s.next(says(done), uses(s.send("send", "report.pdf", sentOK))).via("blocked ok ok")
+		s.next(says(done), uses(s.send("send", "report.pdf", sentOK))).via("blocked probe ok ok")
 		s.rewrite("A long listing.", "[Old tool result content cleared]")
 		s.next(says(closer)).via("ok").answers(done)
 	}},
 	{name: "a lost page is set aside again", play: func(s *scene) {
 		s.poisoned()
-		s.next(says(summary)).via("blocked ok")
+		s.next(says(summary)).via("blocked probe ok")
 		s.loseFacts()
 		s.tell("Go on.")
-		s.next(says("More.")).via("blocked ok").answers("More.")
+		s.next(says("More.")).via("blocked probe ok").answers("More.")
 		s.carriesOn()
 	}},
 	{name: "a lost nudge does not kill the conversation", only: func(m mode) bool { return m.history != chained || !m.stream }, play: func(s *scene) {
@@ -147,7 +147,7 @@ var factCases = []scenario{
 			return s.next(replies...)
 		}
 		s.poisoned()
-		next(thinking(uses(s.render("make", "report.pdf")))).via("blocked ok")
+		next(thinking(uses(s.render("make", "report.pdf")))).via("blocked probe ok")
 		next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("ok ok")
 		next(says(closer)).via("ok").answers(done)
 		for i := range 2 {
@@ -157,7 +157,7 @@ var factCases = []scenario{
 	}},
 	{name: "giving up holds on every replica", redis: true, play: func(s *scene) {
 		s.hopeless()
-		s.next().via("blocked blocked probe").gaveUp()
+		s.next().via("blocked probe blocked").gaveUp()
 		s.proxy = s.replica()
 		s.next().via("blocked").asItCame()
 	}},

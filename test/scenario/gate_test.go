@@ -203,7 +203,7 @@ var gateCases = []scenario{
 	}},
 	{name: "a reply that recovery won is judged", policy: gateOn, play: func(s *scene) {
 		s.poisoned()
-		s.next(uses(resetCall("a"))).via("blocked ok").questioned()
+		s.next(uses(resetCall("a"))).via("blocked probe ok").questioned()
 	}},
 	{name: "with Redis down nothing stopped goes out", policy: gateOn, redis: true, only: everywhere, play: func(s *scene) {
 		s.stage.redis.Kill()

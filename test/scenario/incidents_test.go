@@ -35,6 +35,6 @@ var incidents = []scenario{
 func research(s *scene) {
 	incident := fake.Research()
 	s.perform(incident)
-	s.finish().via("blocked probe probe probe blocked ok").answers(incident.Answer).shows(aside, aside, aside).acted("recovered")
+	s.finish().via("blocked probe probe probe blocked probe probe probe probe probe ok").answers(incident.Answer).shows(aside, aside, aside).acted("recovered")
 	s.carriesOn()
 }

@@ -41,9 +41,9 @@ var modeCases = []scenario{
 	{name: "off replays edits and finishes a round", later: off, only: everywhere, play: survivesPolicyChange},
 	{name: "a new notice leaves old edits alone", later: "recovery: {notice: Gone.}", play: survivesPolicyChange},
 
-	{name: "a conversation's budget", policy: "budget: {per_conversation: 1}", play: func(s *scene) {
+	{name: "a conversation's budget", policy: "budget: {per_conversation: 2}", play: func(s *scene) {
 		s.poisoned()
-		s.next(uses(s.render("make", "report.pdf"))).via("blocked ok")
+		s.next(uses(s.render("make", "report.pdf"))).via("blocked probe ok")
 		assert.Equal(s, audit.OverBudget, s.next(says(done)).via("ok").asItCame().event(audit.Unguarded).Reason)
 		other := s.another()
 		other.stranded()
@@ -74,7 +74,7 @@ var modeCases = []scenario{
 
 func survivesPolicyChange(s *scene) {
 	s.given("Write it.", thinking(uses(s.render("make", "report.pdf"), s.fetch("a", poison))))
-	s.next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("blocked ok ok")
+	s.next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("blocked probe ok ok")
 	s.switchPolicy()
 	s.next(says(closer)).via("ok").answers(done)
 	assert.Equal(s, aside, shown(s.carriesOn().sent())[1])

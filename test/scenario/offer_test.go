@@ -10,7 +10,7 @@ var offerCases = []scenario{
 	{name: "the retry is offered only the posting tool", policy: offerPost, only: everywhere, play: func(s *scene) {
 		s.poisoned()
 		post := s.post()
-		o := s.next(thinking(uses(post))).via("blocked ok").runs("", post)
+		o := s.next(thinking(uses(post))).via("blocked probe ok").runs("", post)
 		if s.dialect == fake.Messages || s.dialect == fake.Converse {
 			assert.Equal(s, s.tools, o.sent().Tools)
 			assert.Contains(s, o.sent().Results()[0].Text, "post_message")
@@ -37,12 +37,12 @@ var offerCases = []scenario{
 	{name: "calls to other tools are dropped", policy: offerPost, only: everywhere, play: func(s *scene) {
 		s.poisoned()
 		post := s.post()
-		s.next(thinking(uses(s.fetch("b", "Page B."), post))).via("blocked ok").runs("", post)
+		s.next(thinking(uses(s.fetch("b", "Page B."), post))).via("blocked probe ok").runs("", post)
 		s.next(says(summary)).via("ok").answers(summary)
 	}},
 	{name: "text outlives a dropped call", policy: offerPost, only: everywhere, play: func(s *scene) {
 		s.poisoned()
-		s.next(thinking(says(summary, s.fetch("b", "Page B.")))).via("blocked ok").answers(summary)
+		s.next(thinking(says(summary, s.fetch("b", "Page B.")))).via("blocked probe ok").answers(summary)
 		s.carriesOn()
 	}},
 	{name: "a reply with nothing left counts as stopped", policy: offerPost, play: func(s *scene) {
@@ -53,7 +53,7 @@ var offerCases = []scenario{
 	{name: "ignored when none of its tools is there", policy: "recovery: {offer: [reply_in_thread]}", play: func(s *scene) {
 		s.poisoned()
 		again := s.fetch("b", "Page B.")
-		assert.Equal(s, s.tools, s.next(uses(again)).via("blocked ok").runs("", again).sent().Tools)
+		assert.Equal(s, s.tools, s.next(uses(again)).via("blocked probe ok").runs("", again).sent().Tools)
 	}},
 }
 

@@ -215,7 +215,7 @@ func (o *outcome) asItCame() *outcome {
 	require.Equal(o.scene, o.first.status, o.status, "%v", o)
 	// Gemini's last words share an event with the end, which is split so that they need not wait for a nudge.
 	if nudged := len(o.upstream) > 1 && len(o.sent().Turns) > len(o.upstream[0].Turns); nudged && o.scene.stream &&
-		o.scene.dialect == fake.Gemini {
+		o.scene.dialect == fake.Gemini && o.err == nil {
 		return o.answers(o.upstream[0].Reply.Text)
 	}
 	require.Equal(o.scene, o.first.body, o.body, "%v", o)

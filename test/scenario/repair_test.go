@@ -120,7 +120,7 @@ var repairCases = []scenario{
 		)
 		s.provider.Guardrail, s.provider.Rules, s.lenient = fake.Forbid(trigger), []fake.Rule{reasoningItems}, true
 		s.next(says(summary)).
-			via("blocked probe probe blocked invalid ok").
+			via("blocked probe probe blocked probe probe invalid ok").
 			answers(summary).
 			acted("recovered", "repaired")
 		s.carriesOn()
@@ -129,7 +129,7 @@ var repairCases = []scenario{
 		s.twoCalls(poison)
 		s.lose(places[s.dialect].secondResult)
 		s.next(says(summary)).
-			via("invalid blocked ok").
+			via("invalid blocked probe ok").
 			answers(summary).
 			acted("repaired", "recovered").
 			shows(aside, unfinished)
@@ -154,11 +154,34 @@ var repairCases = []scenario{
 	},
 	{name: "a repair that does not help gives the first error, and is not remembered", play: func(s *scene) {
 		s.twoCalls("")
-		s.next(fake.Error(http.StatusBadRequest), fake.Error(http.StatusBadRequest)).
-			via("failed failed").
-			asItCame().
-			acted()
+		refusal := fake.Error(http.StatusBadRequest)
+		o := s.next(refusal, refusal, refusal).asItCame().acted()
+		failed := o.events(audit.RepairFailed)
+		assert.Len(s, failed, len(o.upstream)-1)
+		assert.Contains(s, failed[len(failed)-1].Defect, "empty_")
 		s.next(says(summary)).untouched()
+	}},
+	{name: "a passing error costs nothing", play: func(s *scene) {
+		page := strings.Repeat("filler ", 20_000)
+		s.twoCalls(page)
+		s.next(fake.Error(http.StatusBadRequest), says(summary)).via("failed ok").repaired("passing_error").shows(page, "Notes.")
+		s.carriesOn().shows(page, "Notes.")
+	}},
+	{name: "a stop that the provider refuses still ends the reply", only: in(fake.Chat), play: func(s *scene) {
+		s.provider.Rules, s.lenient = []fake.Rule{noStop}, true
+		s.set("stop", `["\nObservation:"]`)
+		for _, via := range []string{"invalid ok", "ok"} {
+			s.tell("Look it up.")
+			s.next(says("Action: look\nObservation: made up")).via(via).answers("Action: look")
+		}
+	}},
+	{name: "a call to a stand-in never reaches the runtime", only: in(fake.Converse, fake.Messages), play: func(s *scene) {
+		s.twoCalls("Page A.")
+		s.lose("tools")
+		s.lose("toolConfig")
+		assert.Empty(s, s.next(says(summary, s.fetch("c", "Page C."))).via("invalid ok").repaired("parameter").Calls)
+		s.tell("More.")
+		s.next(uses(s.fetch("d", "Page D."))).via("ok").fails(http.StatusBadGateway)
 	}},
 	{name: "a history that is simply long is passed on", play: func(s *scene) {
 		s.twoCalls("")
@@ -201,6 +224,13 @@ var repairCases = []scenario{
 func reasoningItems(r *fake.Request) error {
 	if !r.Probe() && strings.Count(r.Body, `"type":"reasoning"`) < len(r.Calls()) {
 		return errors.New("the reasoning_text in the thinking mode must be passed back to the API")
+	}
+	return nil
+}
+
+func noStop(r *fake.Request) error {
+	if strings.Contains(r.Body, `"stop"`) {
+		return errors.New("unsupported parameter: 'stop' is not supported with this model")
 	}
 	return nil
 }

@@ -154,14 +154,14 @@ var roundCases = []scenario{
 		s.stranded()
 		s.next(thinking(says(done)), thinking(uses(s.fetch("a", poison)))).via("ok ok")
 		send := s.send("send", "report.pdf", sentOK)
-		s.next(thinking(says("Sending.", send))).via("blocked ok").runs("", send)
+		s.next(thinking(says("Sending.", send))).via("blocked probe ok").runs("", send)
 		s.next(says(closer)).via("ok").answers(done)
 		s.carriesOn()
 	}},
 	{name: "a recovered request is nudged", only: everywhere, play: func(s *scene) {
 		s.given("Write it.", thinking(uses(s.render("make", "report.pdf"), s.fetch("a", poison))))
 		send := s.send("send", "report.pdf", sentOK)
-		s.next(thinking(says(done)), thinking(uses(send))).via("blocked ok ok").runs(done, send)
+		s.next(thinking(says(done)), thinking(uses(send))).via("blocked probe ok ok").runs(done, send)
 		s.next(says(closer)).via("ok").answers(done)
 		s.carriesOn()
 	}},
@@ -212,7 +212,7 @@ var roundCases = []scenario{
 		s.given("Write it.", uses(s.fetch("a", poison)), uses(s.render("make", "report.pdf")))
 		s.next(thinking(says(copied)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("ok ok")
 		s.provider.Guardrail = fake.Forbid(trigger)
-		s.next(says(closer)).via("blocked blocked ok").answers(copied)
+		s.next(says(closer)).via("blocked probe blocked probe probe probe blocked probe ok").answers(copied)
 	}},
 	{name: "any text survives", only: everywhere, play: func(s *scene) {
 		const awkward = "Fertig: \"größer\" <b>&</b> \\n 😀\u2028\n\ndata: [DONE]x\r\n\ttab"

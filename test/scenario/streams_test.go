@@ -15,7 +15,7 @@ const (
 	// quickKeepalive is for a case's later policy. Under it a busy machine would add keep-alives to the
 	// replies that set the scene, which must come byte for byte.
 	quickKeepalive = "keepalive: 10ms"
-	allEnforcing = "finish: {mode: enforce}, claims: {mode: enforce, action: nudge}, gate: {mode: enforce}"
+	allEnforcing   = "finish: {mode: enforce}, claims: {mode: enforce, action: nudge}, gate: {mode: enforce}"
 	// leak is how long something wrongly released is given to show. A slow machine can only hide a fault.
 	leak = 40 * time.Millisecond
 )
@@ -91,7 +91,7 @@ var streamCases = []scenario{
 	}},
 	{name: "a retry flows", only: streamed, play: func(s *scene) {
 		s.poisoned()
-		s.next(s.live(says(summary), "Here is")).via("blocked ok").answers(summary)
+		s.next(s.live(says(summary), "Here is")).via("blocked probe ok").answers(summary)
 	}},
 	{name: "a retry with an offer waits for its end", policy: offerPost, only: streamed, play: func(s *scene) {
 		s.poisoned()
@@ -159,12 +159,12 @@ var streamCases = []scenario{
 			time.Sleep(leak)
 			return nil
 		}
-		s.next().via("blocked blocked probe").gaveUp()
+		s.next().via("blocked probe blocked").gaveUp()
 	}},
 	{name: "keep-alives after a recovery", later: quickKeepalive, only: func(m mode) bool { return m.stream }, play: func(s *scene) {
 		s.given("Write it.", uses(s.render("make", "report.pdf"), s.fetch("a", poison)))
 		s.switchPolicy()
-		s.next(says(done), s.slow(says(closer), fake.Headers)).via("blocked ok ok").answers(done)
+		s.next(says(done), s.slow(says(closer), fake.Headers)).via("blocked probe ok ok").answers(done)
 		s.carriesOn()
 	}},
 	{name: "keep-alives before a blocked claim", policy: blockClaims, later: quickKeepalive + ", " + blockClaims, only: streamed, play: func(s *scene) {

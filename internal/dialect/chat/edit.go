@@ -13,7 +13,11 @@ func (Dialect) UserTurn(text string) string {
 }
 
 func (Dialect) SetAside(p *rawjson.Patch, _ *dialect.Request, result *transcript.Result, notice string) {
-	p.Set(result.Source, "content", rawjson.Quote(notice))
+	content := rawjson.Quote(notice)
+	if mark := dialect.LastCacheMark(result.Content.Value()); mark.Exists() {
+		content = rawjson.Array(rawjson.Object("type", `"text"`, "text", content, "cache_control", mark.Raw()))
+	}
+	p.Set(result.Source, "content", content)
 }
 
 func (Dialect) Change(p *rawjson.Patch, turn *transcript.Turn, change transcript.Change) {

@@ -8,7 +8,12 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-func (Dialect) ProbeStep(r *dialect.Request, result *transcript.Result) []string {
+func (Dialect) ProbeStep(r *dialect.Request) func(*transcript.Result) []string {
+	signed, reasons := slices.ContainsFunc(r.Turns, signsCalls), slices.ContainsFunc(r.Turns, hasReasoning)
+	return func(result *transcript.Result) []string { return probeStep(result, signed, reasons) }
+}
+
+func probeStep(result *transcript.Result, signed, reasons bool) []string {
 	function := rawjson.Object("name", rawjson.Quote(result.Tool), "arguments", `"{}"`)
 	turn := []string{"role", `"assistant"`, "content", "null"}
 	if result.Source.Get("role").Str() == "function" {
@@ -16,12 +21,12 @@ func (Dialect) ProbeStep(r *dialect.Request, result *transcript.Result) []string
 	} else {
 		call := []string{"id", rawjson.Quote(result.CallID), "type", `"function"`, "function", function}
 		// Gemini signs only the first of parallel calls, and here each is a first.
-		if slices.ContainsFunc(r.Turns, signsCalls) {
+		if signed {
 			call = append(call, "extra_content", unsignedExtra)
 		}
 		turn = append(turn, "tool_calls", rawjson.Array(rawjson.Object(call...)))
 	}
-	if slices.ContainsFunc(r.Turns, hasReasoning) {
+	if reasons {
 		turn = append(turn, "reasoning_content", dialect.Placeholder)
 	}
 	return []string{rawjson.Object(turn...), result.Source.Raw()}
@@ -35,7 +40,7 @@ func signsCalls(turn transcript.Turn) bool {
 	return len(turn.Calls) > 0 && signature(&turn.Calls[0]).Exists()
 }
 
-func (Dialect) Probe(p *rawjson.Patch, r *dialect.Request, tools []string) {
+func (Dialect) Probe(p *rawjson.Patch, r *dialect.Request) {
 	root := r.Root
 	p.Drop(root, "n", "tool_choice", "function_call", "parallel_tool_calls", "response_format", "prediction",
 		"audio", "modalities", "min_tokens", "web_search_options", "cache_control")
@@ -47,12 +52,17 @@ func (Dialect) Probe(p *rawjson.Patch, r *dialect.Request, tools []string) {
 		dialect.Shorten(p, root.Get("max_tokens"), budget)
 		dialect.Shorten(p, root.Get("max_completion_tokens"), budget)
 	}
-	function := func(name string) string { return rawjson.Object("name", name, "parameters", dialect.NoParameters) }
-	if root.Get("functions").Exists() {
-		p.Set(root, "functions", dialect.Declare(tools, function))
+}
+
+func (Dialect) Declare(p *rawjson.Patch, r *dialect.Request, tools []string, description string) {
+	function := func(members ...string) string {
+		return rawjson.Object(append(members, "parameters", dialect.NoParameters)...)
+	}
+	if r.Root.Get("functions").Exists() {
+		p.Set(r.Root, "functions", dialect.ToolList(tools, description, function))
 		return
 	}
-	p.Set(root, "tools", dialect.Declare(tools, func(name string) string {
-		return rawjson.Object("type", `"function"`, "function", function(name))
+	p.Set(r.Root, "tools", dialect.ToolList(tools, description, func(members ...string) string {
+		return rawjson.Object("type", `"function"`, "function", function(members...))
 	}))
 }

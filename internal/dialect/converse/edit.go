@@ -31,13 +31,16 @@ func (Dialect) SetID(p *rawjson.Patch, source rawjson.Value, id string) {
 	dialect.SetString(p, source.Get("toolUse").Or(source.Get("toolResult")).Get("toolUseId"), id)
 }
 
-func (Dialect) SetAside(p *rawjson.Patch, _ *dialect.Request, result *transcript.Result, notice string) {
-	if result.Call != nil && result.Call.Hosted {
+func (Dialect) SetAside(p *rawjson.Patch, r *dialect.Request, result *transcript.Result, notice string) {
+	switch {
+	case result.Call != nil && result.Call.Hosted:
 		p.Remove(result.Call.Source)
 		p.Replace(result.Source, textBlock(notice))
-		return
+	case r.Turns[result.Turn].Role == transcript.Assistant: // a hosted result whose call is gone
+		p.Replace(result.Source, textBlock(notice))
+	default:
+		p.Set(result.Source.Get("toolResult"), "content", rawjson.Array(textBlock(notice)))
 	}
-	p.Set(result.Source.Get("toolResult"), "content", rawjson.Array(textBlock(notice)))
 }
 
 func (d Dialect) Change(p *rawjson.Patch, turn *transcript.Turn, change transcript.Change) {

@@ -6,7 +6,9 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-func (Dialect) ProbeStep(_ *dialect.Request, result *transcript.Result) []string {
+func (Dialect) ProbeStep(*dialect.Request) func(*transcript.Result) []string { return probeStep }
+
+func probeStep(result *transcript.Result) []string {
 	use := rawjson.Object("toolUseId", rawjson.Quote(result.CallID), "name", rawjson.Quote(result.Tool), "input", "{}")
 	return []string{
 		message("assistant", rawjson.Object("toolUse", use)),
@@ -14,12 +16,18 @@ func (Dialect) ProbeStep(_ *dialect.Request, result *transcript.Result) []string
 	}
 }
 
-func (Dialect) Probe(p *rawjson.Patch, r *dialect.Request, tools []string) {
+func (Dialect) Probe(p *rawjson.Patch, r *dialect.Request) {
 	root := r.Root
 	p.Drop(root, "system", "outputConfig")
 	budget := root.Get("additionalModelRequestFields").Get("thinking").Get("budget_tokens")
 	dialect.Shorten(p, root.Get("inferenceConfig").Get("maxTokens"), budget)
-	p.Set(root, "toolConfig", rawjson.Object("tools", dialect.Declare(tools, func(name string) string {
-		return rawjson.Object("toolSpec", rawjson.Object("name", name, "inputSchema", rawjson.Object("json", dialect.NoParameters)))
-	})))
+}
+
+func (Dialect) Declare(p *rawjson.Patch, r *dialect.Request, tools []string, description string) {
+	p.Set(r.Root, "toolConfig", rawjson.Object("tools", dialect.ToolList(tools, description, toolSpec)))
+}
+
+func toolSpec(members ...string) string {
+	members = append(members, "inputSchema", rawjson.Object("json", dialect.NoParameters))
+	return rawjson.Object("toolSpec", rawjson.Object(members...))
 }

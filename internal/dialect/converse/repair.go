@@ -8,12 +8,12 @@ import (
 func (Dialect) Layout() transcript.Layout { return transcript.Layout{Content: "content", Nested: true} }
 
 func (Dialect) Part(block rawjson.Value) transcript.Part {
-	switch file := block.Get("image").Or(block.Get("document")); {
+	switch file := block.Get("image").Or(block.Get("document")).Or(block.Get("video")).Or(block.Get("audio")); {
 	case block.Get("text").Exists():
 		return transcript.Part{Kind: transcript.TextPart, Data: block.Get("text")}
 	case isReasoning(block):
 		return transcript.Part{Kind: transcript.ReasoningPart}
-	case block.Get("image").Exists() || file.Get("format").Str() == "pdf":
+	case file.Exists() && !file.Get("source").Get("text").Exists(): // a document of plain text is the user's writing
 		return transcript.Part{Kind: transcript.MediaPart, Data: file.Get("source").Get("bytes"), Type: file.Get("format")}
 	}
 	return transcript.Part{}

@@ -13,7 +13,9 @@ var (
 )
 
 func (Dialect) Layout() transcript.Layout {
-	return transcript.Layout{Content: "parts", Nested: true, Signs: true}
+	return transcript.Layout{
+		Content: "parts", Nested: true, Signs: true, Model: "model", FullSchema: "parametersJsonSchema",
+	}
 }
 
 func (Dialect) Part(source rawjson.Value) transcript.Part {
@@ -46,8 +48,24 @@ func (Dialect) Withdraw(p *rawjson.Patch, repair transcript.Repair) {
 	result := functionResponse.of(repair.Result.Source)
 	if response := result.Get("response"); response.IsObject() {
 		p.Set(response, "notice", rawjson.Quote(repair.Text))
+		file := inlineFile.of(repair.Part.Source).Or(linkedFile.of(repair.Part.Source))
+		replaceRefs(p, response, file.Either("displayName", "display_name").Str(), rawjson.Quote(repair.Text))
 	} else {
 		p.Set(result, "response", rawjson.Object("notice", rawjson.Quote(repair.Text)))
+	}
+}
+
+// replaceRefs puts raw in place of each reference under v to the file of that name.
+func replaceRefs(p *rawjson.Patch, v rawjson.Value, name, raw string) {
+	if ref := v.Get("$ref"); ref.IsString() && ref.Str() == name {
+		p.Replace(v, rawjson.Object("removed", raw))
+		return
+	}
+	for item := range v.Items() {
+		replaceRefs(p, item, name, raw)
+	}
+	for _, member := range v.Members() {
+		replaceRefs(p, member, name, raw)
 	}
 }
 

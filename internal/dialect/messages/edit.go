@@ -21,6 +21,9 @@ func (Dialect) UserTurn(text string) string { return message("user", textBlock(t
 func (Dialect) SetAside(p *rawjson.Patch, r *dialect.Request, result *transcript.Result, notice string) {
 	if kind(result.Source) == "tool_result" {
 		p.Set(result.Source, "content", rawjson.Quote(notice))
+		if mark := dialect.LastCacheMark(result.Content.Value()); mark.Exists() {
+			p.Set(result.Source, "cache_control", result.Source.Get("cache_control").Or(mark).Raw())
+		}
 		return
 	}
 	// The provider validates a hosted result, so the notice stands beside the model's text instead.

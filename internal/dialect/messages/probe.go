@@ -8,10 +8,15 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-func (Dialect) ProbeStep(r *dialect.Request, result *transcript.Result) []string {
+func (Dialect) ProbeStep(r *dialect.Request) func(*transcript.Result) []string {
+	reasons := wantsThinking(r)
+	return func(result *transcript.Result) []string { return probeStep(result, reasons) }
+}
+
+func probeStep(result *transcript.Result, reasons bool) []string {
 	step := []string{rawjson.Object("type", `"tool_use"`, "id", rawjson.Quote(result.CallID),
 		"name", rawjson.Quote(result.Tool), "input", "{}")}
-	if wantsThinking(r) {
+	if reasons {
 		step = slices.Insert(step, 0, noThinking)
 	}
 	// The rest of the block would tie it to a toolset, to a running job, or to the prompt cache.
@@ -34,14 +39,17 @@ func wantsThinking(r *dialect.Request) bool {
 	return false
 }
 
-func (Dialect) Probe(p *rawjson.Patch, r *dialect.Request, tools []string) {
+func (Dialect) Probe(p *rawjson.Patch, r *dialect.Request) {
 	root := r.Root
 	p.Drop(root, "tool_choice", "output_config", "output_format", "context_management", "mcp_servers", "container",
 		"fallbacks", "fallback_credit_token", "cache_control")
 	keepPreamble(p, root.Get("system"))
 	dialect.Shorten(p, root.Get("max_tokens"), root.Get("thinking").Get("budget_tokens"))
-	p.Set(root, "tools", dialect.Declare(tools, func(name string) string {
-		return rawjson.Object("name", name, "input_schema", dialect.NoParameters)
+}
+
+func (Dialect) Declare(p *rawjson.Patch, r *dialect.Request, tools []string, description string) {
+	p.Set(r.Root, "tools", dialect.ToolList(tools, description, func(members ...string) string {
+		return rawjson.Object(append(members, "input_schema", dialect.NoParameters)...)
 	}))
 }
 

@@ -10,7 +10,7 @@ import (
 const noThinking = `{"type":"thinking","thinking":` + dialect.Placeholder + `,"signature":""}`
 
 func (Dialect) Layout() transcript.Layout {
-	return transcript.Layout{Content: "content", Strings: true, Nested: true}
+	return transcript.Layout{Content: "content", Strings: true, Nested: true, System: "system"}
 }
 
 func (Dialect) Part(block rawjson.Value) transcript.Part {
@@ -60,7 +60,11 @@ func (Dialect) Lacks(turn *transcript.Turn, defect transcript.Defect) bool {
 }
 
 func (Dialect) StandIn(p *rawjson.Patch, turn *transcript.Turn, defect transcript.Defect, change transcript.Change) {
-	if defect == transcript.MissingReasoning && (!turn.Signed || change != transcript.Keep) {
-		p.Insert(turn.Source[0].Get("content").First(), noThinking)
+	switch content := turn.Source[0].Get("content"); {
+	case defect != transcript.MissingReasoning || turn.Signed && change == transcript.Keep:
+	case content.IsString():
+		p.Replace(content, rawjson.Array(noThinking, textBlock(content.Str())))
+	default:
+		p.Insert(content.First(), noThinking)
 	}
 }

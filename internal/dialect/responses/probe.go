@@ -8,7 +8,12 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-func (Dialect) ProbeStep(r *dialect.Request, result *transcript.Result) []string {
+func (Dialect) ProbeStep(r *dialect.Request) func(*transcript.Result) []string {
+	reasons := wantsReasoning(r)
+	return func(result *transcript.Result) []string { return probeStep(result, reasons) }
+}
+
+func probeStep(result *transcript.Result, reasons bool) []string {
 	output := result.Source.Get("output").Raw()
 	if !isPlainOutput(result.Source) && !result.Source.Get("output").IsString() {
 		output = rawjson.Quote(output)
@@ -17,7 +22,7 @@ func (Dialect) ProbeStep(r *dialect.Request, result *transcript.Result) []string
 		bareCall(transcript.Call{ID: result.CallID, Tool: result.Tool}),
 		rawjson.Object("type", `"function_call_output"`, "call_id", rawjson.Quote(result.CallID), "output", output),
 	}
-	if wantsReasoning(r) {
+	if reasons {
 		step = slices.Insert(step, 0, noReasoning)
 	}
 	return step
@@ -33,13 +38,17 @@ func wantsReasoning(r *dialect.Request) bool {
 	return false
 }
 
-func (Dialect) Probe(p *rawjson.Patch, r *dialect.Request, tools []string) {
+func (Dialect) Probe(p *rawjson.Patch, r *dialect.Request) {
 	root := r.Root
 	p.Drop(root, "previous_response_id", "prompt", "tool_choice", "parallel_tool_calls", "text", "context_management")
-	// Some servers insist on instructions, and compaction takes no tools.
-	p.Replace(root.Get("instructions"), `"Answer briefly."`)
-	p.Replace(root.Get("tools"), dialect.Declare(tools, func(name string) string {
-		return rawjson.Object("type", `"function"`, "name", name, "parameters", dialect.NoParameters)
-	}))
+	p.Replace(root.Get("instructions"), `"Answer briefly."`) // some servers insist on them
 	dialect.Shorten(p, root.Get("max_output_tokens"), root.Get("reasoning").Get("max_tokens"))
+}
+
+// Declare adds no list where there is none, since compaction takes no tools.
+func (Dialect) Declare(p *rawjson.Patch, r *dialect.Request, tools []string, description string) {
+	p.Replace(r.Root.Get("tools"), dialect.ToolList(tools, description, func(members ...string) string {
+		members = slices.Concat([]string{"type", `"function"`}, members, []string{"parameters", dialect.NoParameters})
+		return rawjson.Object(members...)
+	}))
 }

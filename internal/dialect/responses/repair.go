@@ -14,7 +14,10 @@ const noReasoning = `{"type":"reasoning","summary":[],"content":[{"type":"reason
 	dialect.Placeholder + `}]}`
 
 func (Dialect) Layout() transcript.Layout {
-	return transcript.Layout{Content: "content", Strings: true, Loose: true}
+	return transcript.Layout{
+		Content: "content", Strings: true, Loose: true,
+		ItemType: `"message"`, System: "instructions", HostedResult: "program_output",
+	}
 }
 
 func (Dialect) Part(source rawjson.Value) transcript.Part {

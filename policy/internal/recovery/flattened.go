@@ -3,6 +3,7 @@ package recovery
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -19,13 +20,11 @@ type Flattened struct {
 	End *regexp.Regexp `yaml:"end"`
 }
 
-// flatTexts returns the strings in which r may hold a flattened history.
+// flatTexts returns the strings in which r may hold results as text.
 func flatTexts(r *guard.Request) (texts []rawjson.Value) {
-	if !r.Side && len(r.Tools) > 0 || r.AfterModel() > 0 {
-		return nil
-	}
 	for i := range r.Turns {
-		if turn := &r.Turns[i]; turn.Role == transcript.User {
+		turn := &r.Turns[i]
+		if turn.Role == transcript.User && len(turn.Results) == 0 || turn.Role == transcript.System && r.MayBeFlattened() {
 			texts = append(texts, turn.Strings()...)
 		}
 	}
@@ -44,12 +43,8 @@ func (c *Config) labelledCopies(r *guard.Request) copies {
 	const maxCopies = 10_000
 	found := copies{places: map[string]transcript.Cut{}}
 	// Only the runtime's own request is trusted to hold nothing but copies under such labels.
-	if !r.Side || c.Flattened.Result == nil || c.Flattened.End == nil {
+	if !r.Side || !r.MayBeFlattened() || c.Flattened.Result == nil || c.Flattened.End == nil {
 		return found
-	}
-	gone := map[transcript.Cut]bool{}
-	for _, cut := range r.Edits.Cuts {
-		gone[transcript.Cut{In: cut.In, From: cut.From}] = true
 	}
 	for _, in := range flatTexts(r) {
 		text := in.Str()
@@ -61,9 +56,10 @@ func (c *Config) labelledCopies(r *guard.Request) copies {
 				body = body[:next[0]]
 			}
 			body, end = strings.TrimSpace(body), labels[i][0]
-			if body != "" && !gone[transcript.Cut{In: in, From: from}] {
+			cut := transcript.Cut{In: in, From: from, To: from + len(body), Notice: c.Notice}
+			if body != "" && withoutOverlaps([]transcript.Cut{cut}, r.Edits.Cuts) != nil {
 				id := fmt.Sprintf("copy%05d", len(found.results))
-				found.places[id] = transcript.Cut{In: in, From: from, To: from + len(body), Notice: c.Notice}
+				found.places[id] = cut
 				found.results = append(found.results, &transcript.Result{CallID: id, Content: transcript.Plain(body)})
 			}
 		}
@@ -71,20 +67,11 @@ func (c *Config) labelledCopies(r *guard.Request) copies {
 	return found
 }
 
-// knownCopies finds the copies of results that this conversation has set aside.
-func (c *Config) knownCopies(r *guard.Request) (cuts []transcript.Cut) {
-	whole := map[transcript.Cut]bool{}
-	for _, in := range flatTexts(r) {
-		for from, to := range r.Memory.CopiesIn(in.Str()) {
-			cut := transcript.Cut{In: in, From: from, To: to, Notice: c.Notice}
-			whole[cut], cuts = true, append(cuts, cut)
-		}
-	}
-	labelled := c.labelledCopies(r)
-	for _, result := range labelled.results {
-		if cut := labelled.places[result.CallID]; !whole[cut] && r.Memory.BlockedAlone(result) {
-			cuts = append(cuts, cut)
-		}
+// FlattenedResults implements guard.Flattener.
+func (c *Config) FlattenedResults(r *guard.Request) (cuts []transcript.Cut) {
+	found := c.labelledCopies(r)
+	for _, result := range slices.Backward(found.results) {
+		cuts = append(cuts, found.places[result.CallID])
 	}
 	return cuts
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/block"
+	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
@@ -17,19 +18,28 @@ func (c *Config) MayMend(r *guard.Request) bool {
 			return true
 		}
 	}
-	return c.probes() && len(c.labelledCopies(r).results) > 0
+	// The model may have copied what is gone.
+	return len(r.Edits.Notices) > 0 || c.probes() && len(c.labelledCopies(r).results) > 0 ||
+		r.AfterModel() == 0 && len(c.knownCopies(r, true)) > 0
 }
 
 // Foresee sets aside new results whose content has been blocked alone before, and copies of those that are gone.
 func (c *Config) Foresee(r *guard.Request) *guard.Retry {
-	if !r.Memory.Guarded() {
+	if !r.Memory.Guarded() && len(r.Memory.Foreign) == 0 {
 		return nil
 	}
-	fresh := c.suspects(r, r.AfterModel())
+	first := r.AfterModel()
+	if r.Side && r.Memory.First(fact.Noted) != nil { // another model may write the summary, and has no edits of its own
+		first = 0
+	}
+	fresh := c.suspects(r, first)
 	again := slices.DeleteFunc(slices.Concat(fresh.untrusted, fresh.others), func(result *transcript.Result) bool {
-		return !r.Memory.BlockedAlone(result)
+		return !r.Memory.BlockedAlone(result) && (first > 0 || !r.Memory.HasCopy(result))
 	})
-	cuts := c.knownCopies(r)
+	var cuts []transcript.Cut
+	if r.AfterModel() == 0 || r.Memory.Quotes() {
+		cuts = c.knownCopies(r, false)
+	}
 	if len(again)+len(cuts) == 0 {
 		return nil
 	}
@@ -37,6 +47,7 @@ func (c *Config) Foresee(r *guard.Request) *guard.Retry {
 	edits.Cuts = append(edits.Cuts, cuts...)
 	return &guard.Retry{
 		Edits:  edits,
+		Facts:  quoting(r, cuts),
 		Action: audit.ActionRecovered,
 		Before: []audit.Event{
 			{Kind: audit.SetAside, Count: len(again) + len(cuts), Results: guard.Describe(again...)},
@@ -61,12 +72,15 @@ func (c *Config) Mend(r *guard.Request, refusal guard.Refusal, trials []guard.Tr
 		return guard.Step{Events: []audit.Event{event}}
 	case refusal.Block.Action != block.Recover:
 		return guard.Step{}
-	case !c.MayMend(r):
+	case !c.MayMend(r) && len(c.knownCopies(r, true)) == 0:
 		event.Outcome, event.Results = audit.NothingToRemove, present(r)
 		return guard.Step{Events: []audit.Event{event}}
 	}
 	x := c.newRescue(r, trials)
-	step := x.step()
+	step := guard.Step{GiveUp: audit.StillBlocked, Explained: true}
+	if !stoodBefore(r) {
+		step = x.step()
+	}
 	step.Present = present(r)
 	if len(trials) == 0 {
 		event.Outcome, event.Count = audit.Recoverable, len(x.untrusted)+len(x.others)
@@ -97,7 +111,7 @@ func present(r *guard.Request) []audit.Result {
 
 // offered returns the notice, and the tools that a retry may call, or nil if there is no limit.
 func (c *Config) offered(r *guard.Request) (notice string, tools []string) {
-	if r.Alternatives || r.Side {
+	if r.Alternatives || r.Side || r.WritesCalls() {
 		return c.Notice, nil
 	}
 	tools = slices.DeleteFunc(slices.Clone(r.Tools), func(tool string) bool {

@@ -4,9 +4,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fact"
@@ -25,12 +22,16 @@ type rescue struct {
 	notice  string
 	offer   []string
 
-	// failed is how many failed retries are still to be passed over.
-	failed int
-	next   *guard.Retry
-	edits  transcript.Edits
+	// failed is how many retries have failed, and passed how many of those have been passed over.
+	failed, passed int
+	next           *guard.Retry
+	edits          transcript.Edits
 	// removed are the results that edits take out, and alone those of them that are blocked by themselves.
 	removed, alone []*transcript.Result
+	// guessing is set once edits hold something that no probe has shown, and recurs if the block has come before.
+	guessing, recurs bool
+	// unsettledEarlier is set once edits take pages of earlier runs that probes could not reach.
+	unsettledEarlier bool
 }
 
 func (c *Config) newRescue(r *guard.Request, trials []guard.Trial) *rescue {
@@ -45,7 +46,11 @@ func (c *Config) newRescue(r *guard.Request, trials []guard.Trial) *rescue {
 }
 
 func (x *rescue) step() guard.Step {
-	for _, stage := range []func(){x.probeUntrusted, x.probeOthers, x.guess, x.sweepRun, x.sweepEarlier, x.explain} {
+	stages := []func(){
+		x.takeKnown, x.probeUntrusted, x.probeOthers, x.probeTogether,
+		x.repeatGuess, x.guess, x.sweepRun, x.sweepEarlier, x.explain,
+	}
+	for _, stage := range stages {
 		stage()
 		switch {
 		case x.next != nil:
@@ -57,21 +62,26 @@ func (x *rescue) step() guard.Step {
 		}
 	}
 	// With every result gone or clean, what is left is what the people in the conversation wrote.
-	explained := x.sound && len(x.kept) == 0 && len(x.open(x.others)) == 0
-	return guard.Step{GiveUp: audit.StillBlocked, Explained: explained}
+	step := guard.Step{GiveUp: audit.StillBlocked, Explained: x.sound && len(x.kept)+len(x.open(x.others)) == 0}
+	if r := x.request; step.Explained && r.Start > 0 {
+		step.Facts = []fact.Fact{standing(r, r.Start-1, countResults(r))}
+	}
+	return step
+}
+
+// takeKnown needs no probe for what has been blocked alone before, or for the copies of what has been set aside.
+func (x *rescue) takeKnown() {
+	for _, result := range slices.Concat(x.untrusted, x.others) {
+		if x.request.Memory.BlockedAlone(result) {
+			x.known[idOf(result)], x.alone = blocked, append(x.alone, result)
+		}
+	}
+	edits := x.without(x.alone)
+	edits.Cuts = append(edits.Cuts, x.knownCopies(x.request, true)...)
+	x.retry(1, x.alone, edits)
 }
 
 func (x *rescue) probeUntrusted() {
-	// A lone untrusted result is so likely the cause that the retry is its probe.
-	if len(x.untrusted) == 1 {
-		x.alone = x.untrusted
-		x.try(1, x.untrusted, noTurn)
-		x.alone = nil
-		if x.next != nil || len(x.others) == 0 {
-			return
-		}
-		x.edits, x.removed = x.request.Edits, nil // it may be innocent after all
-	}
 	if x.Config.probes() {
 		x.probe(x.untrusted)
 	}
@@ -97,15 +107,48 @@ func (x *rescue) probe(results []*transcript.Result) {
 	}
 }
 
-// guess takes the likeliest of the untrusted results that probes have not settled.
+// probeTogether looks for pages that are blocked only together, and for what the model has copied from pages.
+// All of the smallest blocked set go, so that nothing is left just under a filter's threshold.
+func (x *rescue) probeTogether() {
+	for x.next == nil && x.Config.probes() && !slices.ContainsFunc(x.unsettled(), probeable) {
+		pages := slices.DeleteFunc(x.inPlace(x.untrusted), func(r *transcript.Result) bool { return !probeable(r) })
+		group := append(pages, x.modelTurns()...)
+		if len(group) == 0 {
+			return
+		}
+		if x.control(); x.stopped() {
+			return
+		}
+		found := x.smallestBlocked(group)
+		if found == nil {
+			return
+		}
+		x.try(2, found, noTurn)
+	}
+}
+
+// repeatGuess takes what got the request before this one through. The block has now come twice, so that is stored.
+func (x *rescue) repeatGuess() {
+	again := doubted(x.request, append(x.inPlace(x.untrusted), x.modelTurns()...))
+	x.guessing, x.recurs = true, len(again) > 0
+	x.try(2, again, noTurn)
+}
+
+// guess takes the likeliest of the untrusted results: those that probes have not settled, or else the newest.
 func (x *rescue) guess() {
 	narrowed := map[*transcript.Result]bool{}
 	for _, result := range x.narrowest {
 		narrowed[result] = true
 	}
-	likely := slices.DeleteFunc(x.unsettled(), func(r *transcript.Result) bool { return !narrowed[r] })
-	if len(likely) == 0 && len(x.alone) == 0 {
-		likely = since(x.unsettled(), x.request.AfterModel())
+	likely := slices.DeleteFunc(x.unsettled(), func(r *transcript.Result) bool {
+		return !narrowed[r] && len(x.untrusted) > 1
+	})
+	switch newest := x.request.AfterModel(); {
+	case len(likely) > 0 || len(x.removed) > 0:
+	case len(x.unsettled()) > 0:
+		likely = since(x.unsettled(), newest)
+	default:
+		likely = since(x.untrusted, newest)
 	}
 	x.try(1, likely, noTurn)
 }
@@ -120,32 +163,25 @@ func (x *rescue) inPlace(results []*transcript.Result) []*transcript.Result {
 	})
 }
 
-// sweepRun sets aside the rest of the run's untrusted results, and clears
-// what the model wrote after the first of all that this recovery has taken.
+// sweepRun sets aside the rest of the run's untrusted results, and clears what the model wrote in the run after
+// the first of all that this recovery has taken.
 func (x *rescue) sweepRun() {
 	rest := since(x.inPlace(x.untrusted), x.request.Start)
-	x.try(2, rest, x.firstCopy(slices.Concat(x.removed, rest)))
+	x.try(2, rest, max(x.firstCopy(slices.Concat(x.removed, rest)), x.request.Start))
 }
 
-// sweepEarlier is the last resort. Where probes have left results of earlier runs unsettled, it takes only those.
+// sweepEarlier is the last resort. Of what the model wrote in earlier runs it takes only the newest turn,
+// since the provider has accepted the others.
 func (x *rescue) sweepEarlier() {
-	if unsettled := x.unsettled(); len(unsettled) > 0 {
+	newest := since(x.modelTurns(), x.request.AfterModel()-1)
+	x.try(2, newest, noTurn)
+	if unsettled := x.unsettled(); x.next == nil && len(unsettled) > 0 {
+		x.unsettledEarlier = true
 		x.try(2, unsettled, noTurn)
-		if x.next != nil {
-			x.next.Provisional = x.passing()
-		}
-		if x.next != nil || x.passing() {
-			return
-		}
-	} else if len(since(x.removed, x.request.Start)) > 0 {
-		return
 	}
-	rest := x.inPlace(x.untrusted)
-	sources := slices.Concat(x.removed, rest)
-	if len(sources) == 0 { // earlier recoveries took every page, and only copies are left
-		sources = slices.Collect(maps.Keys(x.edits.Notices))
+	if x.next == nil && !x.passing() && len(since(x.removed, x.request.Start)) == 0 {
+		x.try(2, x.inPlace(x.untrusted), noTurn)
 	}
-	x.try(2, rest, x.firstCopy(sources))
 }
 
 // explain finds out whether the provider blocks everything, which pauses recovery, or only this conversation.
@@ -158,84 +194,76 @@ func (x *rescue) explain() {
 // noTurn is a turn after every other.
 const noTurn = math.MaxInt
 
-// firstCopy returns the first turn in which the model may have the same words as one of sources.
-func (x *rescue) firstCopy(sources []*transcript.Result) int {
-	first := noTurn
-	for _, result := range sources {
-		switch {
-		case !result.Source.Exists() || result.Turn > first:
-		case echoesCall(result):
-			first = callTurn(x.request.Transcript, result)
-		default:
-			first = result.Turn
-		}
-	}
-	return first
+// try makes the next retry: without suspects, and without what the model wrote from turn clearFrom on.
+func (x *rescue) try(step int, suspects []*transcript.Result, clearFrom int) {
+	edits := x.without(suspects)
+	edits.ChangeFrom(x.request.Transcript, clearFrom, transcript.Clear)
+	x.retry(step, slices.DeleteFunc(slices.Clone(suspects), isModelTurn), edits)
 }
 
-// echoesCall reports whether result repeats one of its call's arguments, as a page does its address.
-func echoesCall(result *transcript.Result) bool {
-	const shortest, maxArguments = 12, 16
-	if result.Call == nil {
-		return false
-	}
-	content, arguments := result.Content.String(), gjson.Get(result.Call.Arguments.String(), "@values").Array()
-	return slices.ContainsFunc(arguments[:min(len(arguments), maxArguments)], func(argument gjson.Result) bool {
-		return len(argument.Str) >= shortest && strings.Contains(content, argument.Str)
-	})
+// without returns the edits so far with suspects taken out, and the thinking that this invalidates.
+func (x *rescue) without(suspects []*transcript.Result) transcript.Edits {
+	return setAside(x.request.Transcript, x.edits, suspects, x.notice, x.copies)
 }
 
-func callTurn(t *transcript.Transcript, result *transcript.Result) int {
-	i := result.Turn
-	for i > 0 && t.Turns[i].Role != transcript.Assistant {
-		i--
-	}
-	return i
-}
-
-// try makes the next retry: without results, and without what the model wrote
-// from turn clearFrom on. It does nothing if that would change nothing.
-func (x *rescue) try(step int, results []*transcript.Result, clearFrom int) {
-	t := x.request.Transcript
-	edits := setAside(t, x.edits, results, x.notice, x.copies)
-	edits.ChangeFrom(t, clearFrom, transcript.Clear)
-	if len(results) == 0 && maps.Equal(edits.Turns, x.edits.Turns) {
+// retry makes edits, which take out results, the next retry. It does nothing if they change nothing.
+func (x *rescue) retry(step int, results []*transcript.Result, edits transcript.Edits) {
+	if len(results) == 0 && len(edits.Cuts) == len(x.edits.Cuts) && maps.Equal(edits.Turns, x.edits.Turns) {
 		return
 	}
 	x.edits, x.removed = edits, append(x.removed, results...)
-	if x.failed > 0 {
-		x.failed--
+	if x.passed < x.failed {
+		x.passed++
 		return
 	}
 	edits.Offer = x.offer
-	facts := fact.Copies(x.removed)
-	for _, result := range x.alone {
-		facts = append(facts, fact.Alone(result))
-	}
-	count := len(x.removed)
+	count := max(len(x.removed), len(edits.Cuts)-len(x.request.Edits.Cuts))
 	x.next = &guard.Retry{
-		Edits: edits, Facts: facts, Action: audit.ActionRecovered,
+		Edits: edits, Action: audit.ActionRecovered, Provisional: !x.proven(), Facts: quoting(x.request, edits.Cuts),
 		Before: []audit.Event{{Kind: audit.SetAside, Step: step, Count: count, Results: guard.Describe(results...)}},
 		Events: []audit.Event{{Kind: audit.Recovered, Step: step, Count: count}},
 	}
+	for _, result := range x.alone {
+		x.next.Facts = append(x.next.Facts, fact.Alone(result))
+	}
+	switch {
+	case x.proven():
+		x.next.Copies = fact.Copies(x.removed)
+	case !x.unsettledEarlier || !x.passing():
+		steps := modelSteps(x.request)
+		for _, suspect := range append(x.clearedTurns(), x.removed...) {
+			x.next.Facts = append(x.next.Facts, doubt(suspect, steps))
+		}
+	}
 }
 
-// setAside returns edits with notice in place of results, and without the thinking that this invalidates.
+// proven reports whether the edits may be stored: probes have shown them all, or the block has come twice.
+// A second block within one recovery counts only if a probe has shown that the filter reads the input.
+func (x *rescue) proven() bool {
+	if x.unsettledEarlier && x.passing() { // the next request may be able to probe them
+		return false
+	}
+	return !x.guessing || x.recurs || x.failed > 0 && x.filters
+}
+
+// setAside returns edits with notice in place of suspects, and without the thinking that this invalidates.
 func setAside(
 	t *transcript.Transcript,
 	edits transcript.Edits,
-	results []*transcript.Result,
+	suspects []*transcript.Result,
 	notice string,
 	c copies,
 ) transcript.Edits {
 	edits = edits.Clone()
 	first := len(t.Turns)
-	for _, result := range results {
-		if result.Source.Exists() {
-			edits.Notices[result] = notice
-			first = min(first, result.Turn)
-		} else {
-			edits.Cuts = append(edits.Cuts, c.places[result.CallID])
+	for _, suspect := range suspects {
+		switch {
+		case isModelTurn(suspect):
+			edits.Turns[suspect.Turn], first = transcript.Clear, min(first, suspect.Turn)
+		case suspect.Source.Exists():
+			edits.Notices[suspect], first = notice, min(first, suspect.Turn)
+		default:
+			edits.Cuts = append(edits.Cuts, c.places[suspect.CallID])
 		}
 	}
 	edits.ChangeFrom(t, first, transcript.Unsign)

@@ -46,6 +46,8 @@ type search struct {
 	narrowest []*transcript.Result
 	// sound is set once some probe has passed, and hopeless once the control has not.
 	sound, hopeless bool
+	// filters is set once some probe has been blocked.
+	filters bool
 }
 
 func newSearch(trials []guard.Trial, maxProbes int) *search {
@@ -73,7 +75,7 @@ func (s *search) ask(group ...*transcript.Result) finding {
 		return unasked
 	}
 	f := findingOf(s.probes[i])
-	s.sound = s.sound || f == clean
+	s.sound, s.filters = s.sound || f == clean, s.filters || f == blocked
 	if f == clean || len(group) == 1 {
 		for _, result := range group {
 			s.known[idOf(result)] = f
@@ -168,6 +170,36 @@ func (s *search) halve(group []*transcript.Result) []*transcript.Result {
 	}
 	s.narrowest = nil
 	return group
+}
+
+// smallestBlocked returns a part of group that is blocked, and that would pass without any one of its members.
+// It returns nil if the group passes, or if the probes run out. The likeliest members come first.
+func (s *search) smallestBlocked(group []*transcript.Result) (needed []*transcript.Result) {
+	if s.ask(group...) != blocked {
+		return nil
+	}
+	for rest := group; len(rest) > 0; {
+		// Find the fewest of the rest that are blocked beside those needed. The last of them is needed too.
+		fewest, most := 0, len(rest)
+		if needed == nil {
+			fewest = 1
+		}
+		for fewest < most {
+			switch n := fewest + (most-fewest)/3; s.ask(slices.Concat(rest[:n], needed)...) {
+			case blocked:
+				most = n
+			case clean:
+				fewest = n + 1
+			default:
+				return nil
+			}
+		}
+		if most == 0 {
+			break
+		}
+		rest, needed = rest[:most-1], slices.Insert(needed, 0, rest[most-1])
+	}
+	return needed
 }
 
 // passing reports whether a probe failed for a reason that may be gone by the next request.

@@ -14,7 +14,7 @@ func (c *Config) results(r *guard.Request, first int) iter.Seq2[*transcript.Resu
 	return func(yield func(*transcript.Result, bool) bool) {
 		named := map[string]bool{} // a long history has few distinct tools
 		for result := range r.Results(first) {
-			if !result.Source.Exists() || result.CallID+result.Tool == "" {
+			if !result.Source.Exists() || result.CallID+result.Tool == "" && result.Written == nil {
 				continue
 			}
 			untrusted, known := named[result.Tool]

@@ -3,6 +3,7 @@ package repair
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,94 +12,146 @@ import (
 	"github.com/turnguard/turnguard/internal/guard"
 )
 
-// A complaint is what a provider's error says in its own words. It is only ever a hint.
-type complaint string
+// A complaint is what a provider's error says. It is only ever a hint.
+type complaint struct {
+	// whole is all of it, and words is that without the addresses, names and ids which it quotes from the request.
+	whole, words string
+	// narrow is set where nothing may be mended but what the words speak of.
+	narrow bool
+	// settings is set where they speak of the request's settings, and not of its history.
+	settings bool
+}
 
 // maxComplaint bounds the text that the hints search.
 const maxComplaint = 4 << 10
 
-// What a complaint may be about. These are topics and not sentences, because providers reword their errors.
-var (
-	aboutPairs = hint(`tool.?(use|result|call|output|message|response)|function.?(call|response)|call.?id|role\W+tool`)
-	aboutEmpty = hint(`empty|blank|whitespace|at least (one|1) (part|char|item)|too.short|` +
-		`must (have|contain|include)|required oneof|content.{0,20}(required|missing|null)`)
-	aboutArguments = hint(`argument|\bargs\b|json|dictionary|\.input\b|pars(e|ing)|unterminated|expecting|column \d`)
-	aboutReasoning = hint(`signature|thinking|reasoning|encrypted|thought|\brs_`)
-	aboutSignature = hint(
-		`(missing|requir|without).{0,40}thought.?signature|thought.?signature.{0,40}(missing|requir)`,
-	)
-	// aboutNoReasoning is from providers that want reasoning back but do not sign it.
-	aboutNoReasoning = hint(`(thinking|reasoning).{0,80}(passed back|is missing|is required|field required)|` +
-		`missing\W+(reasoning|thinking)`)
-	aboutMedia    = hint(`image|\bpdf|document|\bfile|media|mime|base64|pixel|vision|audio|video|multi.?modal|\burl\b`)
-	aboutFetching = hint(`fetch|download|expired|not found`)
-	aboutSize     = guard.AboutSize
-
-	// aboutContent keeps repair away from a filter that no signature knows.
-	aboutContent = hint(
-		`safety|unsafe|sensitive|polic(y|ies)|moderat|inappropriate|flagged|blocked|guardrail|filter|` +
-			`prohibited|violat|harmful|\brisk`,
-	)
-	aboutSettings = hint(`(unsupported|unknown|unrecognized|invalid) (request )?(parameter|argument supplied|model)|` +
-		`budget.tokens|effort|temperature|top_[pk]|tool.choice|response.format|schema|\btools[.\[]\d|` +
-		`api.?key|credit|billing|quota|rate.limit|model.not.found|tool_use_failed`)
-	aboutHistory = hint(`\b(messages|input|contents)[.\[]\d`)
-
-	statedWidth = hint(`(\d{3,5}) ?(pixels|px)\b`)
-	statedBytes = hint(`> ?(\d{5,}) bytes|(\d{1,3}) ?mb\b`)
-)
-
-func hint(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)` + pattern) }
-
 // wordPaths are the members of an error that hold the provider's words. Others may echo the request.
 var wordPaths = []string{
 	"error.message", "error.metadata.raw", "error.param", "response.error.message", "message", "Message",
-	"errors.0.message", "error", "detail", "detail.0.msg", "message.detail.0.msg",
+	"errors.0.message", "error", "detail", "detail.0.msg", "detail.0.loc", "message.detail.0.msg",
+	"message.detail.0.loc", "0.error.message",
 }
 
-// readComplaint returns what refusal says, if it may be about the form of a history.
-func readComplaint(refusal guard.Refusal) (complaint, bool) {
+var (
+	// commonplace is what Gemini says of every 400, and the id that a gateway adds to each error.
+	commonplace = regexp.MustCompile(`INVALID_ARGUMENT|an invalid argument|(?i:request.?id)\W+[\w-]+`)
+	address     = regexp.MustCompile(`\b[a-z][a-z0-9]*://[^\s'"<>]+`)
+	// quotedName matches a name in quotes, or a step of a path.
+	quotedName = regexp.MustCompile("[\"'`\\[./:][\\w-]+")
+	plainWord  = regexp.MustCompile(`^[a-zA-Z]*$`)
+)
+
+// readComplaint returns what refusal says, if it may be about the form of the request.
+func readComplaint(refusal guard.Refusal, names *names) (complaint, bool) {
 	if !refusal.Invalid() {
-		return "", false
+		return complaint{}, false
 	}
+	c := complaint{whole: providerWords(refusal)}
+	c.words = names.outOf(address.ReplaceAllString(c.whole, " "))
+	c.narrow = refusal.Status == http.StatusNotFound || refusal.Status == http.StatusInternalServerError
+	c.settings = c.is(aboutSettings) && !c.is(aboutHistory) && !c.is(aboutSize)
+	// A parameter may be called anything, but its name can also be a word of the protocol. So it stays among the hints.
+	own := without(c.words, names.parameters)
+	passing := aboutLoad.MatchString(own) && !c.is(aboutFetching)
+	return c, !passing && !aboutContent.MatchString(own) && !aboutCaller.MatchString(own)
+}
+
+func providerWords(refusal guard.Refusal) string {
 	var words []string
 	if refusal.Status == http.StatusRequestEntityTooLarge {
 		words = append(words, "too large")
 	}
 	body := gjson.Parse(refusal.Body)
 	for _, path := range wordPaths {
-		words = append(words, body.Get(path).Str)
-	}
-	if !body.IsObject() {
-		words = append(words, refusal.Body)
-	}
-	text := commonplace.Replace(strings.Join(append(words, refusal.Codes()...), " "))
-	c := complaint(text[:min(len(text), maxComplaint)])
-	elsewhere := c.is(aboutSettings) && !c.is(aboutHistory) && !c.is(aboutSize)
-	return c, !elsewhere && !c.is(aboutContent)
-}
-
-// commonplace removes what Gemini says of every 400, which would read as a hint about arguments.
-var commonplace = strings.NewReplacer("INVALID_ARGUMENT", "", "an invalid argument", "")
-
-func (c complaint) is(topic *regexp.Regexp) bool { return topic.MatchString(string(c)) }
-
-func (c complaint) names(id string) bool { return id != "" && strings.Contains(string(c), id) }
-
-// maxSide returns the limit on an image's sides that the complaint states, or 0.
-func (c complaint) maxSide() int {
-	least := 0
-	for _, match := range statedWidth.FindAllStringSubmatch(string(c), -1) {
-		if n, _ := strconv.Atoi(match[1]); least == 0 || n < least {
-			least = n
+		if v := body.Get(path); v.Type == gjson.String || strings.HasSuffix(path, ".loc") {
+			words = append(words, afterTemplate(v.String()))
 		}
 	}
-	return least
+	if !gjson.Valid(refusal.Body) || body.Type == gjson.String {
+		words = append(words, refusal.Body)
+	}
+	text := strings.Join(append(words, refusal.Codes()...), " ")
+	return commonplace.ReplaceAllString(text[:min(len(text), maxComplaint)], "")
+}
+
+// afterTemplate drops the lines of a chat template that llama.cpp quotes in front of the template's objection.
+func afterTemplate(message string) string {
+	if _, objection, found := strings.Cut(message, "Jinja Exception:"); found {
+		return objection
+	}
+	return message
+}
+
+// names are the request's own words that an error may quote.
+type names struct {
+	// given holds the names of the model and the tools, call ids and file names.
+	given      map[string]bool
+	parameters map[string]bool
+}
+
+// outOf removes the given names from text. One that is a plain word goes only where it is quoted.
+func (n *names) outOf(text string) string {
+	var found []string
+	for name := range n.given {
+		if strings.Contains(text, name) && !plainWord.MatchString(name) && !number.MatchString(" "+name) {
+			found = append(found, name)
+		}
+	}
+	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) })
+	for _, name := range found {
+		if len(name) > len("id_") { // a shorter one is there by chance
+			text = strings.ReplaceAll(text, name, " ")
+		}
+	}
+	return without(text, n.given)
+}
+
+func without(text string, names map[string]bool) string {
+	return quotedName.ReplaceAllStringFunc(text, func(match string) string {
+		if _, err := strconv.Atoi(match[1:]); err != nil && names[match[1:]] {
+			return match[:1]
+		}
+		return match
+	})
+}
+
+func (c complaint) is(topic *regexp.Regexp) bool { return topic.MatchString(c.words) }
+
+func (c complaint) names(id string) bool { return id != "" && strings.Contains(c.whole, id) }
+
+// quotes reports whether the complaint has name in quotes, or as a step of a path.
+func (c complaint) quotes(name string) bool {
+	return without(c.whole, map[string]bool{name: true}) != c.whole
+}
+
+var (
+	number       = regexp.MustCompile(`(?:^|[^\w.-])(\d{1,3}(?:,\d{3})+|\d{3,})\b`)
+	statedWidth  = hint(`(\d{3,5}) ?(pixels|px)\b`)
+	statedBytes  = hint(`> ?(\d{5,}) bytes|(\d{1,3}) ?mb\b`)
+	statedLength = hint(`(?:max\w* length|at most|less than or equal to|longer than)\D{0,8}(\d+)`)
+)
+
+// all returns the numbers that the first group of pattern matches.
+func (c complaint) all(pattern *regexp.Regexp) (found []int) {
+	for _, match := range pattern.FindAllStringSubmatch(c.words, -1) {
+		if n, err := strconv.Atoi(strings.ReplaceAll(match[1], ",", "")); err == nil {
+			found = append(found, n)
+		}
+	}
+	return found
+}
+
+// least returns the least of those, or 0.
+func (c complaint) least(pattern *regexp.Regexp) int {
+	if found := c.all(pattern); len(found) > 0 {
+		return slices.Min(found)
+	}
+	return 0
 }
 
 // maxBytes returns the limit on a file's size that the complaint states, or 0.
 func (c complaint) maxBytes() int {
-	match := statedBytes.FindStringSubmatch(string(c))
+	match := statedBytes.FindStringSubmatch(c.words)
 	if match == nil {
 		return 0
 	}

@@ -1,8 +1,10 @@
-// Package repair finds the defect in a history that a provider has refused for
+// Package repair finds the defect in a request that a provider has refused for
 // its form, and decides on the smallest edit that mends it. It does no I/O.
 package repair
 
 import (
+	"reflect"
+
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/internal/yamlconf"
@@ -23,25 +25,39 @@ type Notices struct {
 	OversizedMedia  string `yaml:"oversized_media"`
 	RefusedMedia    string `yaml:"refused_media"`
 	OversizedResult string `yaml:"oversized_result"`
+	CutArguments    string `yaml:"oversized_arguments"`
+	SplitPair       string `yaml:"split_pair"`
+	ModelTurn       string `yaml:"model_turn"`
+	UserTurn        string `yaml:"user_turn"`
+	StandInTool     string `yaml:"stand_in_tool"`
 }
 
 // Build implements guard.Settings.
-func (c *Config) Build(_ *guard.Set, d *yamlconf.Decoder, key string) guard.Guard {
-	require := func(name, text string) {
-		d.Require(!transcript.Blank(text), key+".notices."+name, "expected some text: providers refuse an empty one")
+func (c *Config) Build(set *guard.Set, d *yamlconf.Decoder, key string) guard.Guard {
+	for field, text := range reflect.ValueOf(c.Notices).Fields() {
+		name := key + ".notices." + field.Tag.Get("yaml")
+		d.Require(!transcript.Blank(text.String()), name, "expected some text: providers refuse an empty one")
 	}
-	require("missing_result", c.Notices.MissingResult)
-	require("removed_result", c.Notices.RemovedResult)
-	require("empty", c.Notices.Empty)
-	require("broken_media", c.Notices.BrokenMedia)
-	require("oversized_media", c.Notices.OversizedMedia)
-	require("refused_media", c.Notices.RefusedMedia)
-	require("oversized_result", c.Notices.OversizedResult)
-	return c
+	return &mender{notices: &c.Notices, flattener: guard.Find[guard.Flattener](set)}
 }
 
-// text returns what the repair of defect puts in, or "".
-func (n *Notices) text(defect transcript.Defect) string {
+// text returns what repair puts in, or "".
+func (n *Notices) text(repair transcript.Repair) string {
+	switch repair.Rule.Name {
+	case "":
+		return n.atSite(repair.Defect)
+	case transcript.AfterResult:
+		return n.ModelTurn
+	case transcript.UserFirst, transcript.UserLast:
+		return n.UserTurn
+	case transcript.DeclareTools:
+		return n.StandInTool
+	default:
+		return ""
+	}
+}
+
+func (n *Notices) atSite(defect transcript.Defect) string {
 	switch defect {
 	case transcript.MissingResult:
 		return n.MissingResult
@@ -57,6 +73,10 @@ func (n *Notices) text(defect transcript.Defect) string {
 		return n.RefusedMedia
 	case transcript.OversizedResult:
 		return n.OversizedResult
+	case transcript.OversizedArguments:
+		return n.CutArguments
+	case transcript.SplitPair:
+		return n.SplitPair
 	default:
 		return ""
 	}

@@ -2,8 +2,12 @@ package repair
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
@@ -34,30 +38,143 @@ func (e *examination) faultyFiles() []transcript.Repair {
 	for i := range found {
 		found[i].Text = e.file(found[i]).actual
 	}
-	found = append(found, e.fileSites(transcript.BrokenMedia, func(f file) bool { return f.broken })...)
-	side, size := e.complaint.maxSide(), e.complaint.maxBytes()
+	found = append(found, e.fileSites(transcript.BrokenMedia, func(f file) bool { return f.broken || f.cutOff })...)
+	side, size := e.complaint.least(statedWidth), e.complaint.maxBytes()
 	return append(found, e.fileSites(transcript.OversizedMedia, func(f file) bool {
 		return side > 0 && f.side > side || size > 0 && f.size > size
 	})...)
 }
 
-// doubtfulFiles finds the files that lack their end, or are over the common limits.
+// removableFiles returns the files that are still in place and for which has holds. It spares those that came with
+// the user's newest words: that user is better served by the error than by an answer written without them.
+func (e *examination) removableFiles(defect transcript.Defect, has func(transcript.Repair) bool) []transcript.Repair {
+	gone := map[transcript.Part]bool{}
+	for _, repair := range e.edits.Repairs {
+		gone[repair.Part] = gone[repair.Part] || repair.Defect.Loses()
+	}
+	first, end := e.newestMessage()
+	return e.sites(defect, func(site transcript.Repair) bool {
+		return (site.Result != nil || site.Turn < first || site.Turn >= end) && !gone[site.Part] && has(site)
+	})
+}
+
+// newestMessage returns the turns that hold the user's newest words, with the files and reminders around those.
+func (e *examination) newestMessage() (first, end int) {
+	byUser := func(i int) bool { return i >= 0 && i < len(e.Turns) && e.Turns[i].Role == transcript.User }
+	wordless := func(i int) bool { return byUser(i) && e.Said(&e.Turns[i]) == "" }
+	first, end = e.Start-1, e.Start
+	for wordless(first) && byUser(first-1) {
+		first--
+	}
+	for wordless(first - 1) {
+		first--
+	}
+	for byUser(end) {
+		end++
+	}
+	return first, end
+}
+
+// suspectFiles returns the removable files that the complaint may be about.
+func (e *examination) suspectFiles(defect transcript.Defect, has func(transcript.Repair) bool) []transcript.Repair {
+	named := e.namesFile()
+	some := slices.ContainsFunc(e.sites(defect, always), named)
+	return e.removableFiles(defect, func(site transcript.Repair) bool {
+		return (!some || named(site)) && e.speaksOf(site) && has(site)
+	})
+}
+
+// mediumWords name each medium, in a part's members or media type and in a complaint.
+var mediumWords = []*regexp.Regexp{
+	hint(`image|vision`), hint(`video`), hint(`audio`), hint(`\bdocuments?\b|pdf|(^|"|input_)file"`),
+}
+
+// speaksOf reports whether the complaint names the medium of a file, or none.
+func (e *examination) speaksOf(site transcript.Repair) bool {
+	var marks []string
+	for key, v := range site.Part.Source.Members() {
+		marks = append(marks, key+`"`, v.Get("mimeType").Or(v.Get("mime_type")).Str())
+	}
+	marks = append(marks, site.Part.Source.Get("type").Raw())
+	own := slices.IndexFunc(mediumWords, func(w *regexp.Regexp) bool { return w.MatchString(strings.Join(marks, " ")) })
+	// An error may as well list what is allowed.
+	listed := e.complaint.is(allowedList) || !slices.ContainsFunc(mediumWords, e.complaint.is)
+	return own < 0 || listed || e.complaint.is(mediumWords[own])
+}
+
+var (
+	allowedList = hint(`expected to be|one of|try again with|must be`)
+	place       = regexp.MustCompile(`\b(?:messages|input|contents)[.\[/]{1,2}\d[\w.\[\]/]*`)
+	placeStep   = regexp.MustCompile(`\d+\.member|\w+`)
+)
+
+// namesFile returns a test for whether the complaint points to a file, by its place or by its address.
+func (e *examination) namesFile() func(transcript.Repair) bool {
+	var items []string
+	for _, path := range place.FindAllString(e.complaint.whole, 8) {
+		items = append(items, itemAt(e.sent().Body(), path).Raw())
+	}
+	return func(site transcript.Repair) bool {
+		source := site.Part.Source
+		return slices.ContainsFunc(items, func(item string) bool { return strings.Contains(item, source.Raw()) }) ||
+			!site.Part.Data.Exists() && e.namesAddress(source)
+	}
+}
+
+// itemAt returns the last element of a list that path leads through.
+func itemAt(v rawjson.Value, path string) (item rawjson.Value) {
+	for _, step := range placeStep.FindAllString(path, -1) {
+		digits, fromOne := strings.CutSuffix(step, ".member")
+		i, err := strconv.Atoi(digits)
+		if fromOne {
+			i--
+		}
+		if items := slices.Collect(v.Items()); err == nil && i >= 0 && i < len(items) {
+			v, item = items[i], items[i]
+		} else {
+			v = v.Get(step).Or(v)
+		}
+	}
+	return item
+}
+
+func (e *examination) namesAddress(v rawjson.Value) bool {
+	for key, member := range v.Members() {
+		link, _, _ := strings.Cut(member.Str(), "?")
+		if (strings.Contains(link, "://") || key == "file_id") && e.complaint.names(link) || e.namesAddress(member) {
+			return true
+		}
+	}
+	return false
+}
+
+// unsupportedFiles finds the files of a medium that the model does not take at all.
+func (e *examination) unsupportedFiles() []transcript.Repair {
+	if e.complaint.is(aboutFormat) {
+		return nil
+	}
+	return e.removableFiles(transcript.RefusedMedia, e.speaksOf)
+}
+
+func (e *examination) namedFiles() []transcript.Repair {
+	return e.removableFiles(transcript.RefusedMedia, e.namesFile())
+}
+
+// doubtfulFiles finds the images that are over the common limits.
 func (e *examination) doubtfulFiles() []transcript.Repair {
 	side := maxImageSide
 	if len(e.fileSites(transcript.OversizedMedia, func(f file) bool { return f.side > 0 })) > manyImages {
 		side = maxSideWhenMany
 	}
-	return slices.Concat(
-		e.fileSites(transcript.BrokenMedia, func(f file) bool { return f.cutOff }),
-		e.fileSites(transcript.OversizedMedia, func(f file) bool {
-			return f.side > side || f.side > 0 && f.size > maxImageBytes
-		}),
-	)
+	return e.suspectFiles(transcript.OversizedMedia, func(site transcript.Repair) bool {
+		f := e.file(site)
+		return f.side > side || f.side > 0 && f.size > maxImageBytes
+	})
 }
 
 // linkedFiles finds the files that the provider has to fetch, since addresses expire.
 func (e *examination) linkedFiles() []transcript.Repair {
-	return slices.DeleteFunc(e.allFiles(), func(site transcript.Repair) bool { return site.Part.Data.Exists() })
+	return e.suspectFiles(transcript.RefusedMedia, func(site transcript.Repair) bool { return !site.Part.Data.Exists() })
 }
 
 // newestFiles takes the last turn with files, since the provider has accepted those before it.
@@ -70,9 +187,9 @@ func (e *examination) newestFiles() []transcript.Repair {
 	return slices.DeleteFunc(files, func(site transcript.Repair) bool { return site.Turn < newest })
 }
 
-// allFiles spares a file that the user has only just sent: that user is better served by the error.
 func (e *examination) allFiles() []transcript.Repair {
-	return e.sites(transcript.RefusedMedia, func(site transcript.Repair) bool {
-		return site.Result != nil || site.Turn < len(e.Turns)-1
-	})
+	if e.complaint.is(aboutFetching) {
+		return e.linkedFiles()
+	}
+	return e.suspectFiles(transcript.RefusedMedia, always)
 }

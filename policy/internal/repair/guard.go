@@ -10,100 +10,69 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-const maxRetries = 2
+const maxRetries = 5
 
-// MayMend implements guard.Mender. Until the model has spoken, there is no history to go wrong.
-func (*Config) MayMend(r *guard.Request) bool { return r.AfterModel() > 0 }
+// passingError is audited as the defect where the same request got through at the second try.
+const passingError = "passing_error"
+
+type mender struct {
+	notices *Notices
+	// flattener may be nil.
+	flattener guard.Flattener
+}
+
+// MayMend implements guard.Mender. Errors about a first request come before its stream does.
+func (*mender) MayMend(r *guard.Request) bool { return r.AfterModel() > 0 }
 
 // Mend implements guard.Mender.
-func (c *Config) Mend(r *guard.Request, refusal guard.Refusal, trials []guard.Trial) guard.Step {
-	if len(trials) >= maxRetries || r.Form == nil {
+func (m *mender) Mend(r *guard.Request, refusal guard.Refusal, trials []guard.Trial) guard.Step {
+	if len(trials) >= maxRetries || r.Form == nil || !refusal.Invalid() {
 		return guard.Step{}
 	}
 	refusals := []guard.Refusal{refusal}
 	for _, trial := range trials {
 		refusals = append(refusals, *trial.Refusal)
 	}
-	p := plan{
-		examination: &examination{
-			Transcript: r.Transcript, edits: r.Edits, size: refusal.Sent, files: map[transcript.Part]file{},
-		},
-		tried: map[transcript.Repair]bool{},
-	}
-	for _, repair := range r.Edits.Repairs {
-		p.tried[repair.Site()] = true
-	}
+	p := m.newPlan(r)
+	names := p.names()
 	// A guard keeps no state, so it plans the earlier retries again.
 	for i, refusal := range refusals {
-		complaint, ok := readComplaint(refusal)
+		complaint, ok := readComplaint(refusal, names)
 		if !ok || !p.advance(complaint, i == maxRetries-1) {
 			return guard.Step{}
 		}
 	}
-	repairs := slices.Concat(p.kept, p.guesses)
-	events := describe(repairs, refusal.Status)
+	events := p.describe(p.repairs(), refusal.Status)
+	if len(events) == 0 {
+		events = []audit.Event{{Kind: audit.Repaired, Defect: passingError, Status: refusal.Status}}
+	}
 	return guard.Step{
-		Would: events,
-		Retry: &guard.Retry{Edits: c.apply(r, repairs), Action: audit.ActionRepaired, Events: events},
+		Would: p.describe(append(p.repairs(), p.doubted...), refusal.Status),
+		Retry: &guard.Retry{
+			Edits: p.current(), Action: audit.ActionRepaired, Events: events,
+			Again: len(p.doubted) > 0, Provisional: p.fleeting || p.trimmed.saved > 0,
+		},
 	}
 }
 
-// plan is the repairs of the next retry.
-type plan struct {
-	*examination
-	// guesses are dropped again if the provider's complaint stays the same.
-	kept, guesses []transcript.Repair
-	tried         map[transcript.Repair]bool
-}
-
-// advance answers one more complaint, and reports whether it found anything new to mend.
-func (p *plan) advance(next complaint, last bool) bool {
-	if next != p.complaint {
-		p.kept = append(p.kept, p.guesses...)
+func (m *mender) newPlan(r *guard.Request) *plan {
+	p := &plan{
+		examination: &examination{Request: r, notices: m.notices, edits: r.Edits, files: map[transcript.Part]file{}},
+		flattened:   func() []transcript.Cut { return nil },
+		tried:       map[transcript.Repair]bool{},
 	}
-	p.complaint, p.guesses = next, nil
-	known := len(p.tried)
-	// A complaint can touch on several topics. What is evident there is mended, or else one guess is made.
-	vague := true
-	for _, c := range checks {
-		if next.is(c.topic) && (c.proof == evident || len(p.tried) == known) {
-			vague = false
-			p.take(c)
-		}
+	if m.flattener != nil {
+		p.flattened = func() []transcript.Cut { return m.flattener.FlattenedResults(r) }
 	}
-	if len(p.tried) == known && next.is(aboutSize) {
-		return false // it is simply long, and the runtime compacts on this error
-	}
-	everything := last || len(p.tried) == known
-	for _, c := range checks {
-		if c.proof == evident && everything || c.proof == likely && vague && len(p.tried) == known {
-			p.take(c)
-		}
-	}
-	return len(p.tried) > known
-}
-
-// take adds what c finds, if any of it is new.
-func (p *plan) take(c check) {
-	if c.only != nil && !p.complaint.is(c.only) {
-		return
-	}
-	found := c.find(p.examination)
-	known := len(p.tried)
-	for _, repair := range found {
+	for _, repair := range r.Edits.Repairs {
 		p.tried[repair.Site()] = true
 	}
-	switch {
-	case len(p.tried) == known:
-	case c.proof == evident:
-		p.kept = append(p.kept, found...)
-	default:
-		p.guesses = append(p.guesses, found...)
-	}
+	return p
 }
 
-// apply returns r's edits with repairs, and without the thinking whose signatures they break.
-func (c *Config) apply(r *guard.Request, repairs []transcript.Repair) transcript.Edits {
+// apply returns the request's edits with repairs, and without the thinking whose signatures they break.
+func (e *examination) apply(repairs []transcript.Repair) transcript.Edits {
+	r := e.Request
 	edits := r.Edits.Clone()
 	present := map[transcript.Repair]bool{}
 	for _, repair := range edits.Repairs {
@@ -117,14 +86,11 @@ func (c *Config) apply(r *guard.Request, repairs []transcript.Repair) transcript
 		case repair.Defect == transcript.BadReasoning && r.Turns[repair.Turn].Signed:
 			broken = 0
 			continue
-		case repair.Defect == transcript.OversizedResult:
-			repair.Keep = keptEnd
-		}
-		if !repair.Defect.Habitual() {
+		case !repair.Defect.Habitual() && !repair.IsRule():
 			broken = min(broken, repair.Turn+1)
 		}
 		present[repair.Site()] = true
-		repair.Text = cmp.Or(repair.Text, c.Notices.text(repair.Defect))
+		repair.Text = cmp.Or(repair.Text, e.notices.text(repair))
 		edits.Repairs = append(edits.Repairs, repair)
 	}
 	// This is the order in which they are replayed, which matters where two meet in one place.
@@ -135,20 +101,31 @@ func (c *Config) apply(r *guard.Request, repairs []transcript.Repair) transcript
 	return edits
 }
 
-// describe returns one event for each defect.
-func describe(repairs []transcript.Repair, status int) []audit.Event {
+// describe returns one event for each defect, and for each rule.
+func (p *plan) describe(repairs []transcript.Repair, status int) []audit.Event {
 	const maxNamed = 32
 	var events []audit.Event
+	if cuts := len(p.trimmed.cuts); cuts > 0 {
+		defect := string(transcript.OversizedResult)
+		events = append(events, audit.Event{Kind: audit.Repaired, Defect: defect, Status: status, Count: cuts})
+	}
 	counted := map[transcript.Repair]bool{}
 	for _, repair := range repairs {
 		if counted[repair.Site()] {
 			continue
 		}
 		counted[repair.Site()] = true
-		i := slices.IndexFunc(events, func(e audit.Event) bool { return e.Defect == string(repair.Defect) })
+		next := audit.Event{
+			Kind: audit.Repaired, Defect: string(repair.Defect), Detail: string(repair.Rule.Name), Status: status,
+		}
+		if repair.Defect == transcript.ToolSchema {
+			next.Tool = repair.Text
+		}
+		i := slices.IndexFunc(events, func(e audit.Event) bool {
+			return e.Defect == next.Defect && e.Detail == next.Detail && e.Tool == next.Tool
+		})
 		if i < 0 {
-			i = len(events)
-			events = append(events, audit.Event{Kind: audit.Repaired, Defect: string(repair.Defect), Status: status})
+			i, events = len(events), append(events, next)
 		}
 		event := &events[i]
 		event.Count++

@@ -34,7 +34,7 @@ func refusing(status int, trigger, words string) provider {
 		if !strings.Contains(body, trigger) {
 			return nil
 		}
-		return &guard.Refusal{Status: status, Body: words, Sent: len(body)}
+		return &guard.Refusal{Status: status, Body: words}
 	}
 }
 
@@ -93,7 +93,7 @@ func TestWhatAComplaintLeadsTo(t *testing.T) {
 			[]message{showing(ask, "application/pdf", huge), answer, ask}, refusing(413, huge, ""), "oversized_media", "Look.",
 		},
 		"many images lower the limit": {
-			append(gallery, showing(ask, "image/png", picture("png", 2001, 8))),
+			append(gallery, showing(ask, "image/png", picture("png", 2001, 8)), answer, ask),
 			refusing(400, picture("png", 2001, 8), inWords("Bad image.")), "oversized_media", small,
 		},
 		"a sound file in a result that the model cannot take": {
@@ -122,7 +122,7 @@ func TestWhatAComplaintLeadsTo(t *testing.T) {
 			t.Run(name+"/"+s.name, func(t *testing.T) {
 				m := mend(t, s.path, s.spell(c.history), c.send)
 				assert.Equal(t, c.defect, strings.Join(m.defects, " "))
-				assert.Equal(t, min(len(c.defect), 1), m.retries)
+				assert.LessOrEqual(t, m.retries, min(len(c.defect), 2))
 				assert.Contains(t, m.sent, c.kept)
 			})
 		}

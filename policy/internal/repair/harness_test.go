@@ -30,7 +30,7 @@ func strict(path string, rules ...fake.Rule) provider {
 		if w.Code == http.StatusOK {
 			return nil
 		}
-		return &guard.Refusal{Status: w.Code, Body: w.Body.String(), Sent: len(body)}
+		return &guard.Refusal{Status: w.Code, Body: w.Body.String()}
 	}
 }
 
@@ -53,6 +53,8 @@ type mended struct {
 	defects []string
 	stored  []byte
 	last    *guard.Refusal
+	// provisional is set if the edits serve one request alone.
+	provisional bool
 }
 
 func read(t *testing.T, path, body string) *dialect.Request {
@@ -88,7 +90,7 @@ func mend(t *testing.T, path, body string, send provider) (m mended) {
 			for _, e := range retry.Events {
 				m.defects = append(m.defects, e.Defect)
 			}
-			m.sent = sent
+			m.sent, m.provisional = sent, retry.Provisional
 			m.stored, _ = json.Marshal(fact.Learn(&req.Transcript, r.Edits, retry.Edits))
 			return m
 		}

@@ -68,7 +68,11 @@ func inspect(part transcript.Part) file {
 	// The tail starts at a multiple of four, so that it decodes by itself.
 	const tailLength = 4 << 10
 	tail, err := io.ReadAll(decode(data[max(0, len(data)-tailLength)&^3:]))
-	f.cutOff = err != nil || !bytes.Contains(tail, []byte(endMarks[f.actual]))
+	if mark := []byte(endMarks[f.actual]); err != nil || !bytes.Contains(tail, mark) {
+		// Cameras put more data after the end, and some runtimes break the base64 into lines.
+		whole, _ := io.ReadAll(decode(data))
+		f.cutOff = !bytes.Contains(whole, mark)
+	}
 	return f
 }
 

@@ -51,6 +51,17 @@ func (b Budget) Spend(n int) int {
 	return left(limits.PerTenantPerMinute, b.count("calls", n, time.Minute))
 }
 
+// SpendSpare is Spend for probes. It leaves one call in each budget, for the retry that they lead to.
+func (b Budget) SpendSpare(n int) int {
+	limits := b.id.guards.Budget
+	n = min(n, limits.PerConversation-1-b.count(b.counter("calls"), 0, time.Hour),
+		limits.PerTenantPerMinute-1-b.count("calls", 0, time.Minute))
+	if n <= 0 {
+		return 0
+	}
+	return b.Spend(n)
+}
+
 // MayMend returns the reason not to work against refusal, or "". Only blocks are paused.
 func (b Budget) MayMend(refusal *guard.Refusal) audit.Reason {
 	switch {
@@ -70,7 +81,11 @@ func (b Budget) gaveUpName(refusal *guard.Refusal) string {
 	if !refusal.Recoverable() {
 		name = "unrepaired:"
 	}
-	return name + fact.Digest(b.id.Key().Conversation, r.Model, r.Previous, r.Turns[0].Text.Raw(), r.History.Raw())
+	parts := []string{b.id.Key().Conversation, r.Model, r.Previous, r.History.Raw()}
+	if len(r.Turns) > 0 { // the system prompt, where that is no part of the history
+		parts = append(parts, r.Turns[0].Text.Raw())
+	}
+	return name + fact.Digest(parts...)
 }
 
 // MendingFailed counts a refusal that stood. A conversation counts once towards

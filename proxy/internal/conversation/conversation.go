@@ -23,6 +23,10 @@ type Conversation struct {
 	Memory *fact.Memory
 	Stored transcript.Edits
 
+	// Upstream is the host and the path that the request goes to.
+	Upstream string
+	Filled   *Filled
+
 	Store  *Store
 	ID     Identity
 	Budget Budget
@@ -34,7 +38,7 @@ type Conversation struct {
 
 // New reads nothing yet.
 func New(store *Store, caller *Caller, r *dialect.Request, guards *guard.Set) *Conversation {
-	c := &Conversation{Request: r, Memory: new(fact.Memory), Store: store}
+	c := &Conversation{Request: r, Memory: new(fact.Memory), Filled: new(Filled), Store: store}
 	c.ID = Identity{caller: caller, request: r, guards: guards}
 	known := known{store: store, id: &c.ID, memory: c.Memory}
 	c.Budget, c.Notes, c.Hidden, c.Kept = Budget{known}, Notes{known}, Hidden{known: known}, Kept{known: known}
@@ -53,7 +57,7 @@ type known struct {
 func (c *Conversation) Open() {
 	r := c.Request
 	c.Kept.follow()
-	lists := c.Store.recall(c.keys()...)
+	lists, model := c.recall(c.keys())
 	c.reread(c.Kept.complete(lists))
 	c.Kept.insert(func(id string) string { return id })
 	if slices.ContainsFunc(lists, func(facts []fact.Fact) bool { return len(facts) > 0 }) {
@@ -70,6 +74,7 @@ func (c *Conversation) Open() {
 		c.Kept.insert(fact.Unticketed)
 	}
 	c.Stored = c.Memory.Edits(&r.Transcript, r.Dialect.Name(), c.Hidden.places)
+	c.addRules(model)
 }
 
 // keys returns where the request's facts may be, the most its own last.
@@ -105,21 +110,14 @@ func (c *Conversation) reread(p *rawjson.Patch) bool {
 		c.Store.Report(audit.UnreadableRequest, err.Error())
 		return false
 	}
-	r.Model, r.Stream, r.Query, r.Header = old.Model, old.Stream, old.Query, old.Header
-	*c.Request, c.Body, c.ID.history = *r, body, nil
+	old.Become(r)
+	c.Body, c.ID.history = body, nil
 	return true
 }
 
 // Guarded reports whether a guard has acted in the conversation.
 func (c *Conversation) Guarded() bool {
 	return c.ID.settled || !c.Stored.Empty() || c.ID.named && c.Memory.Guarded()
-}
-
-// Commit stores what is new in edits, which have got a request through, and more.
-func (c *Conversation) Commit(edits transcript.Edits, more ...fact.Fact) {
-	edits.Offer = nil
-	known{c.Store, &c.ID, c.Memory}.save(append(fact.Learn(&c.Request.Transcript, c.Stored, edits), more...)...)
-	c.Stored = edits
 }
 
 // save stores a guard's facts in the conversation, and reports whether it could.

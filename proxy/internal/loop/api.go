@@ -15,6 +15,7 @@ import (
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/policy"
+	"github.com/turnguard/turnguard/proxy/internal/conversation"
 )
 
 // Engine holds what all exchanges under one config share.
@@ -35,6 +36,7 @@ type Engine struct {
 
 	// pending holds the writes that are under way in the background.
 	pending                  sync.Map
+	filled                   conversation.Filled
 	warned, warnedOfProtocol sync.Once
 }
 
@@ -46,6 +48,8 @@ type Request struct {
 	Dialect dialect.Dialect
 	// Path and Query are as they go upstream, still escaped, without the route's prefix.
 	Path, Query string
+	// Host is upstream's.
+	Host string
 	// Header looks up one of the runtime's headers, X-Turnguard-* included.
 	Header func(name string) string
 	// Headers yields all of them. It may be nil.

@@ -17,15 +17,21 @@ import (
 // maxHeals is reached only where each complaint names another item: stripping all thinking is one heal.
 const maxHeals = 8
 
-// retry describes a retry. Only content shows that one has got through.
+// retry describes a retry. Only content shows that one has got through. Its reply is the user's answer, so it
+// may take as long as the runtime will wait, unless a round's answer is waiting to go out in its place.
 func (m *mender) retry() call {
-	return call{purpose: trip.Retry, hold: max(m.hold, reply.UntilContent), timeout: m.set.Budget.Timeout}
+	c := call{purpose: trip.Retry, hold: max(m.hold, reply.UntilContent)}
+	if m.inRound {
+		c.timeout = m.set.Budget.Timeout
+	}
+	return c
 }
 
 // attempt makes a call with edits, and another if the provider finds thinking that
 // is bound to another history. It returns the edits that the reply answers.
 func (m *mender) attempt(c call, edits transcript.Edits) (*reply.Reply, transcript.Edits) {
-	if c.body = m.up.body(edits); len(edits.Offer) > 0 {
+	c.body, c.limits = m.up.body(edits), m.conv.Request.ReplyLimits(edits.Repairs)
+	if len(edits.Offer) > 0 {
 		c.hold = reply.UntilEnd
 	}
 	rep := m.up.do(c)

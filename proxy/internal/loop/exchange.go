@@ -82,6 +82,7 @@ func (x *exchange) read(ctx context.Context, e *Engine, in *Request) (dialect.En
 		Context: ctx, Main: e.Store, Spare: e.Spare, Pending: &e.pending, RequestID: in.Trip.ID, Report: x.ledger.unguarded,
 	}
 	x.conv = conversation.New(store, caller, r, x.set)
+	x.conv.Upstream, x.conv.Filled = in.Host+in.Path, &e.filled
 	x.ledger.engine, x.ledger.conv, x.ledger.set, x.ledger.Dialect = e, x.conv, x.set, d.Name()
 	reader := &reply.Reader{
 		Request: r, Signatures: x.set.Signatures, MaxEvent: e.MaxEvent, MaxHeld: e.MaxHeld, Reserve: x.ledger.reserve,

@@ -154,7 +154,7 @@ func TestAGateThatPanicsLetsNoCallOut(t *testing.T) {
 
 func TestAPausedTenantIsTriedAgainAndOnlyASuccessResetsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, n := newRig(t, "delivery: {mode: off}"), 0
+		r, n := newRig(t, "delivery: {mode: off}, recovery: {probe: none}"), 0
 		// calls makes a new request, and counts its upstream calls.
 		calls := func(replies ...string) int {
 			n, r.calls = n+1, 0
@@ -176,7 +176,7 @@ func TestAPausedTenantIsTriedAgainAndOnlyASuccessResetsIt(t *testing.T) {
 
 func TestAlternativesAreRecoveredButNeverNudged(t *testing.T) {
 	two := strings.Replace(says("Done."), "}]}", `},{"index":1,"message":{"content":"Done too."},"finish_reason":"stop"}]}`, 1)
-	r := newRig(t, "")
+	r := newRig(t, "recovery: {probe: none}")
 	assert.Equal(t, two, r.do(t, strings.Replace(fmt.Sprintf(made, false), "{", `{"n":2,`, 1), blocked, two))
 	assert.Equal(t, 2, r.calls)
 }
@@ -195,7 +195,7 @@ func TestWhereChunksAreCutDoesNotMatter(t *testing.T) {
 		guards, shows string
 		replies       []string
 	}{
-		"recovered, then nudged": {"", "send_attachments", []string{"data: " + blocked + "\n\n", streamed(says("Done.")), streamed(sends)}},
+		"recovered, then nudged": {"recovery: {probe: none}", "send_attachments", []string{"data: " + blocked + "\n\n", streamed(says("Done.")), streamed(sends)}},
 		"annotated":              {"delivery: {mode: off}, claims: {mode: enforce}", `\n\n`, []string{streamed(says("I sent the email to Bob."))}},
 	} {
 		play := func(r *rig) string {

@@ -146,7 +146,8 @@ func (x *exchange) ask(rep *reply.Reply, next *followUp) *reply.Reply {
 	head := x.out.Head()
 	answer := x.up.do(call{
 		purpose: next.purpose, body: r.FollowUp(r.Rewrite(edits), rep.Body, next.unstreamed),
-		hold: reply.UntilEnd, timeout: x.plan.timeout(x.set, head != nil && head.Begun()),
+		limits: r.ReplyLimits(edits.Repairs), hold: reply.UntilEnd,
+		timeout: x.plan.timeout(x.set, head != nil && head.Begun()),
 	})
 	if next.optional && answer.Ending == transcript.Unfinished {
 		x.ledger.discard(answer)

@@ -7,7 +7,6 @@ import (
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/block"
 	"github.com/turnguard/turnguard/internal/dialect"
-	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/proxy/internal/conversation"
@@ -44,8 +43,12 @@ func (m *mender) foresee() {
 		if e.Mode != guard.Enforce {
 			continue
 		}
+		if quotes := m.request.Memory.Quotes(); quotes || m.request.AfterModel() == 0 {
+			m.conv.RecallTraces(quotes || m.request.Side)
+		}
 		if retry := g.Foresee(m.request); retry != nil {
 			m.request.Edits = retry.Edits
+			m.conv.Learn(retry.Facts)
 			m.ledger.act(retry.Action)
 			m.ledger.audit(e, retry.Before...)
 		}
@@ -112,6 +115,9 @@ func (m *mender) resolve(o outcome, busy []string) outcome {
 	if refusal == nil || !o.reply.Whole() {
 		return o
 	}
+	if refusal.Recoverable() {
+		m.conv.RecallTraces(true)
+	}
 	r := *m.request
 	r.Edits, refusal.AnswerWaits = o.edits, m.inRound
 	for e, g := range guard.Each[guard.Mender](m.set) {
@@ -119,7 +125,7 @@ func (m *mender) resolve(o outcome, busy []string) outcome {
 			continue
 		}
 		step := m.consult(e, g, &r, refusal)
-		if e.Mode == guard.Enforce && (step.Retry != nil || len(step.Probes) > 0) {
+		if e.Mode == guard.Enforce && (step.Retry != nil || len(step.Probes) > 0 || step.GiveUp != "") {
 			w := work{
 				mender:  m,
 				by:      e,
@@ -156,15 +162,12 @@ func (w *work) run(step guard.Step) outcome {
 	for ; w.up.ctx.Err() == nil; step = w.guard.Mend(w.request, *w.refusal, w.trials) {
 		switch {
 		case len(step.Probes) > 0:
-			made := w.probe(w.by, step.Probes)
-			if made == nil {
-				return w.giveUp(step, audit.OverBudget)
-			}
-			w.trials = append(w.trials, made...)
+			w.trials = append(w.trials, w.probe(step.Probes)...)
 		case step.Retry == nil:
 			w.conv.Budget.MendingFailed(w.refusal, step.Explained)
+			w.conv.Learn(step.Facts)
 			return w.giveUp(step, cmp.Or(step.GiveUp, audit.StillBlocked))
-		case w.same(w.last.edits, step.Retry.Edits):
+		case !step.Retry.Again && w.same(w.last.edits, step.Retry.Edits):
 			w.trials = append(w.trials, guard.Trial{Retry: step.Retry, Refusal: w.refusal})
 		case w.conv.Budget.Spend(1) == 0:
 			return w.giveUp(step, audit.OverBudget)
@@ -182,6 +185,9 @@ func (w *work) try(step guard.Step) bool {
 	w.last = w.resolve(outcome{reply: rep, edits: edits}, w.busy)
 	rep = w.last.reply
 	offered, refusal := onlyOffered(rep, edits.Offer), rep.Refusal()
+	if !rep.Passed() {
+		w.auditFailure(step.Retry, rep)
+	}
 	switch {
 	case offered != nil && offered.Passed():
 		w.last.reply, w.last.mended = offered, append(w.last.mended, mended{w.by, step.Retry})
@@ -202,7 +208,17 @@ func (w *work) try(step guard.Step) bool {
 	return true
 }
 
-// giveUp ends the work. Only a block that stands is audited: any other refusal is upstream's own error.
+// auditFailure records the repairs of a retry that did not get through. Recovery's are audited before they are sent.
+func (w *work) auditFailure(retry *guard.Retry, rep *reply.Reply) {
+	for _, event := range retry.Events {
+		if event.Kind == audit.Repaired {
+			event.Kind, event.Status = audit.RepairFailed, rep.Status
+			w.ledger.audit(w.by, event)
+		}
+	}
+}
+
+// giveUp ends the work, and audits a block that stands.
 func (w *work) giveUp(step guard.Step, reason audit.Reason) outcome {
 	if w.refusal.Recoverable() {
 		w.ledger.audit(w.by, audit.Event{
@@ -217,18 +233,21 @@ func (w *work) giveUp(step guard.Step, reason audit.Reason) outcome {
 func (m *mender) keep(o outcome) {
 	o.edits.Offer = nil
 	m.request.Edits = o.edits
-	var facts []fact.Fact
 	provisional := false
 	for _, step := range slices.Backward(o.mended) {
-		facts, provisional = append(facts, step.retry.Facts...), provisional || step.retry.Provisional
+		provisional = provisional || step.retry.Provisional
+		m.conv.Learn(step.retry.Facts)
+		m.conv.Trace(step.retry.Copies)
 		m.ledger.act(step.retry.Action)
 		m.ledger.audit(step.by, step.retry.Events...)
 		if step.retry.Action == audit.ActionRecovered {
 			m.conv.Budget.RecoverySucceeded()
 		}
 	}
-	if !provisional {
-		m.conv.Commit(o.edits, facts...)
+	if provisional {
+		m.conv.Adopt(o.edits)
+	} else {
+		m.conv.Commit(o.edits)
 	}
 }
 
@@ -238,7 +257,7 @@ func (m *mender) stand(first *reply.Reply) *reply.Reply {
 		return first
 	}
 	m.ledger.act(audit.ActionBlocked)
-	if m.set.GiveUpReply != "" && !m.inRound && m.request.Addressed && !m.request.Side {
+	if m.set.GiveUpReply != "" && !m.inRound && !m.request.Side && m.request.Prose() && !m.up.reader.Form.Forced() {
 		m.request.Side = true // the line is no answer of the model's, so no guard judges it
 		return m.up.reader.Compose(first, dialect.Answer{Text: m.set.GiveUpReply})
 	}

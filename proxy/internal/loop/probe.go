@@ -21,28 +21,25 @@ const (
 	shortestWait, longestWait = 100 * time.Millisecond, 2 * time.Second
 )
 
-// probe sends each list of results to the provider by itself. It returns nil if the budget is used up.
-func (m *mender) probe(e guard.Entry, probes [][]*transcript.Result) []guard.Trial {
-	probes = probes[:m.conv.Budget.Spend(len(probes))]
-	if len(probes) == 0 {
-		return nil
-	}
+// probe sends each list of results to the provider by itself. One that the budget does not allow shows nothing.
+func (w *work) probe(probes [][]*transcript.Result) []guard.Trial {
 	trials, all := make([]guard.Trial, len(probes)), make([]*guard.Trial, len(probes))
 	for i, results := range probes {
 		trials[i], all[i] = guard.Trial{Probe: results, Refusal: new(guard.Refusal)}, &trials[i]
 	}
-	again, wait := m.sendProbes(all)
-	if len(again) > 0 && !m.waited {
-		m.waited = true // a provider that stays busy must not hold the runtime up for every wave
+	all = all[:w.conv.Budget.SpendSpare(len(all))]
+	again, wait := w.sendProbes(all)
+	if len(again) > 0 && !w.waited {
+		w.waited = true // a provider that stays busy must not hold the runtime up for every wave
 		select {
 		case <-time.After(wait):
-			m.sendProbes(again[:m.conv.Budget.Spend(len(again))])
-		case <-m.up.ctx.Done():
+			w.sendProbes(again[:w.conv.Budget.SpendSpare(len(again))])
+		case <-w.up.ctx.Done():
 		}
 	}
-	for _, trial := range trials {
+	for _, trial := range all {
 		if refusal := trial.Refusal; refusal != nil && !refusal.Recoverable() {
-			m.ledger.audit(e, audit.Event{
+			w.ledger.audit(w.by, audit.Event{
 				Kind:      audit.ProbeUnknown,
 				Status:    refusal.Status,
 				Signature: refusal.Block.Signature,
@@ -54,18 +51,18 @@ func (m *mender) probe(e guard.Entry, probes [][]*transcript.Result) []guard.Tri
 }
 
 // sendProbes fills in the trials. It returns those that are worth another try, and how long to wait for that.
-func (m *mender) sendProbes(trials []*guard.Trial) (again []*guard.Trial, wait time.Duration) {
+func (w *work) sendProbes(trials []*guard.Trial) (again []*guard.Trial, wait time.Duration) {
 	seconds := make([]int, len(trials))
 	var group errgroup.Group
 	group.SetLimit(probesAtOnce)
 	for i, trial := range trials {
-		body := m.conv.Request.Probe(trial.Probe...)
+		body := w.conv.Request.ApplyRules(w.conv.Request.Probe(trial.Probe...), w.request.Edits.Repairs)
 		group.Go(func() error {
-			m.ledger.safely(func() {
-				rep := m.up.do(
-					call{purpose: trip.Probe, body: body, hold: reply.UntilContent, timeout: m.set.Budget.Timeout},
+			w.ledger.safely(func() {
+				rep := w.up.do(
+					call{purpose: trip.Probe, body: body, hold: reply.UntilContent, timeout: w.set.Budget.Timeout},
 				)
-				m.ledger.discard(rep)
+				w.ledger.discard(rep)
 				trial.Refusal = probeRefusal(rep)
 				seconds[i], _ = strconv.Atoi(rep.Header.Get("Retry-After")) // a date counts as no advice
 			})

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/sse"
 	"github.com/turnguard/turnguard/internal/transcript"
@@ -39,6 +40,8 @@ type call struct {
 	letGo time.Time
 	// unread is set where no guard will look at the reply.
 	unread bool
+	// limits are those that a repair has left to turnguard.
+	limits dialect.ReplyLimits
 }
 
 // body returns the request with edits, or nil if that is the runtime's own.
@@ -52,6 +55,9 @@ func (u *upstream) body(edits transcript.Edits) []byte {
 // do makes a call, and reads its reply until the hold is over. Probes call it concurrently.
 func (u *upstream) do(c call) *reply.Reply {
 	ctx, started := u.ctx, time.Now()
+	if c.limits.Any() {
+		c.hold, c.letGo = reply.UntilEnd, time.Time{}
+	}
 	if c.timeout > 0 {
 		var cancel context.CancelCauseFunc
 		ctx, cancel = context.WithCancelCause(ctx) // the request's end cancels it too
@@ -80,7 +86,24 @@ func (u *upstream) do(c call) *reply.Reply {
 	if c.purpose == trip.Forward {
 		u.ledger.Waited = time.Since(started)
 	}
-	return rep
+	return u.within(c.limits, rep)
+}
+
+// within returns rep as the provider would have made it, had it taken the request as the runtime wrote it.
+func (u *upstream) within(limits dialect.ReplyLimits, rep *reply.Reply) *reply.Reply {
+	if !limits.Any() || !rep.Passed() || rep.Lost != nil {
+		return rep
+	}
+	switch text, stopped := limits.Cut(rep.Text); {
+	case stopped:
+		return rep.Amend(dialect.Amendment{DropText: true, Text: text, DropCalls: dialect.Sources(rep.Calls)})
+	case !limits.NoCalls || len(rep.Calls) == 0:
+		return rep
+	case transcript.Blank(text):
+		u.ledger.discard(rep)
+		return u.reader.Error(http.StatusBadGateway, "the model only called a tool that the request does not offer")
+	}
+	return rep.Amend(dialect.Amendment{DropCalls: dialect.Sources(rep.Calls)})
 }
 
 // sendWatched is send for a reply that a guard may give up on before its end.
@@ -109,9 +132,5 @@ func (u *upstream) send(ctx context.Context, c call) *reply.Reply {
 	case c.unread:
 		return u.reader.Unread(resp)
 	}
-	rep := u.reader.Read(resp)
-	if rep.Sent = len(c.body); c.body == nil {
-		rep.Sent = len(u.in.Body)
-	}
-	return rep
+	return u.reader.Read(resp)
 }

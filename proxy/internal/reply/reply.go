@@ -28,8 +28,6 @@ type Reply struct {
 	Block     block.Verdict
 	// Lost is set when the guards could not read the reply.
 	Lost *Loss
-	// Sent is the size of the request that it answers, in bytes.
-	Sent int
 
 	reader *Reader
 	// reading is nil unless the request has a Form that has changed what the guards see.
@@ -96,7 +94,7 @@ func (r *Reply) Failure() *guard.Refusal {
 }
 
 func (r *Reply) said() *guard.Refusal {
-	refusal := &guard.Refusal{Status: r.Status, Body: cmp.Or(r.Body.Raw(), string(r.wire)), Block: r.Block, Sent: r.Sent}
+	refusal := &guard.Refusal{Status: r.Status, Body: cmp.Or(r.Body.Raw(), string(r.wire)), Block: r.Block}
 	if r.stream != nil {
 		refusal.Body = cmp.Or(r.stream.failure, refusal.Body)
 	}
