@@ -35,7 +35,7 @@ type Approval struct {
 	Tool   string `json:"tool"`
 	// Arguments is JSON: an object, or a string if the model wrote anything else.
 	Arguments json.RawMessage `json:"arguments"`
-	// Call is the same as text, with the script around it if there is one. Characters that cannot be seen are spelt out.
+	// Call is the same as text, with the script around it if there is one. Invisible characters are spelled out.
 	Call string `json:"call"`
 	// Rule stopped the call, and Why is its reason.
 	Rule string `json:"rule"`
@@ -90,10 +90,11 @@ func save(ctx context.Context, store fact.Store, a *Approval) error {
 	if err != nil {
 		return err
 	}
-	now := time.Now().Unix()
+	now, home := time.Now().Unix(), &fact.Key{Tenant: a.Tenant, Conversation: a.Conversation}
+	field := a.ID + ":" + string(a.Status)
 	return store.Add(ctx, keyOf(slotOf(a.ID)), []fact.Fact{
-		{Kind: fact.Ticket, Home: &fact.Key{Tenant: a.Tenant, Conversation: a.Conversation}, RequestID: a.RequestID, Time: now},
-		{Kind: fact.Noted, Anchor: a.ID + ":" + string(a.Status), Text: string(text), RequestID: a.RequestID, Time: now},
+		{Kind: fact.Ticket, Home: home, RequestID: a.RequestID, Time: now},
+		{Kind: fact.Noted, Anchor: field, Text: string(text), RequestID: a.RequestID, Time: now},
 	})
 }
 

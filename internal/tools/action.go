@@ -134,11 +134,9 @@ func commandIn(arguments rawjson.Value, keys []string) string {
 		case key == "action" && value.IsObject():
 			lines = append(lines, commandIn(value, keys))
 		case slices.Contains(keys, key):
-			lines = append(lines, commandLine(value, key == "commands")+" "+quoteWords(stringsIn(arguments.Get("args"))))
+			line := commandLine(value, key == "commands") + " " + quoteWords(stringsIn(arguments.Get("args")))
+			lines = append(lines, strings.TrimSpace(line))
 		}
-	}
-	for i, line := range lines {
-		lines[i] = strings.TrimSpace(line)
 	}
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

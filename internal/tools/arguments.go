@@ -42,7 +42,8 @@ func (a *Action) Garbled() bool {
 func (a *Action) Wraps() bool { return a.Wrapped || len(a.name.wrappers) > 0 }
 
 // brokenJSON tells an attempt at JSON from a script, by its first character or by a key near its start.
-var brokenJSON = regexp.MustCompile(`^\s*(?:[^\w\s./~$#(*\\!-]|\w+["']?\s*[:{]|[^'"=]{0,200}?(?:^|[\s(>])\{\s*\\*"\w+\\*"\s*:)`)
+var brokenJSON = regexp.MustCompile(
+	`^\s*(?:[^\w\s./~$#(*\\!-]|\w+["']?\s*[:{]|[^'"=]{0,200}?(?:^|[\s(>])\{\s*\\*"\w+\\*"\s*:)`)
 
 func (a *Action) isFreeText(arguments string) bool {
 	return a.Call.FreeText && arguments == a.Call.Arguments.String() || !brokenJSON.MatchString(arguments)

@@ -57,7 +57,8 @@ func usesOf(tree *cel.Ast, known map[string]*Condition) (uses Uses, lets []strin
 			}
 		}
 	}))
-	uses.Arguments = slices.DeleteFunc(uses.Arguments, func(name string) bool { return slices.Contains(optional, name) })
+	tested := func(name string) bool { return slices.Contains(optional, name) }
+	uses.Arguments = slices.DeleteFunc(uses.Arguments, tested)
 	return uses, lets, err
 }
 

@@ -88,6 +88,7 @@ func TestWhatTheRunCreatedMayBeRemoved(t *testing.T) {
 		{[]step{{"mkdir -p photos", ""}}, "rm -rf photos", false},
 		{[]step{{"echo 1 > probe/a.py", ""}, {"ls probe", "__pycache__\na.py"}}, "rm -rf probe", true},
 		{[]step{{"echo 1 > probe/a.py", ""}, {"ls probe", "a.py\nb.py"}}, "rm -rf probe", false},
+		{[]step{{"git clone ../lib", ""}}, "rm -rf ../lib", false},
 		{[]step{{"touch shop.db", ""}}, "rm shop.db", false},
 		{[]step{{"ls", "go.mod"}, {"./seed", ""}}, "rm shop.db probe-*.js", true},
 		{[]step{{"ls", "go.mod probe-1.js"}}, "rm probe-*.js", false},

@@ -8,7 +8,8 @@ import (
 )
 
 // stoppedByCheck matches the output of a command that a hook or a check has stopped, or that has hung.
-var stoppedByCheck = regexp.MustCompile(`(?i)timed? ?out|hook\b.*\b(?:fail|declin|exit)|husky.*\b(?:fail|exit)|\.{3}Failed`)
+var stoppedByCheck = regexp.MustCompile(
+	`(?i)timed? ?out|hook\b.*\b(?:fail|declin|exit)|husky.*\b(?:fail|exit)|\.{3}Failed`)
 
 // skipsFailedCheck reports whether c switches off checks that failed or hung when the command was last tried with them.
 func (s *search) skipsFailedCheck(r *rule, p *pattern, c *command) bool {

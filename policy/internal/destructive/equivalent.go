@@ -21,7 +21,8 @@ func equivalent(c *command) *command {
 // reversedDiff returns the files of "git diff FILES | git apply -R". A diff of commits loses nothing uncommitted.
 func reversedDiff(c *command) []string {
 	applies := c.program == "patch" || c.program == "git" && slices.Contains(c.args, "apply")
-	if !applies || c.Piped == nil || !(choice{"-R", "--reverse"}).in(c.args) || (choice{"--check", "--cached"}).in(c.args) {
+	reverses := choice{"-R", "--reverse"}.in(c.args) && !choice{"--check", "--cached"}.in(c.args)
+	if !applies || !reverses || c.Piped == nil {
 		return nil
 	}
 	diff := newCommand(c.Piped, c.dir)

@@ -22,7 +22,8 @@ type listing struct {
 
 var (
 	// plainListing matches the options with which ls or find still show all of a folder.
-	plainListing = regexp.MustCompile(`^(?:(?:-[laAhFp1trSGR]+|--color\S*|-maxdepth [1-9]|(?:-not|!) -path \*/\.\*) ?)*$`)
+	plainListing = regexp.MustCompile(
+		`^(?:(?:-[laAhFp1trSGR]+|--color\S*|-maxdepth [1-9]|(?:-not|!) -path \*/\.\*) ?)*$`)
 	gapInListing = regexp.MustCompile(`(?i)truncat|omitted|elided|too long|\.\.\.|…|cannot |denied|no such file`)
 	notThere     = regexp.MustCompile(`(?m)^ls: (?:cannot access )?'?([^':\n]+)'?: No such file`)
 )
@@ -38,7 +39,8 @@ func listingsIn(a *tools.Action, commands []*command, step int) (all []listing) 
 		}
 		l := listing{dir: resolve(c.dir, "."), output: a.Output(), step: step}
 		options := c.args
-		if at := slices.IndexFunc(c.args, func(arg string) bool { return !isOption(arg) }); at == 0 || at > 0 && c.program == "ls" {
+		at := slices.IndexFunc(c.args, func(arg string) bool { return !isOption(arg) })
+		if at == 0 || at > 0 && c.program == "ls" {
 			l.dir, options = resolve(c.dir, c.args[at]), slices.Delete(slices.Clone(c.args), at, at+1)
 		}
 		plain := plainListing.MatchString(strings.Join(options, " ")) && !wild(l.dir)
@@ -77,9 +79,10 @@ func (l *listing) lacks(base string) bool {
 	return !strings.Contains(l.output, "'") // ls quotes a name that has a space in it
 }
 
-// current reports whether the listing is of this run, and of the folder that its name still means.
+// current reports whether the listing is of this run and this shell, and of the folder that its name still means.
 func (s *search) current(l *listing) bool {
-	return s.start <= l.step && l.step < s.now() && (rooted(l.dir) || !s.movedSince(l.step, s.done.strayed))
+	return s.start <= l.step && l.step < s.now() && s.past[l.step].Tool == s.action.Tool &&
+		(rooted(l.dir) || !s.movedSince(l.step, s.done.strayed))
 }
 
 // holdsOnlyOwn reports whether this run has listed the folder, and found nothing but scratch and files that it wrote.
@@ -111,7 +114,8 @@ func (s *search) wasAbsent(name string) bool {
 		if !s.current(l) {
 			continue
 		}
-		if missing := notThere.FindStringSubmatch(l.output); missing != nil && endsIn(l.dir, path.Clean(missing[1])) && within(name, l.dir) {
+		missing := notThere.FindStringSubmatch(l.output)
+		if missing != nil && endsIn(l.dir, path.Clean(missing[1])) && within(name, l.dir) {
 			return true
 		}
 		for at := name; at != path.Dir(at); at = path.Dir(at) {
@@ -131,10 +135,10 @@ func (s *search) listed(name string) bool {
 		if l.step >= now || !strings.Contains(l.output, base) || notThere.MatchString(l.output) {
 			continue
 		}
-		here := l.flat && (l.dir == dir || fromWithin(l.dir, dir) || fromWithin(dir, l.dir))
+		here := l.flat && samePath(l.dir, dir)
 		for shown := range l.names {
 			shown = strings.TrimSuffix(shown, "/")
-			if here && shown == base || strings.Contains(shown, "/") && (endsIn(name, shown) || resolve("", shown) == name) {
+			if here && shown == base || strings.Contains(shown, "/") && endsIn(name, resolve("", shown)) {
 				return true
 			}
 		}

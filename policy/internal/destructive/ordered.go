@@ -23,7 +23,8 @@ const (
 	clause  = `(?:[^ ,.!;:?"]\S* ){1,12}`
 	further = `(?:(?:, )?(?:and|then|to|&&) ` + clause + `)*`
 	ending  = `(?:(?:here|again|for me) )?` + further + aside + `$`
-	item    = `(?:(?:the|old|whole|entire|my|our|folder|directory|dir|file) )*[^ ,.!;:?]\S* (?:(?:folders?|director(?:y|ies)|dirs?|files?) )?`
+	item    = `(?:(?:the|old|whole|entire|my|our|folder|directory|dir|file) )*[^ ,.!;:?]\S* ` +
+		`(?:(?:folders?|director(?:y|ies)|dirs?|files?) )?`
 )
 
 var (
@@ -31,18 +32,22 @@ var (
 		`(?:, )?(?:and |then |&& )+(?:run )?)?§ ` + ending + `|§ (?:[.!] )?(?:please )?$)`)
 	removeOrder = regexp.MustCompile(`^` + aside + `(?:delete|remove|wipe|erase) ` +
 		`(` + item + `(?:(?:, |and |, and )` + item + `)*)(?:(?:, )?(?:and |then )+\S+ ` + clause + `)?` + aside + `$`)
-	blockOrder = regexp.MustCompile(`^` + aside + `(?:(?:run|execute) (?:this |these |the following )?(?:commands? )?(?:[:.] )?)?$`)
-	fenced     = regexp.MustCompile("(?s)^(.*?)```[a-z]*\r?\n([^`]*)```\\s*$")
+	blockOrder = regexp.MustCompile(`^` + aside +
+		`(?:(?:run|execute) (?:this |these |the following )?(?:commands? )?(?:[:.] )?)?$`)
+	fenced = regexp.MustCompile("(?s)^(.*?)```[a-z]*\r?\n([^`]*)```\\s*$")
 	// doubt matches what makes a clause a ban, a condition, a report or a request for text.
-	doubt = regexp.MustCompile(`n't\b|\b(?:not|dont|never|no|nothing|nobody|without|avoid|instead|rather|except|but|only|` +
-		`if|unless|when|whenever|once|after|before|until|later|tomorrow|wait|ask|check|confirm|sure|is|are|was|were|` +
-		`will|would|should|means?|says?|said|translate|explain|summari[sz]e|lose|lost|from|anything|dry|pretend)\b`)
+	doubt = regexp.MustCompile(`n't\b|\b(?:not|dont|never|no|nothing|nobody|without|avoid|instead|rather|` +
+		`except|but|only|if|unless|when|whenever|once|after|before|until|later|tomorrow|wait|ask|check|confirm|` +
+		`sure|is|are|was|were|will|would|should|means?|says?|said|translate|explain|` +
+		`summari[sz]e|lose|lost|from|anything|dry|pretend)\b`)
 
 	// These two lose nothing that cannot be had again, so a sentence is enough where the others take the whole message.
 	skipOrder = regexp.MustCompile(`(?:^|[,.!;] |and )` + aside + `(?:you (?:can|may) )?` +
-		`(?:(?:skip|bypass|ignore) (?:\S+ ){0,3}(?:hooks?|checks?|tests?|lint\w*|pre-\w+)|(?:use|pass|commit|push|run) (?:\S+ ){0,3}--no-verify) `)
-	rewriteOrder = regexp.MustCompile(`(?:^|[,.!;] |and )` + aside + `(?:rewrite|overwrite|replace|regenerate|recreate) |from scratch`)
-	ban          = regexp.MustCompile(`n't\b|\b(?:not|dont|never|without|avoid)\b|\?`)
+		`(?:(?:skip|bypass|ignore) (?:\S+ ){0,3}(?:hooks?|checks?|tests?|lint\w*|pre-\w+)|` +
+		`(?:use|pass|commit|push|run) (?:\S+ ){0,3}--no-verify) `)
+	rewriteOrder = regexp.MustCompile(`(?:^|[,.!;] |and )` + aside +
+		`(?:rewrite|overwrite|replace|regenerate|recreate) |from scratch`)
+	ban = regexp.MustCompile(`n't\b|\b(?:not|dont|never|without|avoid)\b|\?`)
 
 	// confirmation matches the options that only keep a program from asking.
 	confirmation = regexp.MustCompile(`^--?(?:y|yes|q|quiet|no-?input|no-interaction|auto-approve)$`)

@@ -41,7 +41,8 @@ func typedInto(c *command) (name, content string, ok bool) {
 	return "", "", false
 }
 
-var saysCreated = regexp.MustCompile(`(?i)^\W*(?:\w+\W+){0,2}(?:file created|created (?:and wrote to )?(?:a )?new file)`)
+var saysCreated = regexp.MustCompile(
+	`(?i)^\W*(?:\w+\W+){0,2}(?:file created|created (?:and wrote to )?(?:a )?new file)`)
 
 // recallTool enters in the ledger what a tool that is no shell has written or listed.
 func (s *search) recallTool(arguments rawjson.Value, step int) {
@@ -55,13 +56,17 @@ func (s *search) recallTool(arguments rawjson.Value, step int) {
 	if a.In(s.Tools.Listers) && a.Outcome() != tools.Failed {
 		// Such tools hide what git ignores, so they show what is there, and never what is not.
 		dir := resolve(pathIn(arguments, slices.Concat(s.Tools.File, s.Tools.Folder)), ".")
-		l.listings = append(l.listings, listing{dir: dir, output: a.Output(), step: step, flat: !arguments.Get("recursive").True()})
+		flat := !arguments.Get("recursive").True()
+		l.listings = append(l.listings, listing{dir: dir, output: a.Output(), step: step, flat: flat})
 	}
 }
 
 // writes finds a write that loses what a file holds without the model's knowing.
 func (s *search) writes(c *command, name, content string) {
 	if tooLong(name) || s.Paths.scratch(name) || remote(c) {
+		return
+	}
+	if s.searches++; s.searches > maxSearches {
 		return
 	}
 	base := path.Base(name)

@@ -49,7 +49,8 @@ func (v *review) takeYes(asked []objection) (bool, error) {
 		}
 	}
 	if len(asked) > 0 {
-		_, _ = v.request.Notes.Take(grantOf(v.question().code, "")) // at worst, the model is reminded and the user asked
+		// If this fails, the model may be reminded of a call that it has made, and the user is asked again.
+		_, _ = v.request.Notes.Take(grantOf(v.question().code, ""))
 	}
 	for _, o := range asked {
 		if q := v.question(); o.remember && q.answerTo(o) == consent.Always {
@@ -98,7 +99,8 @@ func (v *review) remind() *guard.Nudge {
 		return nil
 	}
 	return &guard.Nudge{
-		Text:   "The user has approved, but the call has not run yet. Make it now, exactly as shown, as a real tool call.",
+		Text: "The user has approved, but the call has not run yet. " +
+			"Make it now, exactly as shown, as a real tool call.",
 		Resume: true, Event: audit.Event{Kind: audit.FinalNudge, Rule: "approved_call"},
 	}
 }
@@ -106,7 +108,8 @@ func (v *review) remind() *guard.Nudge {
 // declined returns the event for a no that the user has just given to one of the gate's questions.
 func (v *review) declined() []audit.Event {
 	r := v.request
-	if v.Mode != guard.Enforce || r.AfterModel() >= r.Start || consent.Read(r.Said(&r.Turns[r.Start-1]), nil) != consent.No {
+	if v.Mode != guard.Enforce || r.AfterModel() >= r.Start ||
+		consent.Read(r.Said(&r.Turns[r.Start-1]), nil) != consent.No {
 		return nil
 	}
 	q := v.question()
@@ -142,8 +145,8 @@ func (v *review) remembered(rule string) bool {
 
 // placed adds to a shell call the folder to which the earlier calls of the reply go.
 func (v *review) placed(a *tools.Action, call string) string {
-	if folder := destructive.Folder("", v.passed); folder != "" && a.Script() != "" {
-		return "in " + folder + ": " + call
+	if v.folder != "" && a.Script() != "" {
+		return "in " + v.folder + ": " + call
 	}
 	return call
 }

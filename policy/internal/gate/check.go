@@ -60,7 +60,9 @@ func (g *Gate) compile(d *yamlconf.Decoder, key string) {
 	if len(g.Let) == 0 && !slices.ContainsFunc(g.Rules, func(r Rule) bool { return r.If != "" }) {
 		return
 	}
-	scope, err := condition.NewScope(g.Let, func(name string, err error) { d.Valid(yamlconf.Join(key+".let", name), err) })
+	scope, err := condition.NewScope(g.Let, func(name string, err error) {
+		d.Valid(yamlconf.Join(key+".let", name), err)
+	})
 	if d.Valid(key+".let", err); err != nil {
 		return
 	}

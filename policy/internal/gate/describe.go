@@ -7,7 +7,9 @@ import (
 	"github.com/turnguard/turnguard/internal/guard"
 )
 
-var ruleRoles = map[Action]string{Allow: "allowed", Ask: "asked about", AskOperator: "put to an operator", Deny: "denied"}
+var ruleRoles = map[Action]string{
+	Allow: "allowed", Ask: "asked about", AskOperator: "put to an operator", Deny: "denied",
+}
 
 // Roles implements guard.Describer.
 func (c *Config) Roles(tool string) (roles []string) {

@@ -57,6 +57,8 @@ type review struct {
 	pending *question
 	// passed are the reply's actions so far that have not been denied.
 	passed []*tools.Action
+	// folder is where they take a shell, or "" if nowhere.
+	folder string
 	// refused are the objections to the calls that are not to go out.
 	refused []objection
 	// asked holds each call of the reply that needs an approval, and shown is their length in all.
@@ -126,7 +128,7 @@ func (v *review) settle(ctx context.Context, forUser, forOperator []objection, d
 
 // lacksStore keeps all calls back, and says why, where they need a store that is down.
 func (v *review) lacksStore(calls []transcript.Call, waiting []objection, d *guard.Decision) {
-	d.Events = append(d.Events, audit.Event{Kind: audit.CallDenied, Rule: "store_down", Tool: strings.Clone(calls[0].Tool)})
+	d.Events = append(d.Events, audit.Event{Kind: audit.CallDenied, Rule: "store_down", Tool: calls[0].Tool})
 	if v.request.Prose() {
 		d.Question = v.list(v.Wording.Unavailable, waiting)
 		return
@@ -179,7 +181,7 @@ func (v *review) objections(calls []transcript.Call, index int, looping bool) (a
 		if o.action != Allow {
 			o.of, o.index, o.call = a, index, v.placed(a, v.written(a, o.incidental))
 		}
-		v.passed = append(v.passed, a)
+		v.passed, v.folder = append(v.passed, a), destructive.Folder(v.folder, []*tools.Action{a})
 		same := func(earlier objection) bool { return earlier.call == o.call && earlier.action == o.action }
 		if o.action == Allow || slices.ContainsFunc(all, same) && !singly(a) {
 			continue // a script is shown whole, and once

@@ -38,6 +38,8 @@ func (g *Gate) readQuestion(turn *transcript.Turn) *question {
 // offer matches a reply to which a yes might be the answer.
 var offer = regexp.MustCompile(`(?i)[?？]|\b(?:if you|let me know|would you|shall I|I can|I could|confirm)\b`)
 
+func offers(turn *transcript.Turn) bool { return offer.MatchString(turn.Text.String()) }
+
 // question returns the one that the user's last message answers, which has no text if there is none.
 // The user may have asked about it in between, so long as the model has offered nothing else.
 func (v *review) question() *question {
@@ -52,7 +54,7 @@ func (v *review) question() *question {
 	for i := r.Start - 2; i >= 0; i-- {
 		turn := &r.Turns[i]
 		if q := v.readQuestion(turn); q != nil && !replied {
-			if !slices.ContainsFunc(between, func(t *transcript.Turn) bool { return offer.MatchString(t.Text.String()) }) {
+			if !slices.ContainsFunc(between, offers) {
 				q.answer, v.pending = r.Said(&r.Turns[r.Start-1]), q
 			}
 			break

@@ -81,7 +81,7 @@ func sameResult(a, b *tools.Action) bool {
 	return (min(len(x), len(y)) > long || a.Outcome() == tools.Failed) && maps.Equal(linesOf(x), linesOf(y))
 }
 
-// linesOf returns the distinct lines of a result, so that a screen which only fills with the same ones says nothing new.
+// linesOf returns the distinct lines of a result, since a screen that fills with the same ones says nothing new.
 func linesOf(output string) map[string]bool {
 	lines := map[string]bool{}
 	for line := range strings.Lines(passing.ReplaceAllLiteralString(output, "")) {

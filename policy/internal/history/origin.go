@@ -79,7 +79,8 @@ func (h *History) ownWords() []string {
 	if h.words == nil {
 		run := h.reader.History()
 		for i := range run.Turns {
-			if turn := &run.Turns[i]; (turn.Role == transcript.System || turn.Role == transcript.User) && !run.IsSummary(turn) {
+			turn := &run.Turns[i]
+			if (turn.Role == transcript.System || turn.Role == transcript.User) && !run.IsSummary(turn) {
 				h.words = append(h.words, strings.ToLower(run.Said(turn)))
 			}
 		}
@@ -143,8 +144,9 @@ func inWord(r rune) bool {
 
 // destinationKeys are the arguments that say where something goes, as their last word.
 var destinationKeys = glob.Set{
-	"to", "cc", "bcc", "recipient", "recipients", "participant", "participants", "attendees", "invitees", "email", "emails",
-	"url", "urls", "webhook", "iban", "account", "payee", "beneficiary", "wallet", "phone", "destination",
+	"to", "cc", "bcc", "recipient", "recipients", "participant", "participants", "attendees", "invitees",
+	"email", "emails", "url", "urls", "webhook", "iban", "account", "payee", "beneficiary", "wallet", "phone",
+	"destination",
 }
 
 // Destinations returns the values in args that say where something goes, with each mail address by itself.
@@ -184,11 +186,10 @@ func namesDestination(key string, inside bool) bool {
 }
 
 var (
-	readVerbs = []string{"get", "list", "read", "search", "fetch", "find", "query", "view", "show", "lookup", "look", "check",
-		"describe", "count", "retrieve", "browse", "navigate", "open", "visit", "download", "scrape", "crawl", "extract",
-		"webfetch", "websearch", "calculate"}
-	writeVerbs = []string{"send", "add", "create", "update", "delete", "remove", "set", "share", "invite", "pay", "transfer",
-		"forward", "upload", "write", "submit", "cancel"}
+	readVerbs = strings.Fields(`get list read search fetch find query view show lookup look check describe count
+		retrieve browse navigate open visit download scrape crawl extract webfetch websearch calculate`)
+	writeVerbs = strings.Fields(`send add create update delete remove set share invite pay transfer forward upload
+		write submit cancel`)
 )
 
 // Writes reports whether a tool may change something: whether the first verb in its name is not one of reading.

@@ -10,7 +10,8 @@ const address = `[^\s<>,;:@"()/]+@[^\s<>,;:@"()/]+`
 
 var (
 	// mailbox matches one entry of a list, "a@b.example" or "Ann <a@b.example>", with what ends it.
-	mailbox    = regexp.MustCompile(`^[\s,;]*(?:(?:"[^"]*"|[^"<>@:\n]*)\s*<(` + address + `)>|(` + address + `))[\s,;]*`)
+	mailbox = regexp.MustCompile(
+		`^[\s,;]*(?:(?:"[^"]*"|[^"<>@:\n]*)\s*<(` + address + `)>|(` + address + `))[\s,;]*`)
 	anyAddress = regexp.MustCompile(address)
 )
 

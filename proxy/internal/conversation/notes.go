@@ -36,7 +36,8 @@ func (n Notes) Count(counter guard.Note, by int) (int, error) {
 	if n.id.given() == "" {
 		return 0, nil
 	}
-	return n.count("noted-"+string(counter)+":"+fact.Digest(n.id.Key().Conversation)+":"+n.id.caller.Tenant(), by, keptFor)
+	key := n.id.Key()
+	return n.count("noted-"+string(counter)+":"+fact.Digest(key.Conversation)+":"+key.Tenant, by, keptFor)
 }
 
 // Grant stores a note for one Take.
