@@ -72,6 +72,7 @@ func (source *source) compile(d *yamlconf.Decoder, preset string, shadow bool) *
 		built := g.Build(set, d, yamlconf.Join(source.key, name))
 		set.Guards = append(set.Guards, guard.Entry{Name: name, Mode: *mode, Guard: built})
 	}
+	set = set.With(s.hookEntries(set, d, source.key, shadow))
 	return &compiled{set: set, headless: s.Headless, httpFallback: s.HTTPFallback}
 }
 

@@ -7,6 +7,10 @@ import (
 
 // AsksOperator reports whether the policy's gate may hold a call for an operator, who needs the admin API to decide.
 func (p *Policy) AsksOperator() bool {
-	g := guard.Find[*gate.Gate](p.usual.set)
-	return g != nil && g.AsksOperator()
+	for _, g := range guard.Each[*gate.Gate](p.usual.set) {
+		if g.AsksOperator() {
+			return true
+		}
+	}
+	return false
 }

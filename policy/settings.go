@@ -7,6 +7,7 @@ import (
 
 	"github.com/turnguard/turnguard/internal/glob"
 	"github.com/turnguard/turnguard/internal/guard"
+	"github.com/turnguard/turnguard/internal/hook"
 	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/policy/internal/claims"
 	"github.com/turnguard/turnguard/policy/internal/delivery"
@@ -34,6 +35,9 @@ type settings struct {
 	// HTTPFallback knows the clients that use HTTP once their WebSocket is refused.
 	HTTPFallback  transcript.Signs `yaml:"http_fallback"`
 	SharedHeaders glob.Set         `yaml:"shared_headers"`
+
+	// Hooks are asked before the gate.
+	Hooks []hook.Hook `yaml:"hooks"`
 
 	// The guards, in the order in which they are asked. Each has its defaults in configs/NAME.yaml.
 	Recovery recovery.Config `yaml:"recovery"`

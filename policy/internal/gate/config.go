@@ -132,7 +132,7 @@ func (c *Config) Build(set *guard.Set, d *yamlconf.Decoder, key string) guard.Gu
 
 // ForReferrals returns a gate that only asks about what other guards refer to it, in c's words.
 func (c *Config) ForReferrals(set *guard.Set) *Gate {
-	set.Unjudged = c.Wording.Unjudged
+	set.Unjudged, set.RefuseUnguarded = c.Wording.Unjudged, c.Unguarded == refuse
 	return &Gate{Config: &Config{
 		Switch: guard.Switch{Mode: guard.Enforce}, Destructive: Allow, Provenance: Allow,
 		Operator: c.Operator, Incidental: c.Incidental, MaxShown: c.MaxShown, Wording: c.Wording,

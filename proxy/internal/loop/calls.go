@@ -35,7 +35,7 @@ func (x *exchange) mayRetry(rep *reply.Reply, anew bool) bool {
 // refuse answers every call of rep out of the runtime's sight, if the model can be asked again.
 func (x *exchange) refuse(rep *reply.Reply, d decision) *followUp {
 	if !d.optional() {
-		x.ledger.act(audit.ActionDenied)
+		x.ledger.act(append(d.actions, audit.ActionDenied)...)
 		if x.otherwise = d.Otherwise; !x.mayRetry(rep, false) {
 			x.say(rep, x.otherwise)
 			return nil

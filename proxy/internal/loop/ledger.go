@@ -33,6 +33,8 @@ type ledger struct {
 	trip.Summary
 	responses []*http.Response
 	reserved  int
+	// failed is set once a guard has tried to get the request through, in vain.
+	failed bool
 	// guardedID is the conversation's id, once a guard has acted in it. stamped is when the response began.
 	guardedID string
 	stamped   time.Time
@@ -136,6 +138,7 @@ func (l *ledger) complete(by guard.Entry, e audit.Event) audit.Event {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.failed = l.failed || e.Kind == audit.RepairFailed || e.Kind == audit.GaveUp
 	e.ExtraCalls, e.ExtraTokens = l.ExtraCalls, l.ExtraTokens.Input+l.ExtraTokens.Output
 	for _, resp := range l.responses {
 		if i := slices.IndexFunc(upstreamIDHeaders, func(name string) bool { return resp.Header.Get(name) != "" }); i >= 0 {
@@ -152,7 +155,7 @@ func (l *ledger) unguarded(reason audit.Reason, detail string) {
 // sent records what the runtime got, if a guard has had a hand in it.
 func (l *ledger) sent(rep *reply.Reply) {
 	e := audit.Event{Kind: audit.Sent, Got: &audit.Got{Status: rep.Status, Actions: l.actions()}, Text: rep.Text}
-	if len(e.Got.Actions) == 0 {
+	if len(e.Got.Actions) == 0 && !l.failed {
 		return
 	}
 	for _, call := range rep.Calls {

@@ -110,7 +110,9 @@ func (x *exchange) apply(rep *reply.Reply, d decision) *followUp {
 	case d.Resend:
 		return &followUp{purpose: trip.Retry}
 	case d.Question != "":
-		x.ledger.act(audit.ActionAsked)
+		if x.ledger.act(d.actions...); !slices.Contains(d.actions, audit.ActionPending) {
+			x.ledger.act(audit.ActionAsked)
+		}
 		x.say(rep, d.Question)
 	case len(d.Refused) > 0 && (d.optional() || len(d.Refused) == len(rep.Calls) || !x.separable(rep)):
 		return x.refuse(rep, d)
