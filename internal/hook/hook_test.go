@@ -36,7 +36,7 @@ func newRig(t *testing.T, hook string, replies ...fake.Reply) *rig {
 	p, err := policy.Parse([]byte("hooks: [{name: dlp, " + hook + "}]"))
 	require.NoError(t, err)
 	transport := proxy.NewTransport(nil, proxy.Options{Policy: p, Audit: func(e proxy.Event) {
-		if e.Guard != "" {
+		if e.Guard == "dlp" {
 			r.events = append(r.events, fmt.Sprint(e.Kind, " ", e.Rule))
 		}
 	}})

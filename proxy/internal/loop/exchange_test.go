@@ -196,9 +196,10 @@ func TestWhereChunksAreCutDoesNotMatter(t *testing.T) {
 		replies       []string
 	}{
 		"recovered, then nudged": {"recovery: {probe: none}", "send_attachments", []string{"data: " + blocked + "\n\n", streamed(says("Done.")), streamed(sends)}},
-		"annotated":              {"delivery: {mode: off}, claims: {mode: enforce}", `\n\n`, []string{streamed(says("I sent the email to Bob."))}},
+		"annotated":              {"delivery: {mode: off}", `\n\nP.S.`, []string{streamed(says("Done."))}},
 	} {
 		play := func(r *rig) string {
+			r.Guards = []guard.Entry{{Mode: guard.Enforce, Guard: &scripted{[]guard.Decision{{Append: "P.S."}}}}}
 			return anyTicket.ReplaceAllString(r.do(t, fmt.Sprintf(made, true), c.replies...), "TICKET")
 		}
 		want := play(newRig(t, c.guards))
