@@ -42,11 +42,11 @@ func runCheck(cmd *cobra.Command, path string, moreTests []string, strict bool) 
 	if path == "" {
 		return errors.New("the config file's name is empty")
 	}
-	cfg, err := config.Load(path, config.Overrides{})
+	cfg, err := config.Load(path, withEnvironment(config.Overrides{}))
 	if err != nil {
 		return err
 	}
-	if err := cfg.CheckFiles(); err != nil {
+	if err := errors.Join(cfg.CheckFiles(), cfg.CheckOperator()); err != nil {
 		return failed(err)
 	}
 	out := cmd.OutOrStdout()

@@ -17,7 +17,8 @@ func TestCheckExitCodes(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"good.yaml": "tests: passes.yaml", "bad.yaml": "test: passes.yaml", "tls.yaml": "tls: {cert: no.pem, key: no.key}",
-		"passes.yaml": hello + "Hello}}", "fails.yaml": hello + "Bye}}",
+		"operator.yaml": "policies: {default: {gate: {mode: enforce, destructive: ask_operator}}}",
+		"passes.yaml":   hello + "Hello}}", "fails.yaml": hello + "Bye}}",
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
@@ -29,6 +30,8 @@ func TestCheckExitCodes(t *testing.T) {
 		{[]string{"good.yaml"}, 0, "1 passed, 0 failed"},
 		{[]string{"bad.yaml"}, 1, `bad.yaml:1: unknown key "test"; did you mean "tests"?`},
 		{[]string{"tls.yaml"}, 1, "tls.cert and tls.key: open no.pem"},
+		{[]string{"operator.yaml"}, 1, "ask_operator needs admin.token"},
+		{[]string{"--strict", "good.yaml"}, 1, "warning: good.yaml:1: there are no routes"},
 		{[]string{"good.yaml", "fails.yaml"}, 1, `text: expected "Bye", got "Hello"`},
 		{[]string{"good.yaml", "bad.yaml"}, 1, "expected a list"},
 		{[]string{"good.yaml", "absent.yaml"}, 2, "absent.yaml"},

@@ -31,7 +31,7 @@ Exit codes: 0 fine or only warnings, 1 a check failed, 2 bad usage or an unreada
   turnguard doctor --upstream https://api.openai.com --redis redis://127.0.0.1:6379`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, err := config.Load(path, overrides)
+			c, err := config.Load(path, withEnvironment(overrides))
 			if _, invalid := errors.AsType[config.Problems](err); invalid {
 				return failed(err)
 			}

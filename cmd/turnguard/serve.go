@@ -34,8 +34,8 @@ func newServeCommand() *cobra.Command {
 		Long: `Run the proxy. Point a runtime's base URL at it and change nothing else.
 
 With --upstream alone, each runtime is recognised from its requests and gets its
-own preset. Recovery, repair and delivery enforce; claims, finish and the gate run
-in shadow; and state is kept in memory. Flags override the config file.
+own preset. Recovery, repair and delivery enforce; the other guards run in
+shadow; and state is kept in memory. Flags override the config file.
 TURNGUARD_LISTEN and TURNGUARD_ADMIN stand in for --listen and --admin, and
 TURNGUARD_ADMIN_TOKEN for an admin.token that the file does not set.
 
@@ -49,14 +49,19 @@ finish, for as long as "drain" allows, and exits with 0. A second signal cuts th
   turnguard serve --config turnguard.yaml --redis redis://127.0.0.1:6379`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			overrides.Listen = cmp.Or(overrides.Listen, os.Getenv("TURNGUARD_LISTEN"))
-			overrides.Admin = cmp.Or(overrides.Admin, os.Getenv("TURNGUARD_ADMIN"))
-			overrides.AdminToken = os.Getenv("TURNGUARD_ADMIN_TOKEN")
-			return serve(path, overrides)
+			return serve(path, withEnvironment(overrides))
 		},
 	}
 	addServeFlags(cmd, &path, &overrides)
 	return cmd
+}
+
+// withEnvironment fills in what the flags leave to variables.
+func withEnvironment(o config.Overrides) config.Overrides {
+	o.Listen = cmp.Or(o.Listen, os.Getenv("TURNGUARD_LISTEN"))
+	o.Admin = cmp.Or(o.Admin, os.Getenv("TURNGUARD_ADMIN"))
+	o.AdminToken = os.Getenv("TURNGUARD_ADMIN_TOKEN")
+	return o
 }
 
 func addServeFlags(cmd *cobra.Command, path *string, overrides *config.Overrides) {

@@ -65,6 +65,13 @@ groups:
         annotations:
           summary: Replicas run different configs.
 
+      - alert: TurnguardCallAwaitsOperator
+        expr: max by (policy) (turnguard_pending_call_age_seconds) > 15 * 60
+        labels: {severity: warning}
+        annotations:
+          summary: A call under policy {{ $labels.policy }} has awaited an operator for over 15 minutes.
+          description: turnguard approvals lists it, and so does the page.
+
       - alert: TurnguardRecoveryPaused
         expr: sum by (policy) (increase(turnguard_recoveries_failed_total{reason="paused"}[10m])) > 0
         labels: {severity: warning}

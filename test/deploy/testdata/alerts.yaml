@@ -41,3 +41,19 @@ tests:
               summary: Blocks on policy p reach the runtime unrecovered, so conversations are stuck.
               description: turnguard explain says why for each, given its request id.
       - {eval_time: 80m, alertname: TurnguardBlocksUnrecovered}
+
+  - name: nobody decides on a call
+    interval: 1m
+    input_series:
+      - {series: 'turnguard_pending_call_age_seconds{policy="p",instance="a"}', values: 0+60x20 stale}
+      - {series: 'turnguard_pending_call_age_seconds{policy="p",instance="b"}', values: 0+60x20 stale}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: TurnguardCallAwaitsOperator}
+      - eval_time: 18m
+        alertname: TurnguardCallAwaitsOperator
+        exp_alerts:
+          - exp_labels: {severity: warning, policy: p}
+            exp_annotations:
+              summary: A call under policy p has awaited an operator for over 15 minutes.
+              description: turnguard approvals lists it, and so does the page.
+      - {eval_time: 23m, alertname: TurnguardCallAwaitsOperator}

@@ -2,6 +2,8 @@ package config
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +21,21 @@ type Admin struct {
 func (a *Admin) normalize(fallback string) {
 	a.Token = cmp.Or(strings.TrimSpace(a.Token), strings.TrimSpace(fallback))
 	a.ReadToken = strings.TrimSpace(a.ReadToken)
+}
+
+// AskingOperator names the policies in use that may hold a call for an operator.
+func (c *Config) AskingOperator() []string {
+	return slices.DeleteFunc(c.UsedPolicies(), func(name string) bool { return !c.Policies[name].AsksOperator() })
+}
+
+// CheckOperator refuses a config under which a held call could never be approved. It is no part of
+// Parse, since the token may be in the environment of serve alone, and other commands need none.
+func (c *Config) CheckOperator() error {
+	if asking := c.AskingOperator(); len(asking) > 0 && c.Admin.Token == "" {
+		return fmt.Errorf("policies.%s.gate: ask_operator needs admin.token or TURNGUARD_ADMIN_TOKEN, "+
+			"or nobody could approve a call", asking[0])
+	}
+	return nil
 }
 
 func (d *decoder) checkAdmin(c *Config) {

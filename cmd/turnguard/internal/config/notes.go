@@ -33,9 +33,6 @@ func (d *decoder) warn(c *Config) Problems {
 		d.warnOfSelectors(c.Routes[i].Select, fmt.Sprintf("routes[%d]", i))
 	}
 	used := c.UsedPolicies()
-	if len(used) == 0 {
-		used = []string{defaultPolicy}
-	}
 	for _, name := range slices.Sorted(maps.Keys(c.Policies)) {
 		key := yamlconf.Join("policies", name)
 		switch {
@@ -66,6 +63,9 @@ func (d *decoder) warnOfServer(c *Config) {
 	}
 	if c.Admin.Token != "" && len(c.Admin.Token) < shortestToken {
 		d.Warn("admin.token", "it is short enough to guess; make one with `openssl rand -hex 16`")
+	}
+	if asking := c.AskingOperator(); len(asking) > 0 && c.Admin.Listen == "" {
+		d.Warn("policies."+asking[0]+".gate", "calls are approved on the admin listener, so set admin.listen or --admin")
 	}
 	if c.Session.DecryptOnly {
 		d.Warn("session.decrypt_only", "text is still stored unencrypted; remove this once every replica has the keys")

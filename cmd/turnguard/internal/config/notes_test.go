@@ -43,6 +43,7 @@ func TestWhatDoesLessThanItSeemsToIsWarnedOf(t *testing.T) {
 		{oneRoute + "limits: {held_reply: 32}", "did you mean 32MiB?"},
 		{oneRoute + "session: {decrypt_only: true, keys: " + strings.Repeat("A", 43) + "}", "still stored unencrypted"},
 		{oneRoute + "notify: [{url: 'http://a'}]", "notify[0]: it has no `secret`"},
+		{withDefault("gate: {mode: enforce, destructive: ask_operator}"), "so set admin.listen"},
 		{"drain: 1s", "there are no routes"},
 	} {
 		if notes := parse(t, c[0]).Notes(); assert.Len(t, notes, 1, c[0]) {

@@ -25,8 +25,11 @@ func policyHomes() map[string]string {
 	return homes
 }
 
-// UsedPolicies names the policies that some route can choose.
+// UsedPolicies names the policies that some route can choose. With no route yet, that is the one for --upstream.
 func (c *Config) UsedPolicies() []string {
+	if len(c.Routes) == 0 {
+		return []string{defaultPolicy}
+	}
 	var names []string
 	for _, route := range c.Routes {
 		names = append(names, route.Policy)

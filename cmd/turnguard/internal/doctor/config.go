@@ -28,6 +28,9 @@ func checkConfig(c *config.Config) []Finding {
 				fix("set its upstream to the provider's URL; only the runtime's base URL names turnguard"))
 		}
 	}
+	if err := c.CheckOperator(); err != nil {
+		findings = append(findings, found(Fail, "config", "%v", err).fix("make one with `openssl rand -hex 16`"))
+	}
 	for _, name := range c.UsedPolicies() {
 		findings = append(findings, found(OK, "config", "policy %q: %s", name, c.Modes(name)))
 	}

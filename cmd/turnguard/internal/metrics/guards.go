@@ -17,7 +17,7 @@ var (
 		audit.UnreadableRequest, audit.UnreadableReply, audit.DuplicateKeys, audit.TooDeep,
 		audit.ReplyTooLarge, audit.BufferFull, audit.ProviderState, audit.WebSocket,
 		audit.StoreError, audit.TooManyFacts, audit.Panic, audit.OverBudget,
-		audit.UnknownAPI, audit.UnknownEnding, audit.Alternatives, audit.HeldTooLong,
+		audit.UnknownAPI, audit.UnknownProtocol, audit.UnknownEnding, audit.Alternatives, audit.HeldTooLong,
 	}
 	gaveUpReasons = []audit.Reason{
 		audit.StillBlocked, audit.Repeated, audit.Paused, audit.RetryFailed, audit.AllBlocked, audit.OverBudget,

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/turnguard/turnguard/internal/approval"
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/redistest"
@@ -34,6 +35,9 @@ func busy() *Metrics {
 	m.Store(session.NewMemory(session.Options{}))
 	m.Dropped("audit", func() uint64 { return 7 })
 	m.Buffered(func() int { return 0 })
+	m.Approvals(func(context.Context) ([]approval.Approval, error) {
+		return []approval.Approval{{Status: approval.Pending, Policy: "p", Created: time.Now()}}, nil
+	})
 	m.Loaded("old", nil)
 	m.Loaded("abc", []string{"p"})
 	m.LoadFailed()

@@ -82,6 +82,7 @@ func (s *Server) listenAdmin(cfg *config.Config) error {
 	}
 	m := &s.monitor
 	m.metrics.Buffered(s.Buffered)
+	m.metrics.Approvals(s.approvals)
 	options := admin.Options{
 		State: s.state, Metrics: m.metrics.Handler(), Journal: m.journal, Tools: m.tools, Audit: s.auditErasure,
 	}

@@ -273,3 +273,19 @@ func TestAnUpstreamsOwnQueryComesFirst(t *testing.T) {
 	p := servertest.Start(t, routeTo(echo+"?api-version=1"))
 	requireSays(t, p.URL+"/x?a=b", "api-version=1&a=b")
 }
+
+func TestACallThatAwaitsAnOperatorIsMeasured(t *testing.T) {
+	provider := serve(t, &fake.Provider{Model: fake.Script(fake.Use("", "refund", "{}"))})
+	yaml := routeTo(provider) +
+		"policies: {default: {gate: {mode: enforce, operator: {wait: 1ms}, rules: [{tool: refund, action: ask_operator}]}}}\n"
+	p := servertest.Start(t, yaml+"admin: {listen: '127.0.0.1:0', token: 4f1c0d7be2a94c6f}")
+	agent := fake.Agent{URL: p.URL, Tools: fake.Tools{"refund": nil}}
+	_, err := agent.Ask(t.Context(), "Refund it.")
+	require.NoError(t, err)
+
+	scrape, err := get(http.DefaultClient, p.Server.AdminURL()+"/metrics")
+	require.NoError(t, err)
+	assert.Contains(t, scrape, `turnguard_pending_calls{policy="default"} 1`)
+	assert.Contains(t, scrape, `turnguard_pending_call_age_seconds{policy="default"}`)
+	assert.ErrorContains(t, p.Reload(yaml), "ask_operator needs admin.token")
+}

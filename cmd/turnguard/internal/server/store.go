@@ -5,6 +5,7 @@ import (
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/state"
+	"github.com/turnguard/turnguard/internal/approval"
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/session"
 )
@@ -42,6 +43,14 @@ func (s *Server) greet(ctx context.Context, store *state.Redis) {
 		s.options.Log.Warn("Redis does not answer; until it does, no edit is remembered and no call can be approved. "+
 			"One replica needs no session.redis", "error", err)
 	}
+}
+
+// approvals lists the queue, and spares the store that where no policy can add to it.
+func (s *Server) approvals(ctx context.Context) ([]approval.Approval, error) {
+	if len(s.Config().AskingOperator()) == 0 {
+		return nil, nil
+	}
+	return approval.Queue{Store: s.store}.List(ctx)
 }
 
 // auditErasure sends an operator's erasure where the config now sends events.
