@@ -218,3 +218,29 @@ func TestOnAPhone(t *testing.T) {
 		fits()
 	}
 }
+
+func TestAnOperatorApprovesAndDenies(t *testing.T) {
+	const settings = "admin: {token: writer}"
+	b, s := newBrowser(t), newSite(t, settings)
+	s.rules = "[{name: refund, tool: issue_refund, action: ask_operator}]\n      operator: {wait: 1ms}"
+	s.reload(settings)
+	s.AwaitLog(t, "config reloaded")
+	s.call("support", "first", "issue_refund", fmt.Sprintf(`{"note":%q,"password":"hunter2"}`, markup))
+	s.call("support", "second", "issue_refund", largeRefund)
+
+	b.do(chromedp.Navigate(s.page("writer") + "#view=approvals"))
+	b.see(".approval .id", "first|second")
+	b.see(".approval blockquote", `"password": "***"`)
+	assert.Zero(t, evaluate[int](b, `document.querySelectorAll("main img, main script").length`))
+	b.click("#exact")
+	b.see(".approval blockquote", "hunter2")
+
+	b.do(chromedp.SetValue(chromedp.CSS("#by"), "Ann"))
+	b.click(".approval:first-child .wrong")
+	b.see(".approval .tag", "denied|pending")
+	b.picture("/tmp/w/page_approvals.png")
+	b.click(".approval:last-child .right")
+	b.see(".approval .tag", "denied|approved")
+	b.click(".approval .id")
+	b.see("#timeline", "Operator Ann denied")
+}

@@ -39,13 +39,13 @@ func TestToolsTellsIdleRulesFromThoseThatFired(t *testing.T) {
 	b.do(chromedp.Navigate(s.admin + "/#view=tools&policy=support&period=15m&tenant=someone"))
 	b.see(".unmatched", "(euro)")
 	b.see(".unmatched", "(huge)")
-	assert.NotContains(t, b.texts("#tools .warning")[0], "bcc")
+	assert.NotContains(t, fmt.Sprint(b.texts("#tools .warning")), "bcc")
 	b.see(".scope", "whole hours")
 	b.see("#narrowed", "all tenants")
 
 	b.filter("policy", "trial")
 	b.see(".doubtful", `it fired 3 times, but no call had the argument "lenght"; did you mean "length"?`)
-	assert.NotContains(t, b.texts(".unmatched")[0], "lenght")
+	assert.NotContains(t, fmt.Sprint(b.texts(".unmatched")), "lenght")
 }
 
 func TestARetryThatFailsShowsWhatTheRuntimeGot(t *testing.T) {

@@ -43,7 +43,7 @@ type Options struct {
 	Metrics http.Handler
 	Journal *journal.Journal
 	Tools   *discovery.Sampler
-	// Audit is told of each erasure.
+	// Audit is told of each erasure and each decision.
 	Audit audit.Sink
 	// TLS is nil for plain HTTP.
 	TLS *tls.Config
@@ -103,6 +103,8 @@ func newHandler(o Options, loopback bool) http.Handler {
 	private.Handle("GET /api/v1/test", download(o.policyTest))
 	private.Handle("GET /api/v1/tools", api(o.tools))
 	private.Handle("GET /api/v1/suggest", download(o.suggest))
+	private.Handle("GET /api/v1/approvals", api(o.approvals))
+	private.Handle("POST /api/v1/approvals/{id}", api(o.decide))
 	private.Handle("GET /{$}", http.FileServerFS(page))
 	private.Handle("GET /{file}", http.FileServerFS(page))
 	mux.Handle("/", restrict(private, loopback, func() config.Admin { return o.State().Config.Admin }))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
+	"github.com/turnguard/turnguard/internal/approval"
 )
 
 const apiTimeout = 30 * time.Second
@@ -47,9 +48,11 @@ func serve[T any](answer func(*http.Request) (T, error), write func(http.Respons
 		switch {
 		case errors.Is(err, errBadQuery):
 			refuse(w, http.StatusBadRequest, err.Error())
-		case errors.Is(err, journal.ErrNoFinding):
+		case errors.Is(err, errNeedsToken):
+			refuse(w, http.StatusForbidden, err.Error())
+		case errors.Is(err, journal.ErrNoFinding), errors.Is(err, approval.ErrNotFound):
 			refuse(w, http.StatusNotFound, err.Error())
-		case errors.Is(err, journal.ErrAmbiguous), errors.Is(err, journal.ErrIncomplete):
+		case errors.Is(err, journal.ErrAmbiguous), errors.Is(err, journal.ErrIncomplete), errors.Is(err, approval.ErrDecided):
 			refuse(w, http.StatusConflict, err.Error())
 		case err != nil:
 			refuse(w, http.StatusServiceUnavailable, "the store failed: "+err.Error())

@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -51,7 +52,26 @@ func (c Client) Health(ctx context.Context, ready bool) error {
 func encode(q explain.Query) string { return url.Values{"id": {q.ID}, "tenant": {q.Tenant}}.Encode() }
 
 func (c Client) do(ctx context.Context, method, path string, result any) error {
-	request, err := http.NewRequestWithContext(ctx, method, URL(c.Addr, c.TLS != nil)+path, nil)
+	return c.send(ctx, method, path, nil, result)
+}
+
+// ErrNotApplicable matches the listener's answer that the thing asked about is unknown, or not in a state for this.
+var ErrNotApplicable = errors.New("not applicable")
+
+// refusal is an answer other than 200.
+type refusal struct {
+	status int
+	text   string
+}
+
+func (r refusal) Error() string { return r.text }
+
+func (r refusal) Is(target error) bool {
+	return target == ErrNotApplicable && (r.status == http.StatusNotFound || r.status == http.StatusConflict)
+}
+
+func (c Client) send(ctx context.Context, method, path string, body io.Reader, result any) error {
+	request, err := http.NewRequestWithContext(ctx, method, URL(c.Addr, c.TLS != nil)+path, body)
 	if err != nil {
 		return fmt.Errorf("the admin address is not valid: %w", errors.Unwrap(err))
 	}
@@ -67,9 +87,9 @@ func (c Client) do(ctx context.Context, method, path string, result any) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		refusal := apiError{response.Status}
-		_ = json.NewDecoder(response.Body).Decode(&refusal) // the status will do
-		return fmt.Errorf("%s answered: %s", host, explain.Printable(refusal.Error))
+		answer := apiError{response.Status}
+		_ = json.NewDecoder(response.Body).Decode(&answer) // the status will do
+		return refusal{response.StatusCode, host + " answered: " + explain.Printable(answer.Error)}
 	}
 	if result == nil {
 		return nil

@@ -26,6 +26,7 @@ type overview struct {
 	StoreError   string       `json:"store_error,omitempty"`
 	Draining     bool         `json:"draining"`
 	ReadOnly     bool         `json:"read_only"`
+	MayDecide    bool         `json:"may_decide"`
 	Policies     []policyView `json:"policies"`
 	// Tenants maps digests to names.
 	Tenants map[string]string `json:"tenants"`
@@ -85,8 +86,9 @@ func (o Options) overview(r *http.Request) (*overview, error) {
 	v := &overview{
 		Now: time.Now(), ConfigHash: cfg.Hash, LoadedAt: state.LoadedAt, RestartNeeded: state.RestartNeeded,
 		Draining: state.Draining, ReadOnly: isReadOnly(r), ForcedShadow: cfg.Shadow, Notes: cfg.Notes(),
-		Tenants:  map[string]string{},
-		Requests: []journal.Count{}, Activity: []journal.Count{},
+		MayDecide: o.mayDecide(r),
+		Tenants:   map[string]string{},
+		Requests:  []journal.Count{}, Activity: []journal.Count{},
 	}
 	if state.ReloadError != nil {
 		v.ReloadError = state.ReloadError.Error()

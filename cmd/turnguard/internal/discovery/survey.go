@@ -59,8 +59,10 @@ func (s *Survey) Add(ctx context.Context, e *recording.Exchange) error {
 		s.seen.Add(set, r, !s.conversations[conversation])
 		s.conversations[conversation] = true
 	}
+	header := e.Request.Header.HTTP()
+	header.Set("Authorization", "Bearer survey")
 	got, err := player.New(upstream, options).Play(ctx, player.Request{
-		Path: e.Request.Path, Header: e.Request.Header.HTTP(), Body: e.Request.Body, Time: e.Time, Inspect: inspect,
+		Path: e.Request.Path, Header: header, Body: e.Request.Body, Time: e.Time, Inspect: inspect,
 	})
 	if err != nil {
 		return err

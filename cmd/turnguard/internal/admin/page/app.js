@@ -1,4 +1,5 @@
 import { Refused, ask } from "./api.js";
+import { approvals, forgetOrder } from "./approvals.js";
 import { charts, guardsIn, notGuards } from "./chart.js";
 import { $, clock, el, empty, link, set, show, warning } from "./dom.js";
 import { findings, paging } from "./findings.js";
@@ -8,15 +9,21 @@ import { timeline } from "./timeline.js";
 import { tools } from "./tools.js";
 
 const refreshEvery = 5000;
-const views = { triage: showTriage, rules: showRules, tools: showTools };
+const views = { triage: showTriage, rules: showRules, tools: showTools, approvals: showApprovals };
 const view = () => Object.hasOwn(views, chosen().view) ? chosen().view : "triage";
 const filters = $("filters").elements;
 
 // latest tells a slow refresh that a newer one has begun.
 let latest = 0;
 
-// unsaved is why the last mark was not saved. It stays on screen until one is.
-let unsaved = "";
+// unsaved says why the last mark or decision was not saved. It stays on screen until one is.
+let unsaved = ["", ""];
+
+async function save(what, path, values, json) {
+  const failure = await ask(path, values, "POST", json).then(() => "", error => error.message);
+  unsaved = [`The ${what} was not saved.`, failure];
+  refresh();
+}
 
 // listed is where the findings on screen begin, and pointing says that a pointer or a finger is on them.
 let listed = "", pointing = false;
@@ -51,7 +58,7 @@ function showFailure(error, overview) {
   }
   const title = refused ? "The token was refused. Reload the page to enter another."
     : overview ? "The lookup failed." : "The proxy does not answer, so this page is out of date.";
-  show("warnings", [warning(title, error.message), warning("The mark was not saved.", unsaved)]);
+  show("warnings", [warning(title, error.message), warning(...unsaved)]);
 }
 
 function clear() {
@@ -72,7 +79,7 @@ function showServer(overview) {
     warning("The config does less than it seems to.", overview.notes?.map(note => "\n" + note).join("")),
     warning("The gate cannot see this agent's calls.", blind.length > 0 && `Under policy ${blind.join(", ")}, ` +
       "a prompt teaches calls as text in a form that is not known. Add a `protocols` entry."),
-    warning("The mark was not saved.", unsaved),
+    warning(...unsaved),
     warning("These keys have changed, and need a restart:", overview.restart_needed?.join(", ")),
     warning("The store does not answer, so activity cannot be shown.", overview.store_error),
   ]);
@@ -148,6 +155,11 @@ async function showTools(_, get) {
   show("tools", tools(await get("tools"), period().window));
 }
 
+async function showApprovals(overview, get) {
+  $("exact").disabled = !overview.may_decide;
+  show("approvals", approvals((await get("approvals", { exact: $("exact").checked && "1" })).approvals, overview));
+}
+
 // selected holds the filters of the list on screen.
 let selected;
 
@@ -165,6 +177,7 @@ function showChoices() {
   const selection = JSON.stringify(["period", "policy", "guard", "mode", "tenant", "rule"].map(name => choices[name]));
   if (selection !== selected) turnPage();
   selected = selection;
+  if (view() !== "approvals") forgetOrder();
   show("close", [choices.id && link("step", href(closed), "Close")]);
   for (const part of document.querySelectorAll("[data-views]")) part.hidden = !part.dataset.views.includes(view());
   document.body.classList.toggle("reading", Boolean(choices.id) && view() === "triage");
@@ -180,13 +193,18 @@ $("filters").addEventListener("submit", submit => submit.preventDefault());
 $("filters").addEventListener("change", ({ target }) => {
   location.hash = narrow({ [target.name]: target.value.trim(), ...(target.name === "guard" && { rule: "" }) });
 });
-$("findings").addEventListener("click", async ({ target, detail }) => {
+$("findings").addEventListener("click", ({ target, detail }) => {
   const { finding, verdict } = target.dataset;
   // The second half of a double click would take the mark back.
-  if (!verdict || detail > 1) return;
-  unsaved = await ask("mark", { finding, verdict }, "POST").then(() => "", error => error.message);
-  refresh();
+  if (verdict && detail <= 1) save("mark", "mark", { finding, verdict });
 });
+$("approvals").addEventListener("click", ({ target, detail }) => {
+  const { decision } = target.dataset, row = target.closest(".approval");
+  if (!decision || detail > 1) return;
+  save("decision", `approvals/${encodeURIComponent(row.dataset.key)}`, {},
+    { decision, by: $("by").value, reason: row.querySelector("input").value });
+});
+$("exact").addEventListener("change", refresh);
 $("findings").addEventListener("pointerenter", () => pointing = true);
 // A finger leaves after every touch, and may be on its way to the next.
 $("findings").addEventListener("pointerleave", ({ pointerType }) => pointing = pointerType === "touch");

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/admin"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/servertest"
+	"github.com/turnguard/turnguard/internal/fake"
+	"github.com/turnguard/turnguard/internal/redistest"
+)
+
+func TestAnOperatorDecidesOnAnotherReplica(t *testing.T) {
+	const arguments = `{"amount":950,"password":"hunter2"}`
+	upstream := httptest.NewServer(&fake.Provider{Model: func(r *fake.Request) fake.Reply {
+		if len(r.Results()) > 0 {
+			return fake.Say("Done.")
+		}
+		return fake.Use("", "issue_refund", arguments)
+	}})
+	defer upstream.Close()
+	redis := redistest.Start(t)
+	yaml := fmt.Sprintf(`
+admin: {listen: "127.0.0.1:0", token: writer, read_token: reader}
+session: {redis: %q, timeout: 10s}
+routes: [{upstream: %q}]
+policies: {default: {gate: {mode: enforce, operator: {wait: 1ms}, rules: [{tool: issue_refund, action: ask_operator}]}}}
+`, redis.URL, upstream.URL)
+	first, second := servertest.Start(t, yaml), servertest.Start(t, yaml)
+	run := func(token string, args ...string) (string, int) {
+		return operate(append(args, "--admin", second.Server.AdminURL(), "--token", token)...)
+	}
+	refunds := 0
+	agent := fake.Agent{URL: first.URL, Header: http.Header{"X-Turnguard-Conversation": {"c1"}}}
+	agent.Tools = fake.Tools{"issue_refund": func(fake.Call) string { refunds++; return "ok" }}
+	_, err := agent.Ask(t.Context(), "Refund me.")
+	require.NoError(t, err)
+
+	var queue admin.Approvals
+	out, _ := run("reader", "approvals", "--json")
+	require.NoError(t, json.Unmarshal([]byte(out), &queue), out)
+	require.Len(t, queue.Approvals, 1)
+	assert.JSONEq(t, `{"amount":950,"password":"***"}`, string(queue.Approvals[0].Arguments))
+	assert.NotContains(t, out, "hunter2")
+	id := queue.Approvals[0].ID
+
+	for _, c := range []struct {
+		token, args string
+		code        int
+		says        string
+	}{
+		{"reader", "approvals --exact", exitUsage, "needs admin.token"},
+		{"writer", "approvals --exact", 0, "hunter2"},
+		{"reader", "approve " + id, exitUsage, "changes nothing"},
+		{"writer", "approve nonsense", exitFailed, "no approval has this id"},
+		{"writer", "approve --by ann " + id, 0, "decided by ann"},
+		{"writer", "deny " + id, exitFailed, "it is approved"},
+		{"writer", "approvals", 0, "No such call"},
+	} {
+		out, code := run(c.token, strings.Fields(c.args)...)
+		assert.Equal(t, c.code, code, c.args)
+		assert.Contains(t, out, c.says, c.args)
+	}
+	require.Zero(t, refunds)
+	_, err = agent.Ask(t.Context(), "And now?")
+	require.NoError(t, err)
+	assert.Equal(t, 1, refunds)
+	assert.Equal(t, "ann", second.Events()[0].By)
+
+	first.Stop()
+	second.Stop()
+	out, code := operate("forget", "c1", "--redis", redis.URL)
+	require.Zero(t, code, out)
+	assert.NotRegexp(t, "hunter2|amount", redis.Dump())
+}
