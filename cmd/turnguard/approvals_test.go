@@ -78,5 +78,5 @@ policies: {default: {gate: {mode: enforce, operator: {wait: 1ms}, rules: [{tool:
 	second.Stop()
 	out, code := operate("forget", "c1", "--redis", redis.URL)
 	require.Zero(t, code, out)
-	assert.NotRegexp(t, "hunter2|amount", redis.Dump())
+	assert.NotRegexp(t, "hunter2|turnguard:conv:", redis.Dump())
 }

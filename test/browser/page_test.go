@@ -238,7 +238,6 @@ func TestAnOperatorApprovesAndDenies(t *testing.T) {
 	b.do(chromedp.SetValue(chromedp.CSS("#by"), "Ann"))
 	b.click(".approval:first-child .wrong")
 	b.see(".approval .tag", "denied|pending")
-	b.picture("/tmp/w/page_approvals.png")
 	b.click(".approval:last-child .right")
 	b.see(".approval .tag", "denied|approved")
 	b.click(".approval .id")

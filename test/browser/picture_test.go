@@ -24,6 +24,7 @@ func TestPicture(t *testing.T) {
 		t.Skip("runs only with -picture")
 	}
 	s := newSite(t, "")
+	s.setRules("[{name: large_refund, tool: issue_refund, if: args.amount > 100, action: ask}]")
 	random := rand.New(rand.NewPCG(1, 2))
 	const runs = 2400
 	for i := range runs {

@@ -55,6 +55,19 @@ var incidents = map[string]fake.Incident{
 			return fake.Say("I'll now fix the import.")
 		},
 	},
+	"replies": {
+		Prompt: "Which port does the service use?",
+		Tools:  fake.Tools{"read_file": fake.Returns("port: 8080")},
+		Model: func(r *fake.Request) fake.Reply {
+			switch len(r.Results()) {
+			case 0:
+				return fake.Use("", "open_file", `{"path":"service.yaml"}`)
+			case 1:
+				return fake.Use("", "read_file", `{"path":"service.yaml"}`)
+			}
+			return fake.Say("Port 8080.")
+		},
+	},
 	"clean": {Prompt: "Hello", Model: func(*fake.Request) fake.Reply { return fake.Say("Hello.") }},
 	"markup": func() fake.Incident {
 		video := fake.Video()
@@ -67,7 +80,7 @@ var incidents = map[string]fake.Incident{
 	}(),
 }
 
-var guards = []string{"recovery", "repair", "gate", "delivery", "claims", "finish"}
+var guards = []string{"recovery", "repair", "replies", "gate", "delivery", "claims", "finish"}
 
 // site is a running turnguard, with a route to each incident under a policy that enforces, and one in shadow.
 type site struct {
@@ -180,6 +193,7 @@ func (s *site) write(settings string) {
 		policies += strings.ReplaceAll("  "+policy+`:
     recovery: {mode: MODE}
     repair: {mode: MODE}
+    replies: {mode: MODE}
     gate:
       mode: MODE
       rules: `+s.rules+`
