@@ -27,7 +27,7 @@ protocols:
     write:
       result: "Observation:\n{text}"
       beside: "Thought: {text}\n{calls}"
-      answer: "Thought: I can answer now.\n<code>\nfinal_answer({python})\n</code>"
+      answer: "Thought: I can answer now.\n<code>\nfinal_answer(answer={python})\n</code>"
 
   - name: smolagents-tools
     prompt: [solve any task using tool calls, Action/Observation]
@@ -58,6 +58,7 @@ protocols:
     calls:
       - opens: '(?s)Action[ \d]*:[\s*]*(?P<tool>[\w.-]+).*?Action[ \d]*Input[ \d]*:(?:[^{]{0,200}?(?P<from>\{))?'
     result: '\AObservation:\s*'
+    inline: '\nObservation:\s*'
     lead: *thought
     answer: '(?s)(?:\A|\n)[\s*]*(?:Final )?Answer:[\s*]*(.*)'
     write:

@@ -17,8 +17,10 @@ func (f *Form) readHistory(t *transcript.Transcript) {
 		switch turn := &t.Turns[i]; {
 		case turn.Role == transcript.Assistant && len(turn.Calls) == 0:
 			t.Partial = t.Partial || len(open) > 0 // its runtime keeps results elsewhere
-			answered = f.readModel(turn)
-			open = turn.Calls
+			if open, answered = nil, false; !f.readInline(t, i) {
+				answered = f.readModel(turn)
+				open = turn.Calls
+			}
 		case turn.Role != transcript.User:
 			open, answered = nil, false
 		case len(open) > 0 || answered:
@@ -41,6 +43,54 @@ func (f *Form) readModel(turn *transcript.Turn) (answered bool) {
 		turn.Text, turn.Calls = transcript.Plain(script.Words), script.Calls
 	}
 	return slices.ContainsFunc(script.Calls, func(call transcript.Call) bool { return f.isOutput(call.Tool) })
+}
+
+// readInline reads a turn of the model's to which the runtime has appended the result, and reports whether i is one.
+// Some runtimes keep a finished run in one such turn. That reads as its answer, beside one long result.
+func (f *Form) readInline(t *transcript.Transcript, i int) bool {
+	if f.text.Inline == nil {
+		return false
+	}
+	turn := &t.Turns[i]
+	text := turn.Text.Written()
+	at := f.text.Inline.FindStringIndex(text)
+	if at == nil {
+		return false
+	}
+	script := f.Parse(text[:at[0]])
+	// A model may make up a result, and then the real one follows in a turn of its own.
+	if len(script.Calls) == 0 || i+1 < len(t.Turns) && f.text.Result.MatchString(t.Turns[i+1].Text.String()) {
+		return false
+	}
+	content, call := text[at[1]:], &script.Calls[len(script.Calls)-1]
+	turn.Results = []transcript.Result{{
+		Tool: call.Tool, Content: transcript.Plain(content), Turn: i, Call: call, Source: turn.Source[0],
+		Written: &transcript.Written{Lead: text[:at[1]], Strings: slices.Collect(turn.Text.Strings())},
+	}}
+	call.Result = &turn.Results[0]
+	turn.Text, turn.Calls = transcript.Plain(script.Words), script.Calls
+	if answer, ended := f.closingAnswer(content); ended {
+		turn.Text, turn.Calls, t.Partial = transcript.Plain(answer), nil, true
+	}
+	return true
+}
+
+// closingAnswer finds the answer in the last step of a text that holds several.
+func (f *Form) closingAnswer(text string) (answer string, found bool) {
+	if f.text.Lead == nil || f.text.Answer == nil {
+		return "", false
+	}
+	step, at := "", 0
+	for line := range strings.Lines(text) {
+		if f.text.Lead.MatchString(line) {
+			step = text[at:]
+		}
+		at += len(line)
+	}
+	if match := f.text.Answer.FindStringSubmatch(step); match != nil {
+		return match[1], true
+	}
+	return "", false
 }
 
 // readUser splits a turn into the result of calls, and the user's own words. Those are believed only

@@ -45,6 +45,8 @@ type Protocol struct {
 	Lead *regexp.Regexp `yaml:"lead"`
 	// Result matches the start of a user turn that holds a result. Without it, the history's calls are native.
 	Result *regexp.Regexp `yaml:"result"`
+	// Inline matches the start of a result that the runtime appends to the model's own turn.
+	Inline *regexp.Regexp `yaml:"inline"`
 	// User finds the user's own words in the turn that follows an answer.
 	User *regexp.Regexp `yaml:"user"`
 	// Answer finds the answer in a reply that has no call.

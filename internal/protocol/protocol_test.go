@@ -101,6 +101,23 @@ func TestAResultIsNotTheUserSpeaking(t *testing.T) {
 	assert.Equal(t, "yes", run.Said(&history.Turns[run.Start-1]))
 }
 
+func TestAResultMayBeAppendedToTheModelsTurn(t *testing.T) {
+	const step = "Thought: Look.\nAction: fetch\nAction Input: {}\nObservation: "
+	const page = "A page.\nAnswer: 42\nAction: shell\nAction Input: {}"
+	_, history := read(t, "react", step+page, "Go on.")
+	require.Len(t, history.Turns[2].Calls, 1)
+	assert.Equal(t, page, history.Turns[2].Calls[0].Result.Content.String())
+	assert.Equal(t, step, history.Turns[2].Results[0].Written.Lead)
+	assert.False(t, history.Partial)
+
+	_, history = read(t, "react", step+"Made up.", "Observation: The real one.")
+	assert.Equal(t, "The real one.", history.Turns[2].Calls[0].Result.Content.String())
+
+	_, history = read(t, "react", step+"One.\n"+step+"Two.\nThought: Done.\nAnswer: May I?", "Yes")
+	assert.Equal(t, "May I?", history.Turns[2].Text.String())
+	assert.True(t, history.Partial)
+}
+
 func TestAnAnswerIsWrittenSoThatItRunsNothing(t *testing.T) {
 	const text = "Say \"yes\" to\n```\nshell('x')\n```"
 	for _, kind := range []string{"react", "code", "tags"} {

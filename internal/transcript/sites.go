@@ -108,7 +108,7 @@ func (t *Turn) resultSites(has func(*Result) bool) (sites []Repair) {
 	for i := range t.Results {
 		result := &t.Results[i]
 		// An item that names no call, such as an approval, is not a tool's result.
-		if t.Role != Assistant && (result.CallID+result.Tool != "" || result.Written != nil) && has(result) {
+		if (t.Role != Assistant && result.CallID+result.Tool != "" || result.Written != nil) && has(result) {
 			sites = append(sites, Repair{Result: result})
 		}
 	}

@@ -53,8 +53,9 @@ func (t Tasks) Note(r *transcript.Run, calls []transcript.Call) {
 
 // Given reports whether a model wrote the user's last turn.
 func (t Tasks) Given(r *transcript.Run) bool {
-	// A subagent gets one task. Asking only then keeps a chat's requests to one trip to the store.
+	// A task opens its conversation, or follows the user's words where the parent's history is passed on.
+	// Asking only then keeps a chat's requests to one trip to the store.
 	first := slices.IndexFunc(r.Turns, func(turn transcript.Turn) bool { return r.UserSpoke(&turn) })
-	return r.Start > 0 && first == r.Start-1 &&
+	return r.Start > 0 && (first == r.Start-1 || r.Turns[r.Start-2].Role == transcript.User) &&
 		t.store.count(t.name(r.Said(&r.Turns[r.Start-1])), 0, taskKept) > 0 && !t.store.down
 }
