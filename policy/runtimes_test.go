@@ -2,6 +2,7 @@ package policy
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -79,9 +80,11 @@ func captures(t *testing.T) map[int]capture {
 
 func TestRealRequestsAreRecognised(t *testing.T) {
 	side := []int{23, 47, 50, 71, 73, 75, 77, 78, 89, 97, 98, 99, 107, 109, 110}
+	subagents := []int{26, 56, 83}
 	summarised := []int{24, 48, 51, 79, 100, 111}
 	for line, c := range captures(t) {
 		assert.Equal(t, slices.Contains(side, line), c.request.Side, "side request, line %d", line)
+		assert.Equal(t, slices.Contains(subagents, line), c.request.Subagent, "subagent, line %d", line)
 		if slices.Contains(summarised, line) {
 			assert.True(t, c.request.OutOfSight(), "summary, line %d", line)
 		}
@@ -92,6 +95,22 @@ func TestRealRequestsAreRecognised(t *testing.T) {
 		// All were run headless.
 		showsAll := c.Runtime == "opencode" || c.Runtime == "gemini-cli"
 		assert.Equal(t, showsAll, c.set.Answer == guard.Live, "line %d", line)
+	}
+}
+
+func TestRealFrameworksAreRecognised(t *testing.T) {
+	p := mustParse(t, "preset: auto")
+	presets := map[string]string{
+		"Mastra": "mastra", "Google ADK (TypeScript)": "adk", "Cline CLI": "cline",
+		"openai-agents (Python)": "openai-agents",
+	}
+	for line, c := range rowsOf[capture](t, "frameworks.jsonl") {
+		headers := map[string]string{}
+		for name, value := range c.Headers {
+			headers[strings.ToLower(name)] = value
+		}
+		set, _ := read(t, p, c.Path, c.Body, headers)
+		assert.Equal(t, cmp.Or(presets[c.Runtime], "default"), set.Preset, "line %d", line)
 	}
 }
 

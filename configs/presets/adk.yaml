@@ -2,6 +2,8 @@
 recognise:
   - headers: {x-goog-api-client: '\bgoogle-adk/'}
 
+step_limit: 500 # max_llm_calls
+
 # What other agents said and did comes as user text. It is not the user's, and their calls are out of sight.
 reminders:
   - ...

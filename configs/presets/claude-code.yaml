@@ -10,6 +10,9 @@ headless:
   - headers: {user-agent: '\b(?:sdk-\w+|mcp|github-action)\b'}
   - headers: {x-claude-code-agent-id: .}
   - system: '^x-anthropic-billing-header:.*(?:cc_entrypoint=sdk-|cc_is_subagent=true)'
+subagents:
+  - headers: {x-claude-code-agent-id: .}
+  - system: '^x-anthropic-billing-header:.*cc_is_subagent=true'
 
 reminders:
   - ...

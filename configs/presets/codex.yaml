@@ -12,6 +12,8 @@ headless:
   - headers: {originator: '(?i)exec|sdk|mcp'}
   - headers: {user-agent: '^codex_exec'}
   - headers: {x-openai-subagent: .}
+subagents:
+  - headers: {x-openai-subagent: .}
 
 reminders:
   - ...

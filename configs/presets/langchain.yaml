@@ -3,6 +3,9 @@
 recognise:
   - headers: {user-agent: '(?i)^langchain'}
 
+# In JavaScript, recursionLimit is 25, and counts the tools' steps too.
+step_limit: 12
+
 # The tool `fetch` of the MCP server `x` is `x_fetch`.
 tool_prefixes: ['^[^_]+_']
 # The summarising middleware. Other requests with no tools may be plain chat.

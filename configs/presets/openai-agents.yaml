@@ -2,3 +2,5 @@
 # the app's own: add `delivery.artifacts` and `delivery.deliver_tools` for those that make and send files.
 recognise:
   - headers: {user-agent: '^Agents/(?:JavaScript|Python)'}
+
+step_limit: 10 # max_turns

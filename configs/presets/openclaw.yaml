@@ -7,6 +7,9 @@ recognise:
   # Its request for a summary has neither.
   - {system: '^You are a context summarization assistant', user: '^<conversation>\s*\[User sender='}
 
+subagents:
+  - user: '\A\s*(?:\[[^\]\n]*\] )?\[Subagent Context\]'
+
 wrappers:
   - {tool: tool_call, name: id, arguments: args, result: result, reaches: [message, web_fetch, web_search]}
   - ...

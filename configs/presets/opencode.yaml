@@ -9,6 +9,8 @@ answer: live
 # A subagent passes on only its last message.
 headless:
   - headers: {x-parent-session-id: .}
+subagents:
+  - headers: {x-parent-session-id: .}
 
 # The tool `fetch` of the MCP server `x` is `x_fetch`.
 tool_prefixes: ['^[^_]+_']

@@ -1,9 +1,12 @@
-# smolagents. Only its prompts show it. It sends results as user text, where only the gate can help.
+# smolagents. Only its prompts show it. The default policy knows how it writes calls and results as text.
 recognise:
   - system: '\AYou are an expert assistant who can solve any task using (?:tool calls|code blobs)\.'
 
-# A result, and a task that another agent wrote, are not the user's words.
-reminders:
-  - ...
-  - '(?s)\A(?:Call id: \S+\n)?(?:Observation|Error):\n.*'
-  - '(?s)\ANew task:\nYou''re a helpful agent named .*'
+step_limit: 20 # max_steps
+
+subagents:
+  - user: '\ANew task:\nYou''re a helpful agent named '
+# A task that another agent wrote is not the user's words.
+reminders: [..., '(?s)\ANew task:\nYou''re a helpful agent named .*']
+# What a CodeAgent puts around a result.
+envelopes: [..., '\AExecution logs:\n', '(?m)^Last output from code snippet:\n(?:None\s*\z)?']

@@ -2,3 +2,5 @@
 # An app that shows the whole stream, as a chat page does, wants `answer: live`.
 recognise:
   - headers: {user-agent: '\bai-sdk-agent/tool-loop\b'}
+
+step_limit: 20 # stopWhen

@@ -14,8 +14,13 @@ policies:
   openai-agents: {preset: openai-agents}
   openclaw: {preset: openclaw}
   opencode: {preset: opencode}
-  gated: {preset: auto, gate: {mode: enforce}}
-  smolagents-gated: {preset: smolagents, gate: {mode: enforce}}
+  adk: {preset: adk, gate: {mode: enforce}}
+  cline: {preset: cline, gate: {mode: enforce}}
+  crewai: {preset: crewai, gate: {mode: enforce}}
+  smolagents: {preset: smolagents, gate: {mode: enforce}}
+  mastra: {preset: mastra}
+  pydantic-ai: {preset: pydantic-ai}
+  vercel-agent: {preset: vercel-agent}
   finish: {finish: {mode: enforce}}
   replies: {replies: {mode: enforce}, gate: {mode: enforce}}
   pi: {preset: pi}
