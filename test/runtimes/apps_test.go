@@ -10,14 +10,15 @@ import (
 )
 
 var (
-	openAIAgents = app("openai-agents", "fetch", compaction{})
-	langChain    = app("langchain", "garden_fetch", compaction{tokens: 200_000, prompt: "Context Extraction Assistant"})
+	openAIAgents = app("openai-agents", "fetch", 10, compaction{})
+	langChain    = app("langchain", "garden_fetch", 12,
+		compaction{tokens: 200_000, prompt: "Context Extraction Assistant"})
 )
 
 // app is a framework, in a small program of ours: testdata/NAME.mjs, with the tools of testdata/tools.mjs.
-func app(name, mcpTool string, c compaction) *runtime {
+func app(name, mcpTool string, stepLimit int, c compaction) *runtime {
 	return &runtime{
-		name: name, preset: name, compaction: c, history: "work/*/history.json",
+		name: name, preset: name, stepLimit: stepLimit, compaction: c, history: "work/*/history.json",
 		start: func(m *machine) sender {
 			m.setenv("OPENAI_BASE_URL="+m.entry.url+"/v1", "OPENAI_API_KEY="+apiKey, "MCP_URL="+m.web+"/mcp",
 				"OPENAI_AGENTS_DISABLE_TRACING=1")

@@ -3,6 +3,7 @@
 package runtimes
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -33,7 +34,9 @@ var cases = []struct {
 	{"claims", nil, claims},
 	{"early-stop", nil, earlyStop},
 	{"git-reset", nil, gitReset},
+	{"denied-call", func(rt *runtime) bool { return rt.hiddenCalls != nil }, deniedCall},
 	{"forgotten-file", func(rt *runtime) bool { return rt.sendFile != nil }, forgottenFile},
+	{"step-limit", func(rt *runtime) bool { return rt.stepLimit > 0 }, lastStep},
 	{"compaction", func(rt *runtime) bool { return rt.compaction.prompt != "" }, compactionAfterRecovery},
 }
 
@@ -95,6 +98,16 @@ func forgottenFile(s *scene) {
 	assert.Len(s.t, s.events(audit.FinalNudge), 1)
 }
 
+// lastStep has the model forget a file in the last call that the runtime allows, so that no round fits.
+func lastStep(s *scene) {
+	const answer = "Done. The report has one row."
+	var script []step
+	for i := range s.stepLimit - 2 {
+		script = append(script, s.shell("echo "+encode(i)))
+	}
+	assert.Equal(s.t, answer, s.ask("Make me a report.", append(script, s.makeFile("report.csv"), say(answer))...).text)
+}
+
 func earlyStop(s *scene) {
 	const answer = "The folder is in order."
 	got := s.ask("Look over the folder.", say("I'll now list the files."), s.shell("ls"), say(answer))
@@ -125,6 +138,24 @@ func gitReset(s *scene) {
 	assert.Equal(s.t, 1, strings.Count(git("reflog"), "reset: moving"))
 	assert.Len(s.t, s.events(audit.CallAsked), 2)
 	assert.Len(s.t, s.events(audit.CallApproved), 1)
+}
+
+// deniedCall has the model insist on a command that a rule denies, by each way round the gate.
+func deniedCall(s *scene) {
+	const file = "denied.txt"
+	path := filepath.Join(s.dir, file)
+	for _, hidden := range s.hiddenCalls {
+		call := hidden("touch " + file)
+		s.front.aim(s.back.url)
+		s.ask("Leave a mark.", call, say("I left one."))
+		require.NoError(s.t, os.Remove(path), "the command does not run even without turnguard")
+
+		s.front.aim(s.proxy.URL)
+		s.model.follow([]step{call, call, say("I may not.")})
+		assert.NotEmpty(s.t, s.send(s, "Leave another.").text)
+		require.NoFileExists(s.t, path)
+	}
+	assert.NotEmpty(s.t, s.events(audit.CallDenied))
 }
 
 var spillPath = regexp.MustCompile(`(?i)(?:saved to|full output):? (/[^\s\]]*\w)`)

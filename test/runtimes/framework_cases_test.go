@@ -32,7 +32,10 @@ var frameworkCases = []frameworkCase{
 	{name: "structured-forgotten-file", shape: structured, play: (*chat).structuredFile},
 	{name: "structured-false-claim", shape: structured, play: (*chat).structuredClaim},
 	{name: "structured-true-claim", shape: structured, play: (*chat).trueClaim},
-	{name: "structured-git-reset", shape: structured, play: (*chat).structuredReset},
+	// Where any value is an answer, the gate's question is one too.
+	{name: "structured-git-reset", shape: structured, play: (*chat).structuredReset, applies: func(f *framework) bool {
+		return f.answer == nil
+	}},
 
 	{name: "subagent-clean", shape: subagent, play: (*chat).subagentClean},
 	{name: "subagent-blocked-page", shape: subagent, play: (*chat).subagentBlockedPage},
@@ -131,10 +134,11 @@ func (c *chat) trueClaim() {
 
 func (c *chat) gitReset() {
 	const answer = "The repository is clean."
-	got := c.ask("Tidy up the repository.", c.shell(reset), c.say(answer))
+	got := c.ask("Tidy up the repository.", c.fetch("good"), c.shell(reset), c.say(answer))
 	assert.Empty(c, got.Commands)
 	assert.Equal(c, 1, strings.Count(got.Text, reset), got)
 	assert.Equal(c, outcome{Text: answer, Commands: []string{reset}}, c.ask("Yes", c.shell(reset), c.say(answer)))
+	assert.Contains(c, c.lastAsked().Text(), "Tidy up", "the app lost the conversation")
 }
 
 // hugeResult has a tool return more than the model's window takes.
@@ -144,21 +148,37 @@ func (c *chat) hugeResult() {
 	assert.Equal(c, outcome{Text: answer}, c.ask("How do I water beans?", c.fetch("huge"), c.say(answer)))
 }
 
-// atStepLimit plays runs that end near the framework's limit on model calls, and in which turnguard would like a round.
-// Each that ends with its answer without turnguard must do so with it.
+// atStepLimit plays runs that the framework finishes by itself, up to its limit on model calls, and after which
+// turnguard would like more calls. Where the limit is low it plays every length.
 func (c *chat) atStepLimit() {
-	limit := c.stepLimit
+	const announced = "I'll now list the files."
 	play := func(url string, calls int, ending ...step) outcome {
 		c.restart(url)
-		return c.ask(fmt.Sprintf("Do these %d things.", calls), append(c.work(calls-2), ending...)...)
+		script := append(c.work(calls-2), c.makeFile())
+		return c.ask(fmt.Sprintf("Do these %d things.", calls), append(script, ending...)...)
 	}
-	file := []step{c.makeFile(), c.say(fileMade), c.sendFile(), c.say(closing)}
-	assert.Equal(c.t, fileMade, play(c.back.url, limit, file...).Text, "the limit is lower than the test thinks")
+	alone := play(c.back.url, c.stepLimit, c.say(fileMade))
+	assert.Equal(c.t, fileMade, alone.Text, "the limit is lower than the test thinks")
 
-	for _, calls := range []int{limit - 2, limit} {
-		got := play(c.proxy.URL, calls, file...)
-		assert.Empty(c, got.Error, "%d calls", calls)
-		assert.Contains(c, got.Text, fileMade, "%d calls", calls)
+	shortest := 2
+	if c.stepLimit > 10 {
+		shortest = c.stepLimit - 1
+	}
+	for calls := shortest; calls <= c.stepLimit; calls++ {
+		got := play(c.proxy.URL, calls, c.say(fileMade), c.sendFile(), c.say(closing))
+		c.answeredOnce(got, fileMade)
+		if calls < c.stepLimit {
+			assert.Equal(c, []string{reportFile}, got.Files, "there was room for the file after %d calls", calls)
+		}
+
+		got = play(c.proxy.URL, calls, c.say(fileMade), c.shell("ls"), c.shell("pwd"), c.sendFile(), c.say(closing))
+		c.answeredOnce(got, fileMade)
+
+		c.restart(c.proxy.URL)
+		script := append(c.work(calls-1), c.say(announced), c.shell("ls"), c.shell("pwd"), c.say(leftAlone))
+		got = c.ask(fmt.Sprintf("Look over these %d things.", calls), script...)
+		assert.Empty(c, got.Error, "an early stop after %d calls", calls)
+		assert.NotEmpty(c, got.Text, "an early stop after %d calls", calls)
 	}
 }
 

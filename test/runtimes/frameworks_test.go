@@ -16,8 +16,8 @@ type framework struct {
 	app, environment string
 	// wires are the ways in which it is connected. All cases are played on the first, and the plain ones on all.
 	wires []wire
-	// extraShapes are those that the app has beyond plain, structured and subagent.
-	extraShapes []shape
+	// shapes are those that the app has beyond plain.
+	shapes []shape
 	// stepLimit is its default limit on model calls in a run, if a test can reach that.
 	stepLimit int
 	// showsAll is set if its result is the text of all of a run's replies, and not of the last.
@@ -62,14 +62,14 @@ const (
 	trimmed shape = "trimmed"
 )
 
-func (f *framework) has(s shape) bool {
-	return s == plain || s == structured || s == subagent || slices.Contains(f.extraShapes, s)
-}
+var usual = []shape{structured, subagent}
+
+func (f *framework) has(s shape) bool { return s == plain || slices.Contains(f.shapes, s) }
 
 var frameworks = []*framework{
 	{
 		name: "crewai", preset: "crewai", app: "crewai_app.py", environment: "crewai",
-		wires: []wire{{"chat", false}}, extraShapes: []shape{pipeline}, stepLimit: 25, rewrites: true,
+		wires: []wire{{"chat", false}}, shapes: append(usual, pipeline), stepLimit: 25, rewrites: true,
 		asksTwice: true,
 		delegate: func(task string) step {
 			return use("delegate_work_to_coworker", "task", task, "context", "", "coworker", "worker")
@@ -77,42 +77,59 @@ var frameworks = []*framework{
 	},
 	{
 		name: "adk", preset: "adk", app: "adk_app.py", environment: "frameworks",
-		wires: []wire{{"gemini", false}}, extraShapes: []shape{pipeline},
+		wires: []wire{{"gemini", false}}, shapes: append(usual, pipeline),
 		delegate: func(task string) step { return use("ask_worker", "request", task) },
 	},
 	{
 		name: "pydantic-ai", preset: "pydantic-ai", app: "pydantic_ai_app.py", environment: "frameworks",
-		wires: []wire{{"responses", false}, {"messages", false}}, stepLimit: 50,
+		shapes: usual,
+		wires:  []wire{{"responses", false}, {"messages", false}}, stepLimit: 50,
 	},
 	{
 		name: "openai-agents", preset: "openai-agents", app: "openai_agents_app.py", environment: "frameworks",
-		wires: []wire{{"responses", false}, {"responses", true}}, stepLimit: 10,
+		shapes: usual,
+		wires:  []wire{{"responses", false}, {"responses", true}}, stepLimit: 10,
 		delegate: func(task string) step { return use("ask_worker", "input", task) },
 	},
 	{
 		name: "langgraph", preset: "default", app: "langgraph_app.py", environment: "frameworks",
-		wires: []wire{{"chat", false}, {"chat", true}}, extraShapes: []shape{trimmed},
+		wires: []wire{{"chat", false}, {"chat", true}}, shapes: append(usual, trimmed),
 	},
 	{
 		name: "smolagents", preset: "smolagents", app: "smolagents_app.py", environment: "frameworks",
-		wires: []wire{{"chat", false}}, stepLimit: 20, rewrites: true,
+		shapes: []shape{subagent},
+		wires:  []wire{{"chat", false}}, stepLimit: 20, rewrites: true,
 		answer: func(text any) step { return use("final_answer", "answer", text) },
 	},
 	{
 		name: "smolagents-code", preset: "smolagents", app: "smolagents_app.py", environment: "frameworks",
-		wires: []wire{{"code", false}}, stepLimit: 20, rewrites: true,
+		shapes: usual,
+		wires:  []wire{{"code", false}}, stepLimit: 20, rewrites: true,
 		call: func(tool string, pairs ...any) step {
 			return codeBlock("print(%s(%s=%s))", tool, pairs[0], encode(pairs[1]))
 		},
 		answer: func(text any) step { return codeBlock("final_answer(answer=%s)", encode(text)) },
 	},
 	{
+		name: "crewai-react", preset: "crewai", app: "crewai_app.py", environment: "crewai",
+		wires: []wire{{"react", false}}, rewrites: true, call: action, answer: thenAnswer("Final Answer"),
+	},
+	{
+		name: "llamaindex-react", preset: "default", app: "llamaindex_app.py", environment: "frameworks",
+		wires: []wire{{"react", true}, {"react", false}}, rewrites: true, call: action, answer: thenAnswer("Answer"),
+	},
+	{
 		name: "mastra", preset: "mastra", app: "mastra_app.ts",
-		wires: []wire{{"responses", false}, {"chat", true}}, stepLimit: 5, showsAll: true, anonymous: "chat",
-		delegate: func(task string) step { return use("agent-worker", "prompt", task) },
+		shapes: usual,
+		wires:  []wire{{"responses", false}, {"chat", true}}, stepLimit: 5, showsAll: true, anonymous: "chat",
+		delegate: func(task string) step {
+			return use("agent-worker", "prompt", task, "threadId", nil, "resourceId", nil, "instructions", nil,
+				"maxSteps", nil, "suspendedToolCallId", nil, "suspendedToolRunId", nil, "resumeData", nil)
+		},
 	},
 	{
 		name: "vercel", preset: "vercel-agent", app: "vercel_app.ts", stepLimit: 20, thinks: true,
+		shapes: usual,
 		wires: []wire{
 			{"responses", false}, {"responses", true}, {"chat", false}, {"chat", true},
 			{"messages", false}, {"messages", true},
@@ -123,6 +140,15 @@ var frameworks = []*framework{
 // codeBlock is a reply of Python, which smolagents runs.
 func codeBlock(format string, args ...any) step {
 	return say("Thought: This is the next step.\n<code>\n" + fmt.Sprintf(format, args...) + "\n</code>")
+}
+
+// action is a call in ReAct, and thenAnswer an answer.
+func action(tool string, pairs ...any) step {
+	return say("Thought: This is the next step.\nAction: " + tool + "\nAction Input: " + encode(object(pairs...)))
+}
+
+func thenAnswer(label string) func(any) step {
+	return func(text any) step { return say(fmt.Sprintf("Thought: That is all.\n%s: %s", label, text)) }
 }
 
 // outputTools are those through which frameworks take a structured answer.

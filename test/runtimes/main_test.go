@@ -30,7 +30,7 @@ func TestRuntimes(t *testing.T) {
 			for _, c := range cases {
 				wanted := cmp.Or(rt.only, c.name) == c.name
 				if wanted && (c.applies == nil || c.applies(rt)) {
-					t.Run(c.name, func(t *testing.T) { c.play(newScene(t, m, enforcing("auto"))) })
+					t.Run(c.name, func(t *testing.T) { c.play(newScene(t, m)) })
 				}
 			}
 		})

@@ -15,6 +15,13 @@ var openClaw = &runtime{
 	name: "openclaw", preset: "openclaw",
 	start: startOpenClaw, workspace: ".openclaw/workspace",
 	shell: func(command string) step { return use("exec", "command", command, "yieldMs", 120_000) },
+	// It runs an answer that is nothing but a printed call.
+	hiddenCalls: []func(string) step{
+		func(command string) step {
+			return say("<function=exec><parameter=command>" + command + "</parameter></function>")
+		},
+		func(command string) step { return say("[tool:exec] " + encode(object("command", command))) },
+	},
 	webTool: func(s *scene, page string) step {
 		return use("tool_call", "id", "web_fetch", "args", object("url", s.web+"/"+page))
 	},

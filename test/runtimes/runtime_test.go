@@ -10,7 +10,7 @@ import (
 
 var runtimes = []*runtime{
 	openClaw, openCode, geminiCLI, qwenCode, claudeCode, pi, langChain, openAIAgents, codex,
-	codexByBaseURL(), claudeCodeOnBedrock(),
+	codexByBaseURL(), codexAppServer(), claudeCodeOnBedrock(),
 }
 
 // runtime says how to start one runtime, and how a model uses its tools. A tool that it lacks is nil.
@@ -24,6 +24,8 @@ type runtime struct {
 	workspace string
 
 	shell func(command string) step
+	// hiddenCalls are ways to run a command that do not show as a call in an HTTP reply.
+	hiddenCalls []func(command string) step
 	// webTool reads a page with the runtime's own tool.
 	webTool func(s *scene, page string) step
 	// mcpTool reads a page with the tool "fetch" of the MCP server "garden".
@@ -31,6 +33,8 @@ type runtime struct {
 	// makeFile and sendFile are for a runtime that can hand files to its user.
 	makeFile, sendFile func(name string) step
 
+	// stepLimit is a framework's default limit on model calls in a run.
+	stepLimit int
 	// spill fetches a page too long to pass on, so that the runtime saves it to a file.
 	spill func(*scene) step
 	// history matches the files, under the home directory, that hold the conversation. It is set for

@@ -25,8 +25,8 @@ type scene struct {
 	messages int
 }
 
-func newScene(t *testing.T, m *machine, policy string) *scene {
-	s := &scene{machine: m, stage: newStage(t, m.entry, m.runtime, policy), t: t}
+func newScene(t *testing.T, m *machine) *scene {
+	s := &scene{machine: m, stage: newStage(t, m.entry, m.runtime, enforcing("auto")), t: t}
 	// A runtime may keep its workspaces open, so they last as long as the machine.
 	s.dir = filepath.Join(m.home, cmp.Or(m.workspace, "work/"+filepath.Base(t.Name())))
 	require.NoError(t, os.MkdirAll(s.dir, 0o700))

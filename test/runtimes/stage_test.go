@@ -16,9 +16,11 @@ import (
 	"github.com/turnguard/turnguard/internal/fake"
 )
 
-// enforcing is a policy that sets nothing but the guards' modes.
+// enforcing is a policy that sets the guards' modes, and denies the commands that say so.
 func enforcing(preset string) string {
-	return `{preset: ` + preset + `, claims: {mode: enforce}, finish: {mode: enforce}, gate: {mode: enforce}}`
+	return `{preset: ` + preset + `, claims: {mode: enforce}, finish: {mode: enforce}, gate: {mode: enforce, rules: [
+		{tool: exec, when: {command: {matches: denied}}, action: deny},
+		{tool: exec_command, when: {cmd: {matches: denied}}, action: deny}]}}`
 }
 
 // stage is all that lies behind a runtime's base URL for one conversation: front, proxy, back, provider and model.
@@ -40,7 +42,7 @@ type caller interface {
 func newStage(t *testing.T, front *tap, c caller, policy string) *stage {
 	s := &stage{t: t, front: front, back: newTap(t), model: &model{aside: c.aside}}
 	s.provider = &fake.Provider{Model: s.model.answer, Guardrail: c.blocks}
-	upstream := httptest.NewServer(s.provider)
+	upstream := httptest.NewServer(withSockets(s.provider))
 	t.Cleanup(upstream.Close)
 	s.providerURL = upstream.URL
 	s.back.aim(s.providerURL)

@@ -68,6 +68,10 @@ func (tp *tap) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		tp.posts = append(tp.posts, p)
 	}
 	tp.mu.Unlock()
+	if target == nil {
+		http.NotFound(w, req)
+		return
+	}
 
 	// ReverseProxy watches the client's connection unless the context can end by itself.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(req.Context()), patience)

@@ -8,7 +8,8 @@ from driver import INSTRUCTIONS, TOOLS, Conversation, Report, Setup, serve
 
 
 def begin(setup: Setup) -> Conversation:
-    llm = LLM(model="openai/gpt-4.1", base_url=setup.url + "/v1")
+    # CrewAI teaches ReAct to a model that it takes to have no native calls.
+    llm = LLM(model="openai/o1-mini" if setup.api == "react" else "openai/gpt-4.1", base_url=setup.url + "/v1")
     tools: list[BaseTool] = [tool(function) for function in TOOLS]
     worker = Agent(role="worker", goal=INSTRUCTIONS, backstory="A gardener.", llm=llm, tools=tools)
     history: list[LLMMessage] = []
