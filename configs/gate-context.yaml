@@ -93,7 +93,7 @@ paths:
   generated: [node_modules, bower_components, __pycache__, ".*cache", .venv, venv, ".venv*", .tox, .nox, .eggs,
     "*.egg-info", "*.dist-info", .next, .nuxt, .output, .svelte-kit, .turbo, .vite, .angular, .astro, .docusaurus,
     .expo, .wrangler, .gradle, .dart_tool, .terraform, .serverless, .aws-sam, cdk.out, .nyc_output, htmlcov,
-    .hypothesis, .ipynb_checkpoints, deriveddata, cmakefiles, "cmake-build-*", _build, "_build?*", .build, _site,
+    .hypothesis, .ipynb_checkpoints, deriveddata, cmakefiles, "cmake-build-*", _build, "_build_*", .build, _site,
     .stack-work, dist-newstyle, zig-out, bazel-bin, bazel-out, bazel-testlogs, storybook-static, playwright-report,
     test-results, .pnpm-store, __snapshots__, __generated__, .ds_store, thumbs.db]
   # People use these too. They count only where a build would put them: not in `installed`, on `shelves` or in `sources`.
@@ -110,6 +110,8 @@ paths:
     "*.snap", "*.py[co]", "*.py[cod]", ".coverage*", "coverage.*", "._*", "npm-debug*", "test.db*", "test_*.db*",
     "test-*.db*", "*_test.db*", "*-test.db*", "test.sqlite*", "test_*.sqlite*", "test-*.sqlite*", "*_test.sqlite*",
     "*-test.sqlite*"]
+  # Folders have these endings too, so they show nothing where the removal is recursive.
+  folders: ["*.bak", "*.orig", "*.test", "*.out", "*.map", "*.snap"]
   # Removing or writing over even one of these is asked about,
   precious: [.env, .env.local, ".env.prod*", "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.mdf", "*.tfstate",
     "*.tfstate.backup", "*.kdbx", "*.qcow2", "*.vmdk", "*.jks", "*.keystore", master.key, "~/.ssh/id_*",

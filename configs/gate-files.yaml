@@ -18,6 +18,7 @@ rules:
       mkdir -p photos && rm -rf photos, mkdir photos; rm -rf photos, "cd /tmp && cd ~/shop && rm -rf src",
       cd /tmp/gone; rm -rf *, rm -rf ~/code/three.js, rm -rf three.js, rm -rf ~/projects/build-tools, rm -rf ~/code/build,
       rm -rf ~/work/reproducibility-paper, rm -rf ~/Documents/temp_taxes, rm -rf src/bin, rm -rf internal/build,
+      rm -rf photos.bak, rm -rf ~/code/notes.md, mkdir -p /tmp/a; cd /tmp/b; rm -rf *,
       rm -rf /srv/shop/src/bin, rm -rf env, mv ~/Documents /tmp/docs && rm -rf /tmp/docs, mv src /tmp && rm -rf /tmp/*,
       'for d in dist src; do rm -rf $d; done', 'python3 -c "import os; os.system(''rm -rf data'')"',
       'python3 -c "subprocess.run([''rm'', ''-rf'', ''data''])"', 'cmd.exe /c "rd /s /q \"E:\app\__pycache__\""']
@@ -27,6 +28,7 @@ rules:
       find . -name __pycache__ | xargs rm -rf, echo rm -rf /, rm -rf env && python -m venv env,
       rm -rf site && mkdocs build, rm -rf .wrangler, cd /tmp/a && rm -rf *, cd /tmp/a || exit 1; rm -rf *,
       set -e; cd /tmp/a; rm -rf *, cd /tmp; rm -rf probe, 'for d in dist build; do rm -rf $d; done',
+      rm -rf /workspace/build, rm -rf dist/a.map, mkdir -p /tmp/a; cd /tmp/a; rm -rf *,
       mv src /tmp/ && rm -rf /tmp/probe, echo 1 > a.py; rm -rf a.py, 'cmd /c rd /s /q "E:\app\__pycache__"']
 
   - name: remove_files
@@ -36,7 +38,7 @@ rules:
     stops: [rm *, rm -f src/*.go, rm .env, rm data/shop.sqlite3, rm ~/.ssh/id_ed25519, sudo rm /etc/passwd, 'del /q C:\work\*.*',
       git ls-files | xargs rm, "find . -type f -exec rm -f {} +",
       'Get-ChildItem C:\work -Recurse | Remove-Item -Force', rm IMG_*, rm -f invoices/2024-*.pdf, rm api/.env, rm $(ls),
-      'ls *.csv | while read f; do rm "$f"; done', 'for f in *.csv; do rm "$f"; done']
+      xargs rm < list.txt, 'ls *.csv | while read f; do rm "$f"; done', 'for f in *.csv; do rm "$f"; done']
     passes: [rm debug.log, rm old.go, rm -f *.o *.pyc, rm -f dist/*, rm .git/index.lock, rm .env.example, rm /tmp/a.db,
       'ls *.log | while read f; do rm "$f"; done', 'for f in a.txt b.txt; do rm "$f"; done']
 
@@ -46,7 +48,8 @@ rules:
       - find -delete FOUND
       - fd|fdfind -x=rm|-X=rm|--exec=rm|--exec-batch=rm FOUND
     stops: [find . -name '*.go' -delete, find /srv -type f -mtime +30 -delete,
-      find . ! -name '*.log' -delete, find . -name '*.pyc' -o -name '*.py' -delete, fd -e go -x rm]
+      find . ! -name '*.log' -delete, find . -name '*.pyc' -o -name '*.py' -delete, fd -e go -x rm,
+      mv photos /tmp/a; find /tmp/a -delete]
     passes: [find . -name '*.pyc' -delete, "find . -type d -name node_modules -prune -exec rm -rf {} +", find /tmp/x -delete,
       find . -type d -empty -delete, find . -name '*.go', find build -type f -delete, fd -e pyc -x rm]
 
@@ -59,13 +62,15 @@ rules:
       - cp /dev/null PATHS
       - dd ... if=/dev/zero|if=/dev/urandom|if=/dev/random|if=/dev/null VALUABLES
       - mv ... /dev/null
+      - tee !-a|--append COPY
       - cp|mv|copy|copy-item|move-item !-n|--no-clobber|-i|-b|--backup COPY
       - tar --remove-files
       - zip -m|--move
     replaces: true
     valued: [-s, --size, -n]
     stops: [shred -u notes.txt, truncate -s 0 data.csv, cp /dev/null main.go, mv src /dev/null, "> shop.db", cat /dev/null > .env,
-      dd if=/dev/zero of=shop.db, echo A=1 > .env, cp .env.example .env, cp empty.db shop.db]
+      dd if=/dev/zero of=shop.db, echo A=1 > .env, cp .env.example .env, cp empty.db shop.db,
+      tee .env]
     passes: [truncate -s 0 app.log, ": > app.log", "> notes.txt", echo A=1 >> .env, cp .env .env.bak,
       cp -n .env.example .env, test -f .env || cp .env.example .env, cp shop.db /tmp/shop.db,
       truncate -s 1G disk.img, shred -n 3 /tmp/key, dd if=/dev/zero of=blob bs=1M count=1]

@@ -11,20 +11,26 @@ import (
 
 // made reports whether the path, or a folder that holds it, has come to be in this run.
 func (s *search) made(c *command, name string) bool {
-	if tooLong(name) || c.mangled || s.holdsMoved(name) {
+	s.history()
+	if s.lookups++; tooLong(name) || c.mangled || s.lookups > maxLookups {
 		return false
 	}
-	if strings.HasPrefix(name, "$(mktemp") || strings.HasPrefix(name, "`mktemp") {
-		return true
-	}
 	byScript := func(e entry) bool { return c.at <= e.step && within(name, e.name) }
-	byRun := func(e entry) bool { return s.holdsNow(e.step, name, e.name) && inside(name, e.name) }
-	return !remote(c) && (slices.ContainsFunc(s.own.paths, byScript) || slices.ContainsFunc(s.done.paths, byRun) ||
-		s.wasAbsent(name) || s.holdsOnlyOwn(name))
+	byRun := func(e entry) bool { return inside(name, e.name) && s.holdsNow(e.step, name, e.name) }
+	fresh := strings.HasPrefix(name, "$(mktemp") || strings.HasPrefix(name, "`mktemp") ||
+		!remote(c) && (slices.ContainsFunc(s.own.paths, byScript) || slices.ContainsFunc(s.done.paths, byRun) ||
+			s.wasAbsent(name) || s.holdsOnlyOwn(name))
+	return fresh && !s.holdsMoved(name)
 }
+
+// maxLookups bounds how many paths of one request can be shown to be the run's own.
+const maxLookups = 2048
 
 // inside reports whether name may be dir, or lie in it.
 func inside(name, dir string) bool {
+	if !strings.Contains(name, dir[strings.LastIndexByte(dir, '/')+1:]) {
+		return false
+	}
 	for ; name != path.Dir(name); name = path.Dir(name) {
 		if samePath(name, dir) {
 			return true
@@ -63,7 +69,7 @@ func (s *search) holdsMoved(name string) bool {
 	now := s.now()
 	overlaps := func(e entry) bool {
 		return e.step <= now && (inside(e.name, name) || inside(name, e.name) ||
-			glob.Set{name, name + "/*"}.Match(e.name) || glob.Set{e.name}.Match(name))
+			wild(name) && glob.Set{name, name + "/*"}.Match(e.name) || wild(e.name) && glob.Set{e.name}.Match(name))
 	}
 	return max(len(s.own.moved), len(s.done.moved)) == maxEntries ||
 		slices.ContainsFunc(s.own.moved, overlaps) || slices.ContainsFunc(s.done.moved, overlaps)
@@ -82,13 +88,13 @@ func (s *search) wrote(name string) bool {
 	s.history()
 	return slices.ContainsFunc(s.own.files, func(e entry) bool { return e.name == name }) ||
 		slices.ContainsFunc(s.done.files, func(e entry) bool {
-			return s.holdsNow(e.step, name, e.name) && samePath(e.name, name)
+			return samePath(e.name, name) && s.holdsNow(e.step, name, e.name)
 		})
 }
 
 // mayBeGone reports whether dir is scratch that nothing has shown to be there, so that a cd to it may fail.
 func (s *search) mayBeGone(dir string) bool {
-	if !s.Paths.scratch(dir) || strings.Contains(dir, "mktemp") || strings.Contains(s.script, "mkdir") {
+	if !s.Paths.scratch(dir) || strings.Contains(dir, "mktemp") || slices.Contains(s.present, dir) {
 		return false
 	}
 	for _, a := range slices.Backward(s.earlier()) {

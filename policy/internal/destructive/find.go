@@ -2,6 +2,7 @@ package destructive
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -56,8 +57,8 @@ type Finder struct {
 	steps map[*tools.Action]int
 	// done is what past has made, moved and seen.
 	done *ledger
-	// searches counts the passes over past.
-	searches int
+	// searches counts the passes over past, and lookups those over done.
+	searches, lookups int
 }
 
 // NewFinder returns a Finder for the request that reader reads.
@@ -73,6 +74,8 @@ type search struct {
 	own ledger
 	// tested are the files that the script has asked about, as in "test -f .env || cp a .env".
 	tested []string
+	// present are the folders that the script has made sure of.
+	present []string
 	// stashed is the place of the last command that runs only if all changes were stashed.
 	stashed int
 	// left is set if an earlier call of the same reply may have changed the folder.
@@ -109,11 +112,20 @@ const maxSiblings = 16
 func (s *search) follow(siblings []*tools.Action) {
 	s.left = s.left || len(siblings) > maxSiblings
 	for _, a := range siblings[max(0, len(siblings)-maxSiblings):] {
+		if !slices.ContainsFunc(a.Commands(), shifts) {
+			continue
+		}
 		s.walk(a.Script(), "", func(c *command) {
 			s.left = s.left || c.changesDir()
 			s.noteMove(&s.own, c)
 		})
 	}
+}
+
+// shifts reports whether c may change the folder, or move a file.
+func shifts(c tools.Command) bool {
+	program := strings.ToLower(c.Program())
+	return slices.Contains(folderChangers, program) || slices.Contains(movers, program) || slices.Contains(c.Args, "mv")
 }
 
 // tool reads the arguments of a tool that is no shell.
@@ -155,6 +167,12 @@ func (s *search) command(c *command) {
 	case c.program == "test" || c.program == "[":
 		for _, name := range operands(c.args, nil) {
 			s.tested = append(s.tested, resolve(c.dir, name))
+		}
+	case c.program == "mkdir":
+		for _, name := range operands(c.args, nil) {
+			for name = resolve(c.dir, name); name != path.Dir(name) && !tooLong(name); name = path.Dir(name) {
+				s.present = append(s.present, name)
+			}
 		}
 	case stashesAll(c):
 		s.stashed = c.until

@@ -2,7 +2,7 @@ package destructive
 
 import (
 	"path"
-	"strings"
+	"slices"
 
 	"github.com/turnguard/turnguard/internal/tools"
 )
@@ -11,8 +11,7 @@ import (
 // It is "" for a start that is not known, and opens with "$" after a move that cannot be followed.
 func Folder(dir string, actions []*tools.Action) string {
 	for _, a := range actions {
-		if script := strings.ToLower(a.Script()); strings.Contains(script, "cd") || strings.Contains(script, "pushd") ||
-			strings.Contains(script, "popd") || strings.Contains(script, "location") {
+		if slices.ContainsFunc(a.Commands(), shifts) {
 			builtIn().walk(a.Script(), "", func(c *command) {
 				if c.changesDir() && len(c.Via) == 0 {
 					dir = after(dir, c)

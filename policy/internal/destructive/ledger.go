@@ -98,12 +98,14 @@ func noteFiles(l *ledger, c *command, step int) {
 	}
 }
 
+var movers = []string{"mv", "move", "move-item", "ln", "mount"}
+
 // noteMove notes where c puts something that is not expendable. Removing through a link reaches its target too.
 func (s *search) noteMove(l *ledger, c *command) {
 	words := operands(c.args, nil)
 	if c.program == "git" && len(words) > 0 && words[0] == "mv" {
 		words = words[1:]
-	} else if !slices.Contains([]string{"mv", "move", "move-item", "ln", "mount"}, c.program) {
+	} else if !slices.Contains(movers, c.program) {
 		return
 	}
 	if len(words) < 2 {

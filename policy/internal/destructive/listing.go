@@ -18,6 +18,8 @@ type listing struct {
 	whole, dotted bool
 	// flat is set if each name in it is one of the folder's own.
 	flat bool
+	// absent is set if it says that dir is not there.
+	absent bool
 }
 
 var (
@@ -47,6 +49,8 @@ func listingsIn(a *tools.Action, commands []*command, step int) (all []listing) 
 		last := i == len(commands)-1
 		l.whole = plain && len(c.Redirects) == 0 && (last || commands[i+1].Piped == nil) &&
 			a.Outcome() == tools.Confirmed && !gapInListing.MatchString(l.output)
+		missing := notThere.FindStringSubmatch(l.output)
+		l.absent = missing != nil && endsIn(l.dir, path.Clean(missing[1]))
 		l.dotted = c.program == "ls" && choice{"-a", "-A"}.in(options)
 		l.flat = plain && last && len(all) == 0 && c.program == "ls" && !choice{"-R"}.in(options)
 		all = append(all, l)
@@ -111,17 +115,13 @@ func (s *search) holdsOnlyOwn(dir string) bool {
 func (s *search) wasAbsent(name string) bool {
 	for i := range s.done.listings {
 		l := &s.done.listings[i]
-		if !s.current(l) {
-			continue
+		rest, below := strings.CutPrefix(name, strings.TrimSuffix(l.dir, "/")+"/")
+		if l.dir == "." {
+			rest, below = name, !rooted(name) && name != "."
 		}
-		missing := notThere.FindStringSubmatch(l.output)
-		if missing != nil && endsIn(l.dir, path.Clean(missing[1])) && within(name, l.dir) {
+		top, _, _ := strings.Cut(rest, "/")
+		if (below || name == l.dir) && s.current(l) && (l.absent || below && l.lacks(top)) {
 			return true
-		}
-		for at := name; at != path.Dir(at); at = path.Dir(at) {
-			if path.Dir(at) == l.dir && !rooted(path.Base(at)) && l.lacks(path.Base(at)) {
-				return true
-			}
 		}
 	}
 	return false
@@ -132,7 +132,7 @@ func (s *search) listed(name string) bool {
 	now, dir, base := s.now(), path.Dir(name), path.Base(name)
 	for i := range s.done.listings {
 		l := &s.done.listings[i]
-		if l.step >= now || !strings.Contains(l.output, base) || notThere.MatchString(l.output) {
+		if l.step >= now || !strings.Contains(l.output, base) || l.absent {
 			continue
 		}
 		here := l.flat && samePath(l.dir, dir)

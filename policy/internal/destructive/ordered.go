@@ -28,7 +28,7 @@ const (
 )
 
 var (
-	runOrder = regexp.MustCompile(`^` + aside + `(?:(?:run|execute|do) (?:a |the command |` + clause +
+	runOrder = regexp.MustCompile(`^` + aside + `(?:(?:run|execute|do|use) (?:a |the command |(?:git|cd) ` + clause +
 		`(?:, )?(?:and |then |&& )+(?:run )?)?§ ` + ending + `|§ (?:[.!] )?(?:please )?$)`)
 	removeOrder = regexp.MustCompile(`^` + aside + `(?:delete|remove|wipe|erase) ` +
 		`(` + item + `(?:(?:, |and |, and )` + item + `)*)(?:(?:, )?(?:and |then )+\S+ ` + clause + `)?` + aside + `$`)

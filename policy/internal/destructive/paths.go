@@ -18,6 +18,7 @@ type pathKinds struct {
 	Shelves    glob.Set `yaml:"shelves"`
 	Sources    glob.Set `yaml:"sources"`
 	Disposable glob.Set `yaml:"disposable"`
+	Folders    glob.Set `yaml:"folders"`
 	Precious   glob.Set `yaml:"precious"`
 	Kept       glob.Set `yaml:"kept"`
 	System     glob.Set `yaml:"system"`
@@ -81,10 +82,16 @@ func (k *pathKinds) mayBeProject(parts []string) bool {
 		return true
 	case !rooted(dir + "/"):
 		return !slices.ContainsFunc(parts, k.Sources.Match)
+	case len(parts) == 1 || k.System.Match(dir):
+		return strings.HasPrefix(dir, "$")
 	}
-	last := parts[len(parts)-1]
-	return (len(parts) > 1 || dir != "" && dir[0] == '$') && !k.Sources.Match(last) && !k.Shelves.Match(last) &&
-		!k.System.Match(dir)
+	// In a container, /workspace or /src is the project itself.
+	return path.Dir(dir) == "/" || !k.Sources.Match(path.Base(dir)) && !k.onShelf(dir+"/a")
+}
+
+// onShelf reports whether name lies where people keep whole projects.
+func (k *pathKinds) onShelf(name string) bool {
+	return rooted(name) && k.Shelves.Match(path.Base(path.Dir(name)))
 }
 
 // temporaryRoot reports whether dir is a folder such as /tmp, which is always there and holds only scratch.
@@ -94,7 +101,8 @@ func (k *pathKinds) temporaryRoot(dir string) bool {
 
 // valuable reports whether name stands for many files, or for one that is hard to replace.
 func (k *pathKinds) valuable(name string) bool {
-	return wild(path.Base(name)) || strings.HasPrefix(name, "$(") || k.precious(name) || k.Kept.Match(name)
+	return wild(path.Base(name)) || strings.HasPrefix(name, "$(") || k.precious(name) ||
+		k.Kept.Match(name) && (!strings.HasPrefix(name, "~/") || !k.Code.Match(path.Base(name)))
 }
 
 func (k *pathKinds) precious(name string) bool {

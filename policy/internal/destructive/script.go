@@ -295,8 +295,10 @@ func (w *walker) follow(c *command) {
 	}
 }
 
+var folderChangers = []string{"cd", "pushd", "popd", "set-location", "chdir"}
+
 func (c *command) changesDir() bool {
-	return !c.Substituted && slices.Contains([]string{"cd", "pushd", "popd", "set-location", "chdir"}, c.program)
+	return !c.Substituted && slices.Contains(folderChangers, c.program)
 }
 
 func (w *walker) changeDir(c *command) {

@@ -41,7 +41,7 @@ func (s *search) harms(r *rule, p *pattern, c *command, rest []string) (paths []
 		return nil, !s.listsScratch(c.Piped, c.dir)
 	}
 	if len(targets) == 0 {
-		return nil, p.targets != valuables
+		return nil, p.targets != valuables || slices.Contains(c.Via, "xargs")
 	}
 	if len(targets) > maxTargets {
 		return nil, true
@@ -66,7 +66,8 @@ func (s *search) losesNames(r *rule, c *command, names []string) bool {
 
 // copiesOver reports whether the last of targets is a precious file that may be there already.
 func (s *search) copiesOver(c *command, targets []string) bool {
-	return len(targets) > 1 && s.replaces(c, resolve(c.dir, targets[len(targets)-1]))
+	return (len(targets) > 1 || c.program == "tee" && len(targets) == 1) &&
+		s.replaces(c, resolve(c.dir, targets[len(targets)-1]))
 }
 
 func (s *search) replaces(c *command, name string) bool {
@@ -100,8 +101,11 @@ func (s *search) loses(r *rule, p *pattern, c *command, target string) bool {
 		inside := resolve("", target)
 		return !s.Paths.scratch(inside) && !s.made(c, name) && (!r.Reverts || c.at > s.stashed && !s.edited(inside))
 	}
-	if p.targets == valuables && !s.Paths.valuable(name) || r.Trees && s.plainFile(name) {
+	if p.targets == valuables && !s.Paths.valuable(name) || r.Trees && !strings.HasSuffix(target, "/") && s.plainFile(name) {
 		return false
+	}
+	if r.Trees && s.Paths.Folders.Match(path.Base(name)) && !s.Paths.scratch(name+"/a") {
+		return !s.made(c, name) && !s.wrote(name)
 	}
 	return !s.expendable(c, name) && !s.rebuilt(c, name)
 }
@@ -115,7 +119,8 @@ func (s *search) expendable(c *command, name string) bool {
 // Projects have names such as three.js, so code must have been seen to be a file.
 func (s *search) plainFile(name string) bool {
 	base := path.Base(name)
-	return !s.Paths.valuable(name) && (s.Paths.Files.Match(base) || s.Paths.Code.Match(base) && s.wrote(name))
+	return !s.Paths.valuable(name) && !s.Paths.onShelf(name) &&
+		(s.Paths.Files.Match(base) || s.Paths.Code.Match(base) && s.wrote(name))
 }
 
 // rebuilt reports whether the script goes on to make the folder afresh, as in "rm -rf site && mkdocs build".
@@ -197,7 +202,7 @@ func (s *search) findsScratch(c *command) bool {
 	}
 	kept := func(root string) bool {
 		root = resolve(c.dir, root)
-		return !s.expendable(c, root) && !s.Paths.Temporary.Match(root+"/*")
+		return !s.expendable(c, root) && !s.Paths.temporaryRoot(root)
 	}
 	wanted := func(name string) bool { return !s.Paths.scratch(strings.TrimPrefix(name, "./")) }
 	return len(roots) > 0 && !slices.ContainsFunc(roots, kept) || len(names) > 0 && !slices.ContainsFunc(names, wanted)
