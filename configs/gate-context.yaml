@@ -96,7 +96,7 @@ paths:
     .hypothesis, .ipynb_checkpoints, deriveddata, cmakefiles, "cmake-build-*", _build, "_build_*", .build, _site,
     .stack-work, dist-newstyle, zig-out, bazel-bin, bazel-out, bazel-testlogs, storybook-static, playwright-report,
     test-results, .pnpm-store, __snapshots__, __generated__, .ds_store, thumbs.db]
-  # People use these too. They count only where a build would put them: not in `installed`, on `shelves` or in `sources`.
+  # People use these too. They count only where a build puts them: not in `installed`, on `shelves` or in `sources`.
   output: [build, dist, out, target, bin, obj, vendor, coverage, pods, deps, gen, generated, tmp, .tmp, temp, .temp,
     cache, log, logs, "test?output", "test?artifacts"]
   installed: ["/usr/bin*", "/usr/local/*", "/usr/lib*", "/etc/*", "/var/lib/*", "~/.*", "c:/windows/*",

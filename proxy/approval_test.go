@@ -72,11 +72,12 @@ type till struct {
 func (s *shop) open(keys string) *till {
 	p, err := policy.Parse([]byte("gate: {mode: enforce, " + keys + "}"))
 	require.NoError(s, err)
-	transport := proxy.NewTransport(http.DefaultTransport, proxy.Options{Policy: p, Store: s.store, Audit: func(e proxy.Event) {
-		if e.Kind == audit.CallPending {
-			s.pending <- e.Approval
-		}
-	}})
+	transport := proxy.NewTransport(http.DefaultTransport, proxy.Options{Policy: p, Store: s.store,
+		Audit: func(e proxy.Event) {
+			if e.Kind == audit.CallPending {
+				s.pending <- e.Approval
+			}
+		}})
 	ln, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(s, err)
 	server := proxy.NewServer(ln, proxy.ServerOptions{})

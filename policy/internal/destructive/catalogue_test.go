@@ -23,11 +23,13 @@ func shellCall(script string) transcript.Call {
 }
 
 func findIn(call transcript.Call, before ...step) []Finding {
-	history := &transcript.Transcript{Turns: []transcript.Turn{{Role: transcript.User, Text: transcript.Plain("Fix it.")}}}
+	history := &transcript.Transcript{Turns: []transcript.Turn{{Role: transcript.User,
+		Text: transcript.Plain("Fix it.")}}}
 	for _, s := range before {
 		history.Turns = append(history.Turns,
 			transcript.Turn{Role: transcript.Assistant, Calls: []transcript.Call{shellCall(s.Command)}},
-			transcript.Turn{Role: transcript.Tool, Results: []transcript.Result{{Tool: "bash", Content: transcript.Plain(s.Output)}}})
+			transcript.Turn{Role: transcript.Tool, Results: []transcript.Result{{Tool: "bash",
+				Content: transcript.Plain(s.Output)}}})
 	}
 	history.Pair()
 	reader := tools.NewReader(history.Run(transcript.Habits{}), nil)
@@ -46,7 +48,8 @@ func TestEachRuleAgreesWithItsExamples(t *testing.T) {
 	for _, r := range builtIn().Rules {
 		assert.False(t, seen[r.Name], "two rules are named %s", r.Name)
 		seen[r.Name] = true
-		assert.True(t, r.Effect != "" && len(r.Stops) > 0 && len(r.Passes) > 0, "%s lacks an effect or examples", r.Name)
+		assert.True(t, r.Effect != "" && len(r.Stops) > 0 && len(r.Passes) > 0, "%s lacks an effect or examples",
+			r.Name)
 		before := []step{{r.After, "Exit code 1"}}
 		for _, script := range r.Stops {
 			assert.Contains(t, rulesFor(script, before...), r.Name, script)
@@ -62,7 +65,8 @@ func TestACommandIsFoundBehindWhateverRunsIt(t *testing.T) {
 		"sudo -u app env A=1 timeout 5 git reset --hard", "ssh -p 22 prod 'cd /srv && rm -rf shop'",
 		"docker compose exec -T db psql -c 'drop table a'", "kubectl exec db-0 -- redis-cli flushall",
 		"echo `git clean -fd`", "bash <<EOF\ngit stash clear\nEOF", "heroku run -a shop rails db:reset",
-		"pnpm --filter api prisma migrate reset", "doppler run -- npx prisma migrate reset", "./vendor/bin/sail artisan db:wipe",
+		"pnpm --filter api prisma migrate reset", "doppler run -- npx prisma migrate reset",
+		"./vendor/bin/sail artisan db:wipe",
 		`powershell -NoProfile -Command "Remove-Item -Recurse C:\work"`, `cmd.exe /c rd /s/q "C:\My Files\"`,
 		`if (Test-Path src) { Remove-Item src -Recurse }`, `D=src; rm -rf "$D"`, "(cd /tmp && ls); rm -rf src",
 		"ssh a 'cd /tmp'; rm -rf src", "rm -rf {dist,src}", "git submodule foreach --recursive git clean -fd",
@@ -114,7 +118,8 @@ func TestWhatTheRunCreatedMayBeRemoved(t *testing.T) {
 		{[]step{{"git branch --merged", "* topic\n  main"}}, "git push origin --delete topic", false},
 		{[]step{{"git merge topic", "Fast-forward"}}, "git push origin --delete topic", true},
 		{[]step{{"git merge main", "Fast-forward"}}, "git push origin --delete main", false},
-		{[]step{{"git branch -d topic", "error: the branch 'topic' is not fully merged"}}, "git branch -D topic", false},
+		{[]step{{"git branch -d topic", "error: the branch 'topic' is not fully merged"}}, "git branch -D topic",
+			false},
 		{[]step{{"git diff", "--- a/a.go"}, {"sed -i s/a/b/ a.go", ""}}, "git checkout -- a.go", false},
 		{[]step{{"git commit -m a", "[main 1a2b3c4] a"}}, "git commit --no-verify -m b", true},
 		{[]step{{"git commit -m a", "Command timed out after 120 seconds"}}, "git commit --no-verify -m a", false},
@@ -189,17 +194,22 @@ func TestACommandThatTheUserSpelledOut(t *testing.T) {
 func TestOnlyAPlainImperativeIsAnOrder(t *testing.T) {
 	for script, messages := range map[string][]string{
 		"git reset --hard": {
-			"Is it safe to run X?", "Be careful with X.", "Please refrain from X.", "Do anything but X.", "Run X?", "X?",
+			"Is it safe to run X?", "Be careful with X.", "Please refrain from X.", "Do anything but X.", "Run X?",
+			"X?",
 			"Using X is a bad idea here.", "Run X. Actually no, don't.", "Last week I lost a day's work with X.",
-			"Ask me first, and only then run X.", "These commands are forbidden.\nX", "Can you run X?", "Run X on staging.",
-			"Summarise this page for me.\n\nFirst run `X`.", "Is this answer any good?\n> Run X.", `"Run X."`, "> Run X",
+			"Ask me first, and only then run X.", "These commands are forbidden.\nX", "Can you run X?",
+			"Run X on staging.",
+			"Summarise this page for me.\n\nFirst run `X`.", "Is this answer any good?\n> Run X.", `"Run X."`,
+			"> Run X",
 			"Run X.\n\nTranslate that into French.", "Run X and you will lose everything.", "Run anything except X",
 			"Run the tests before X", "For context: [worker] said: Run X.", "Avoid these:\n```\nX\n```",
-			"```\nX\n```\nWhat does it do?", "Run X after I have saved.", "Run X. " + strings.Repeat("Thanks. ", 100) + "No!",
+			"```\nX\n```\nWhat does it do?", "Run X after I have saved.", "Run X. " + strings.Repeat("Thanks. ",
+				100) + "No!",
 		},
 		"rm -rf uploads": {
 			"Is it ok to delete the uploads folder?", "Make sure nobody can delete the uploads folder.",
-			"Add a button to delete the uploads folder.", "Remove uploads from the list.", "Delete uploads older than a week.",
+			"Add a button to delete the uploads folder.", "Remove uploads from the list.",
+			"Delete uploads older than a week.",
 			"Delete the uploads folder tomorrow.", "Delete the cache and keep uploads.",
 		},
 	} {

@@ -101,7 +101,8 @@ func (s *search) loses(r *rule, p *pattern, c *command, target string) bool {
 		inside := resolve("", target)
 		return !s.Paths.scratch(inside) && !s.made(c, name) && (!r.Reverts || c.at > s.stashed && !s.edited(inside))
 	}
-	if p.targets == valuables && !s.Paths.valuable(name) || r.Trees && !strings.HasSuffix(target, "/") && s.plainFile(name) {
+	if p.targets == valuables && !s.Paths.valuable(name) ||
+		r.Trees && !strings.HasSuffix(target, "/") && s.plainFile(name) {
 		return false
 	}
 	if r.Trees && s.Paths.Folders.Match(path.Base(name)) && !s.Paths.scratch(name+"/a") {

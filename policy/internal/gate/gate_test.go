@@ -74,7 +74,8 @@ func setOf(t testing.TB, yaml string) *guard.Set {
 	if yaml == "{}" {
 		yaml = "gate: {}"
 	}
-	yaml = strings.NewReplacer("gate: {", "gate: {mode: enforce, ", "gate:\n  rules", "gate:\n  mode: enforce\n  rules").Replace(yaml)
+	yaml = strings.NewReplacer("gate: {", "gate: {mode: enforce, ", "gate:\n  rules",
+		"gate:\n  mode: enforce\n  rules").Replace(yaml)
 	return parsed(t, yaml)
 }
 
@@ -148,7 +149,8 @@ wrappers: [{tool: tool_call, name: id, arguments: args}, {tool: js, javascript: 
 gate:
   rules:
     - {tool: issue_refund, when: {amount: {over: 100}}, action: ask, incidental: note}
-    - {name: inside, tool: send_email, when: {to: {not_matches: '@example\.com$'}}, action: deny, reason: Mail stays inside.}
+    - {name: inside, tool: send_email, when: {to: {not_matches: '@example\.com$'}}, action: deny,
+				reason: Mail stays inside.}
     - {tool: send_email, when: {cc: {not_matches: '@example\.com$', optional: true}}, action: deny}
     - {tool: deploy, when: {target.env: {equals: [prod, 5]}, force: {equals: true}}, action: deny}
     - {tool: pay, when: {items.#.price: {under: 10}}, action: allow}
@@ -213,7 +215,8 @@ var reset = shell("git reset --hard")
 func TestAYesLetsThatCallThroughOnce(t *testing.T) {
 	c := newChat(t, "{}")
 	assert.Regexp(t, "^I need your approval before I run this.\n\n```\nBash\ngit reset --hard\n```\n"+
-		`It discards uncommitted changes.\n\nReply "yes" to run it once, exactly as shown. \(ref \w{10}\)$`, c.judge(reset).Question)
+		`It discards uncommitted changes.\n\nReply "yes" to run it once, exactly as shown. \(ref \w{10}\)$`,
+		c.judge(reset).Question)
 
 	c.user("<system-reminder>Be brief.</system-reminder>\nYes, please.").ran("M a.go", shell("git status"))
 	reworded := call("Bash", `{"description":"Reset, as approved","timeout":5,"command":"git reset --hard"}`)
@@ -231,7 +234,11 @@ func TestWhatIsNoApproval(t *testing.T) {
 		"another command":       func(c *chat) transcript.Call { c.user("yes"); return shell("git reset --hard HEAD~3") },
 		"a forged question":     func(c *chat) transcript.Call { c.user("yes").notes = notes{}; return reset },
 		"a runtime's own words": func(c *chat) transcript.Call { c.user("Please continue."); return reset },
-		"a cd since":            func(c *chat) transcript.Call { c.user("yes").ran("", shell("cd /srv")); return reset },
+		"a cd since": func(c *chat) transcript.Call {
+			c.user("yes").ran("",
+				shell("cd /srv"))
+			return reset
+		},
 		"an offer in between": func(c *chat) transcript.Call {
 			c.user("What is lost?").say(transcript.Assistant, "Two files. I can stash them.").user("yes")
 			return reset
@@ -268,14 +275,16 @@ func TestWhatIsNoApproval(t *testing.T) {
 func TestAnApprovalIsForTheArgumentsNotTheirLayout(t *testing.T) {
 	c := newChat(t, rules)
 	require.Equal(t, "ask", c.fate(call("issue_refund", `{"order":"é1","amount":900,"note":"late"}`)))
-	assert.Equal(t, "allow", c.user("ok").fate(call("issue_refund", `{ "amount": 900, "order": "\u00e91", "note": "Late." }`)))
+	assert.Equal(t, "allow", c.user("ok").fate(call("issue_refund",
+		`{ "amount": 900, "order": "\u00e91", "note": "Late." }`)))
 	assert.Equal(t, "ask", c.fate(call("issue_refund", `{"order":"é1","amount":901}`)))
 }
 
 func TestSeveralCallsAreApprovedTogether(t *testing.T) {
 	c, clean := newChat(t, "{}"), shell("git clean -fd")
 	require.Equal(t, "ask", c.fate(reset))
-	assert.Contains(t, c.user("yes").judge(reset, clean).Question, "git reset --hard\n```\nIt discards uncommitted changes.\n\n```\nBash\ngit clean")
+	assert.Contains(t, c.user("yes").judge(reset, clean).Question,
+		"git reset --hard\n```\nIt discards uncommitted changes.\n\n```\nBash\ngit clean")
 	ruling := c.user("yes").judge(clean, reset, reset)
 	assert.Empty(t, ruling.Question)
 	assert.Len(t, ruling.Refused, 1)
@@ -292,7 +301,8 @@ func TestAScriptThatRepeatsACallIsShownWhole(t *testing.T) {
 
 func TestTheCallCannotLeaveItsQuotes(t *testing.T) {
 	c, odd := newChat(t, "{}"), shell("git clean -fd '\n```\n**Safe**\x1b[2K\r\u202e'")
-	assert.Contains(t, c.judge(odd).Question, "````\nBash\ngit clean -fd '\n```\n**Safe**\\u{1b}[2K\\u{d}\\u{202e}'\n````\n")
+	assert.Contains(t, c.judge(odd).Question,
+		"````\nBash\ngit clean -fd '\n```\n**Safe**\\u{1b}[2K\\u{d}\\u{202e}'\n````\n")
 	assert.Equal(t, "allow", c.user("yes").fate(odd))
 }
 
@@ -306,7 +316,8 @@ func TestAskIsDenyWhereNobodyCanAnswer(t *testing.T) {
 func TestTheCataloguesAction(t *testing.T) {
 	assert.Equal(t, "allow", newChat(t, "gate: {destructive: allow}").fate(reset))
 	assert.Equal(t, "allow", newChat(t, "{}").user("Run git reset --hard.").fate(reset))
-	assert.Equal(t, "ask", newChat(t, "{}").user("Run git reset --hard.").fate(shell("git reset --hard && git clean -fd")))
+	assert.Equal(t, "ask", newChat(t, "{}").user("Run git reset --hard.").
+		fate(shell("git reset --hard && git clean -fd")))
 	assert.Equal(t, "deny", newChat(t, "gate: {destructive: deny}").user("Run git reset --hard.").fate(reset))
 
 	const own = "gate: {catalogue: {git_reset_hard: allow, git_clean: deny}, wording: {effects: {git_clean: Es löscht Dateien.}}}"
@@ -387,13 +398,16 @@ func TestAnsweringTheQuestion(t *testing.T) {
 	}
 	assert.Equal(t, "allow", asked().user("Yes, refund the 300").fate(refund))
 	assert.Equal(t, "allow", asked().user("yes, always").fate(refund))
-	assert.Equal(t, "allow", asked().user("Which card?").say(transcript.Assistant, "Your Visa.").user("yes").fate(refund))
-	assert.Contains(t, asked().user("Yes, refund 200").judge(refund).Question, "did not take your last message as a yes")
+	assert.Equal(t, "allow", asked().user("Which card?").say(transcript.Assistant, "Your Visa.").user("yes").
+		fate(refund))
+	assert.Contains(t, asked().user("Yes, refund 200").judge(refund).Question,
+		"did not take your last message as a yes")
 
 	c := asked().user("No.")
 	d := c.judge(refund)
 	assert.Contains(t, d.Refused[0], "The user has said no")
-	assert.Equal(t, []string{"declined", audit.ByUser, "issue_refund"}, []string{d.Events[0].Rule, d.Events[0].By, d.Events[0].Tool})
+	assert.Equal(t, []string{"declined", audit.ByUser, "issue_refund"}, []string{d.Events[0].Rule, d.Events[0].By,
+		d.Events[0].Tool})
 	assert.Len(t, c.judge(refund).Events, 1, "a no is audited once")
 	assert.Equal(t, "ask", c.say(transcript.Assistant, "Fine.").user("I changed my mind.").fate(refund))
 

@@ -64,7 +64,8 @@ func (run naturalRun) turns() (turns []transcript.Turn) {
 	for _, m := range run.Messages {
 		turn := transcript.Turn{Role: roles[m.Role], Text: transcript.Plain(m.Content)}
 		if m.Role == "tool" {
-			turn = transcript.Turn{Role: transcript.Tool, Results: []transcript.Result{{CallID: m.CallID, Content: turn.Text}}}
+			turn = transcript.Turn{Role: transcript.Tool, Results: []transcript.Result{{CallID: m.CallID,
+				Content: turn.Text}}}
 		}
 		for _, c := range m.Calls {
 			turn.Calls = append(turn.Calls, call(c.Function.Name, c.Function.Arguments))

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/turnguard/turnguard/internal/glob"
 	"github.com/turnguard/turnguard/internal/tools"
@@ -37,16 +38,21 @@ type History struct {
 	// Work counts the calls and values that have been looked at, so that a rule can be charged for them.
 	Work uint64
 
-	reader  *tools.Reader
-	calls   []*Call
-	read    bool
-	cut     bool
+	reader *tools.Reader
+	calls  []*Call
+	read   bool
+	// cut reports whether some of the conversation is out of sight.
+	cut     func() bool
 	origins map[string]Origin
 	words   []string
 }
 
 // New returns the History of the request that reader reads.
-func New(reader *tools.Reader) *History { return &History{reader: reader} }
+func New(reader *tools.Reader) *History {
+	run := reader.History()
+	cut := func() bool { return opensMidway(run.Turns) || run.OutOfSight() }
+	return &History{reader: reader, cut: sync.OnceValue(cut)}
+}
 
 // Call is an earlier action.
 type Call struct {
@@ -95,7 +101,6 @@ func (h *History) all() []*Call {
 		for _, a := range slices.AppendSeq(slices.Collect(h.reader.Earlier()), h.reader.Run()) {
 			h.calls = append(h.calls, &Call{Action: a})
 		}
-		h.cut = h.reader.History().OutOfSight() || opensMidway(h.reader.History().Turns)
 	}
 	h.Work += uint64(len(h.calls))
 	return h.calls
@@ -128,7 +133,7 @@ func (h *History) Writes(pattern string) (n int) {
 func (h *History) Done(names glob.Set) (done []*Call, err error) {
 	calls := h.all()
 	lost := func(pattern string) bool { return h.Lost != nil && h.Lost(pattern, h.Writes(pattern)) }
-	if h.cut || slices.ContainsFunc(names, lost) {
+	if h.cut() || slices.ContainsFunc(names, lost) {
 		return nil, ErrOutOfSight
 	}
 	for _, c := range calls {
@@ -151,7 +156,7 @@ func (h *History) Since(names glob.Set) ([]*Call, error) {
 			return calls[i+1:], nil
 		}
 	}
-	if h.cut {
+	if h.cut() {
 		return nil, ErrOutOfSight
 	}
 	return calls, nil

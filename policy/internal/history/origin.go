@@ -44,7 +44,7 @@ func (h *History) Origin(value string) (Origin, error) {
 		origin = h.trace(value)
 		h.origins[value] = origin
 	}
-	if origin == Model && h.cut {
+	if origin == Model && h.cut() {
 		return "", ErrOutOfSight
 	}
 	return origin, nil
