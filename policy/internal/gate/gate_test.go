@@ -370,6 +370,11 @@ func TestOnlyAnEnforcingGateRefusesUnguardedTraffic(t *testing.T) {
 	assert.False(t, parsed(t, "gate: {mode: enforce, unguarded: pass}").RefuseUnguarded)
 }
 
+func TestAQuestionGivesEveryReason(t *testing.T) {
+	question := newChat(t, "{}").judge(shell("rm -rf src; rm -rf docs; git reset --hard")).Question
+	assert.Contains(t, question, "```\nIt deletes a folder and all that is in it. It discards uncommitted changes.\n")
+}
+
 func TestAYesIsUsedUp(t *testing.T) {
 	c := newChat(t, "{}")
 	require.Equal(t, "ask", c.fate(reset))

@@ -129,6 +129,10 @@ func (v *review) destroys(a *tools.Action) objection {
 		case found.action != Allow && f.Advice != "" && v.Catalogue[f.Rule] == "":
 			found.action = Deny
 		}
+		// A person who approves a script must be told of all that it destroys.
+		if found.action == o.action && o.action != Allow && !strings.Contains(o.reason, found.reason) {
+			o.reason += " " + found.reason
+		}
 		o = gravest(o, found)
 	}
 	return o
