@@ -20,14 +20,19 @@ import (
 	"github.com/turnguard/turnguard/internal/testenv"
 )
 
+const mends = "replies: {mode: enforce}, finish: {mode: enforce}"
+
 // played gives the policy, beside `preset: auto`, under which each kind of report is played. Others are left out.
 var played = map[string]string{
 	"role_order": "", "call_id": "", "tool_schema": "", "parameter": "", "reasoning": "",
 	"bad_call_in_history": "", "context": "", "bad_text": "", "image": "", "content_filter": "",
+
+	"malformed_call": mends, "unknown_tool": mends, "failed_generation": mends, "broken_stream": mends,
+	"repetition": mends, "call_as_text": mends, "early_stop": mends,
 }
 
 // unhelped are the rows of those kinds that still fail, and why.
-var unhelped = map[string]string{}
+var unhelped = map[string]string{"continue-10221": "no dialect reads Ollama's /api/chat"}
 
 func TestFailures(t *testing.T) {
 	data, err := os.ReadFile(testenv.Shared(t, "data/failures.jsonl"))
