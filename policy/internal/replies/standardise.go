@@ -111,10 +111,29 @@ func relax(s map[string]any) {
 		s["anyOf"] = members
 		delete(s, "oneOf")
 	}
+	// For OpenAI's strict mode, generators list optional parameters as required too. Their runtimes do without them.
+	if required, ok := s["required"].([]any); ok {
+		properties, _ := s["properties"].(map[string]any)
+		s["required"] = slices.DeleteFunc(required, func(v any) bool {
+			name, _ := v.(string)
+			return optional(properties[name])
+		})
+	}
 	// A default of null is what is left of an optional type where a provider takes no unions.
 	if value, ok := s["default"]; s["nullable"] == true || ok && value == nil {
 		allowNull(s)
 	}
+}
+
+// optional reports whether a subschema has a default, or names null among its types.
+func optional(v any) bool {
+	s, _ := v.(map[string]any)
+	_, hasDefault := s["default"]
+	types, _ := s["type"].([]any)
+	anyOf, _ := s["anyOf"].([]any)
+	oneOf, _ := s["oneOf"].([]any)
+	return hasDefault || s["nullable"] == true || s["type"] == "null" || slices.Contains(types, "null") ||
+		slices.ContainsFunc(slices.Concat(anyOf, oneOf), optional)
 }
 
 func allStrings(v any) bool {
