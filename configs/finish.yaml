@@ -17,14 +17,14 @@ finish:
     # Without it, "I'll use tabs" only agrees to something, so the verb must be one of work.
     - "(?i)^(?:I'll|I will|I need to|I still need to|let's) (?:also |just |quickly |go ahead and )?\
       (?:add|analy[sz]e|apply|begin|build|call|check|commit|continue|create|debug|delete|deploy|dig|edit|examine|\
-      execute|explore|extract|fetch|find|fix|generate|grep|implement|initiali[sz]e|inspect|install|investigate|list|look|\
-      make (?:the|this|that|these|those) (?:\\w+ )?(?:change|edit|fix|modification|update)s?|merge|modify|move (?:the|it)|open|\
-      patch|proceed|pull|push|query|re-?run|read|rebuild|refactor|remove|rename|replace|restart|retry|revert|review|\
-      rewrite|run|save|scan|search|send|set up|start|\
-      take a look|test|update|verify|write)\\b"
-    - "(?i)^(?:now|I'm now|I am now) (?:add|apply|build|check|creat|fix|implement|read|runn|search|test|updat|writ)ing\\b"
-    - "(?i)^(?:add|apply|build|check|continu|creat|fetch|fix|implement|look|proceed|read|runn|search|start|test|updat|writ)ing \
-      [^,:;]*(?:\\bnow\\W*|\\.\\.\\.|…|:)$"
+      execute|explore|extract|fetch|find|fix|generate|grep|implement|initiali[sz]e|inspect|install|investigate|list|\
+      look|make (?:the|this|that|these|those) (?:\\w+ )?(?:change|edit|fix|modification|update)s?|merge|modify|\
+      move (?:the|it)|open|patch|proceed|pull|push|query|re-?run|read|rebuild|refactor|remove|rename|replace|restart|\
+      retry|revert|review|rewrite|run|save|scan|search|send|set up|start|take a look|test|update|verify|write)\\b"
+    - "(?i)^(?:now|I'm now|I am now) (?:add|apply|build|check|creat|fix|implement|read|runn|search|test|updat|\
+      writ)ing\\b"
+    - "(?i)^(?:add|apply|build|check|continu|creat|fetch|fix|implement|look|proceed|read|runn|search|start|test|\
+      updat|writ)ing [^,:;]*(?:\\bnow\\W*|\\.\\.\\.|…|:)$"
     - "^(?:我(?:这就|现在就?|马上|立即|先?来|先去)|让我|(?:现在|接下来|下面)，?(?:我|让我))"
     - "(?i)^(?:сейчас (?:я )?[а-яё]+[ую]|теперь (?:я )?(?:провер|исправ|запущ|созда|добав)[а-яё]+)(?:$|[ .:])"
     - "(?i)^(?:(?:ahora )?(?:voy|procedo|procederé) a|déjame|permíteme) "
@@ -34,10 +34,12 @@ finish:
     - "(?i)\\b(?:if|once|when|whenever|after|until|unless|as soon as|while|meanwhile|pending|otherwise)\\b"
     - "(?i)\\b(?:later|tomorrow|tonight|future|from now on|for now|going forward|next (?:time|week|month|session)|\
       every|always|at \\d|in \\d+ \\w+|on \\w+day|background)\\b"
-    - "(?i)(?:'ll|will|to|me|let's) (?:now |just |also )?(?:not|never|no longer|wait|await|pause|stop|end|be|keep|leave|hold|\
+    - "(?i)(?:'ll|will|to|me|let's) (?:now |just |also )?(?:not|never|no longer|wait|await|pause|stop|end|be|keep|\
+      leave|hold|\
       stand|stay|remember|know|need|let|monitor|watch|remind|notify|get back|follow up|report back|check back|\
       hand|step|skip|assume|treat|avoid|consider|call it|wrap|close|sign)\\b"
-    - "(?i)\\b(?:with|(?:back|up|over) to|from|ask|tell|give|guide|help|walk|transfer|connect|update) you\\b|\\byou(?:'|\\s+\\w)"
+    - "(?i)\\b(?:with|(?:back|up|over) to|from|ask|tell|give|guide|help|walk|transfer|connect|update) you\\b|\
+      \\byou(?:'|\\s+\\w)"
     - "如果|等|之后|以后|稍后|明天|知道|已经|的话"
     - "(?i)\\b(?:si|cuando|una vez|esperar|saber)\\b|если|когда|жду|подожд"
 
@@ -53,7 +55,8 @@ finish:
   silence:
     - "(?i)\\b(?:(?:say|reply|respond|answer|return|output|print|write)(?: with)? nothing(?:[.,!]|$)|\
       (?:say|reply|respond|answer|return|output|print|write)(?: with)? nothing (?:at all|if|when|unless)|\
-      (?:an? )(?:empty|blank) (?:string|reply|response|message|answer|output|line)|(?:stay|remain|keep) (?:silent|quiet)|\
+      (?:an? )(?:empty|blank) (?:string|reply|response|message|answer|output|line)|(?:stay|remain|keep) (?:silent|\
+      quiet)|\
       (?:don't|do not|no need to) (?:reply|respond|answer|say anything)(?:[.,!]|$| (?:if|when|unless|at all)))"
 
   # A user who asked for words, and no work, gets no nudge for an announcement or a printed call.

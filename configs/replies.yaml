@@ -16,7 +16,8 @@ replies:
 
   # An error under a 200 that matches may be gone in a moment. A runtime retries the same under a 5xx by itself.
   outages:
-    - '(?i)overload|unavailable|(?:server|api|internal|stream|upstream).?(?:error|exception)|timed?.?out|(?m:^(?:5\d\d|internal)$)'
+    - '(?i)overload|unavailable|(?:server|api|internal|stream|upstream).?(?:error|exception)|timed?.?out'
+    - '(?im)^(?:5\d\d|internal)$'
 
   # A user whose message matches may want one thing many times over.
   wants_repeats:

@@ -107,7 +107,8 @@ var repliesCases = []scenario{
 	}},
 	{name: "a stall", policy: "replies: {mode: enforce, stall: 2s}", only: streamed, play: func(s *scene) {
 		s.tell("Which port is it on?")
-		s.next(goingSilent(uses(faulty("read_file", "{}")), fake.Calling), says(portAnswer)).answers(portAnswer).mended("stalled")
+		silent := goingSilent(uses(faulty("read_file", "{}")), fake.Calling)
+		s.next(silent, says(portAnswer)).answers(portAnswer).mended("stalled")
 	}},
 	{name: "repetition", policy: mendsReplies, only: streamed, play: func(s *scene) {
 		const line = "I will look once more. "

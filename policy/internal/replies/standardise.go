@@ -145,6 +145,8 @@ func allStrings(v any) bool {
 func allowNull(s map[string]any) {
 	demands := maps.Clone(s)
 	maps.DeleteFunc(s, func(key string, _ any) bool { return key != "$defs" && key != "definitions" })
-	maps.DeleteFunc(demands, func(key string, _ any) bool { return s[key] != nil || key == "nullable" || key == "default" })
+	for _, key := range []string{"$defs", "definitions", "nullable", "default"} {
+		delete(demands, key)
+	}
 	s["if"], s["else"] = map[string]any{"type": "null"}, demands
 }

@@ -79,7 +79,8 @@ func (r *rig) streams(t *testing.T, sources ...source) string {
 			write(ctx, w)
 			w.CloseWithError(ctx.Err())
 		}()
-		return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"text/event-stream"}}, Body: body}
+		header := http.Header{"Content-Type": {"text/event-stream"}}
+		return &http.Response{StatusCode: http.StatusOK, Header: header, Body: body}
 	})
 	assert.Len(t, sources, r.calls, "upstream calls")
 	return out
@@ -100,7 +101,10 @@ func TestStreamsThatFail(t *testing.T) {
 		halfCall    = deltaOf(`{"tool_calls":[{"index":0,"id":"a","function":{"name":"read","arguments":"{\"half"}}]}`)
 		comment     = ": keepalive\n\n"
 		again       = strings.Repeat(deltaOf(`{"content":"I will look once more. "}`), 20)
+		finished    = hello + strings.TrimSuffix(streamEnd, "data: [DONE]\n\n")
 		overload    = `data: {"error":{"message":"Overloaded","code":503}}` + "\n\n"
+		stuck, busy = dribbling(again, again), sending(overload)
+		dead        = dribbling("", comment)
 	)
 	for name, c := range map[string]struct {
 		sources    []source
@@ -109,20 +113,20 @@ func TestStreamsThatFail(t *testing.T) {
 	}{
 		"a stall behind comments": {[]source{dribbling(halfCall, comment), good}, "stalled", "Good.", "half"},
 		"a stall after text":      {[]source{dribbling(hello, comment)}, "stalled", "server_error", "[DONE]"},
-		"two stalls":              {[]source{dribbling("", comment), dribbling("", "")}, "stalled stalled", "stalled", "[DONE]"},
-		"a whole reply left open": {[]source{dribbling(hello+strings.Split(streamEnd, "data: [")[0], "")}, "", "stop", "error"},
+		"two stalls":              {[]source{dead, dead}, "stalled stalled", "stalled", "[DONE]"},
+		"a whole reply left open": {[]source{dribbling(finished, "")}, "", "stop", "error"},
 		"a cut call":              {[]source{sending(halfCall), good}, "cut", "Good.", "half"},
 		"an empty stream":         {[]source{sending(""), good}, "cut", "Good.", "error"},
 		"cut text":                {[]source{sending(hello)}, "cut", "server_error", "[DONE]"},
 		"no finish reason":        {[]source{sending(deltaOf(`{"content":"All done."}`))}, "", "All done.", "error"},
-		"an overload":             {[]source{sending(overload), good}, "cut", "Good.", "error"},
-		"an overload that lasts":  {[]source{sending(overload), sending(overload), sending(overload)}, "cut cut", overload, "turnguard"},
+		"an overload":             {[]source{busy, good}, "cut", "Good.", "error"},
+		"an overload that lasts":  {[]source{busy, busy, busy}, "cut cut", overload, "turnguard"},
 		"an overload after text":  {[]source{sending(hello + overload)}, "", overload, "turnguard"},
-		"repetition":              {[]source{dribbling(again, again), good}, "repetition", "Good.", "stopped"},
+		"repetition":              {[]source{stuck, good}, "repetition", "Good.", "stopped"},
 		"repetition, twice": {
-			[]source{dribbling(again, again), sending(strings.Repeat(again, 9)), good}, "repetition repetition", "Good.", "error",
+			[]source{stuck, sending(strings.Repeat(again, 9)), good}, "repetition repetition", "Good.", "error",
 		},
-		"repetition, and no more": {[]source{dribbling(again, again), sending(streamEnd)}, "repetition", "was stopped", "error"},
+		"repetition, and no more": {[]source{stuck, sending(streamEnd)}, "repetition", "was stopped", "error"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
