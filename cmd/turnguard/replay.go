@@ -64,7 +64,8 @@ a difference, 2 bad usage or unreadable input.`,
 	}
 	flags, load := cmd.Flags(), f.loadOnly
 	flags.SortFlags, load.SortFlags = false, false
-	flags.StringVar(&f.config, "config", "", "the `file` with the current routes and policies (default: the default policy)")
+	flags.StringVar(&f.config, "config", "",
+		"the `file` with the current routes and policies (default: the default policy)")
 	flags.StringVar(&f.Route, "route", "", "send everything to the route with this `prefix`, not the recorded one")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show what --config would have done, with no load test")
@@ -72,7 +73,8 @@ a difference, 2 bad usage or unreadable input.`,
 	flags.BoolVar(&f.failOnDiff, "fail-on-diff", false, "exit with 1 if the candidate treats any request differently")
 
 	load.StringVar(&f.Target, "target", "", "test the running proxy at this `URL`")
-	load.StringVar(&f.UpstreamListen, "upstream-listen", "", "the built-in upstream's `address` (default "+targetUpstream+" with --target, else any free port)")
+	load.StringVar(&f.UpstreamListen, "upstream-listen", "",
+		"the built-in upstream's `address` (default "+targetUpstream+" with --target, else any free port)")
 	load.IntVar(&f.Concurrency, "concurrency", 16, "conversations to play at a time")
 	load.Float64Var(&f.Rate, "rate", 0, "requests a second, sent on time however slow the replies")
 	load.DurationVar(&f.Duration, "duration", 0, "how long each of the two runs lasts (default 10s with --rate)")
@@ -124,11 +126,13 @@ func (f *replayFlags) validate() error {
 		case f.dryRun:
 			problems = append(problems, fmt.Errorf("--%s is for a load test, not a dry run", flag.Name))
 		case flag.Value.Type() == "string":
-		case strings.HasPrefix(value, "-"), flag.Name != "max-errors" && slices.Contains([]string{"0", "0s", "NaN", "+Inf"}, value):
+		case strings.HasPrefix(value, "-"),
+			flag.Name != "max-errors" && slices.Contains([]string{"0", "0s", "NaN", "+Inf"}, value):
 			problems = append(problems, fmt.Errorf("--%s is %s, and must be a positive number", flag.Name, value))
 		}
 	})
-	if target, err := url.Parse(f.Target); f.Target != "" && (err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https") {
+	if target, err := url.Parse(f.Target); f.Target != "" &&
+		(err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https") {
 		problems = append(problems, errors.New("--target must be a URL, such as http://127.0.0.1:8787"))
 	}
 	if f.Route != "" && !strings.HasPrefix(f.Route, "/") {
@@ -205,7 +209,8 @@ func (f *replayFlags) load(cmd *cobra.Command, exchanges []*recording.Exchange) 
 	}
 	f.UpstreamListen = cmp.Or(f.UpstreamListen, "127.0.0.1:0")
 	f.Progress = func(p replay.Progress) {
-		cmd.PrintErrf("%-6s %3.0f%% %5s  %d requests, %d errors\n", p.Run, math.Floor(p.Share*100), p.Elapsed.Round(time.Second), p.Requests, p.Errors)
+		cmd.PrintErrf("%-6s %3.0f%% %5s  %d requests, %d errors\n",
+			p.Run, math.Floor(p.Share*100), p.Elapsed.Round(time.Second), p.Requests, p.Errors)
 	}
 	// Tried first, so that a bad path does not cost a whole run.
 	if err := checkWritable(cmp.Or(f.html, os.DevNull)); err != nil {

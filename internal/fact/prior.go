@@ -117,14 +117,18 @@ func Restore(priors []PriorTurn) []transcript.Turn {
 	turns := make([]transcript.Turn, len(priors))
 	for i, prior := range priors {
 		turn := &turns[i]
-		*turn = transcript.Turn{Role: transcript.Assistant, Text: transcript.Plain(prior.Text), Attachments: prior.Attachments}
+		*turn = transcript.Turn{
+			Role: transcript.Assistant, Text: transcript.Plain(prior.Text), Attachments: prior.Attachments,
+		}
 		if prior.User {
 			turn.Role = transcript.User
 		}
 		for _, c := range prior.Calls {
 			call := transcript.Call{ID: c.ID, Tool: c.Tool, Arguments: transcript.Plain(c.Arguments)}
 			if c.Result != nil {
-				call.Result = &transcript.Result{CallID: c.ID, Tool: c.Tool, Content: transcript.Plain(*c.Result), IsError: c.Failed}
+				call.Result = &transcript.Result{
+					CallID: c.ID, Tool: c.Tool, Content: transcript.Plain(*c.Result), IsError: c.Failed,
+				}
 			}
 			turn.Calls = append(turn.Calls, call)
 		}

@@ -1,6 +1,7 @@
 package privacy
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -32,7 +33,7 @@ policies:
   default:
     claims: {mode: enforce, action: nudge}
     finish: {mode: enforce}
-    gate: {mode: enforce, destructive: deny}
+    gate: {mode: enforce, destructive: %s}
 `
 	sessionKey = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8="
 )
@@ -41,7 +42,7 @@ var textMarks = []string{userMark, argumentsMark, resultMark, fileMark, modelMar
 
 type settings struct {
 	shadow, auditText bool
-	key               string
+	key, destructive  string
 }
 
 // deployment is turnguard with Redis, a provider and a collector of traces.
@@ -67,7 +68,8 @@ func deploy(t *testing.T, s settings) *deployment {
 		d.traces = append(d.traces, spans...)
 	}))
 	t.Cleanup(collector.Close)
-	config := fmt.Appendf(nil, configFormat, s.auditText, d.redis.URL, s.key, upstream.URL)
+	config := fmt.Appendf(nil, configFormat, s.auditText, d.redis.URL, s.key, upstream.URL,
+		cmp.Or(s.destructive, "deny"))
 	require.NoError(t, os.WriteFile(d.config, config, 0o600))
 
 	cmd := exec.Command(servertest.Binary(t), "serve", "--listen=127.0.0.1:0", "--config", d.config, fmt.Sprint("--shadow=", s.shadow))

@@ -143,7 +143,7 @@ func run(tool string) string {
 }
 
 // resend runs to the answer or an error, and sends the whole history each time.
-func (c *caller) resend(wire player.Wire, header http.Header, history ...player.Turn) {
+func (c *caller) resend(wire player.Wire, header http.Header, history ...player.Turn) player.Turn {
 	var offered []player.Tool
 	for _, name := range slices.Sorted(maps.Keys(tools)) {
 		offered = append(offered, player.Tool{Name: name})
@@ -152,7 +152,7 @@ func (c *caller) resend(wire player.Wire, header http.Header, history ...player.
 		path, body := wire.Request("m", offered, history)
 		turn := wire.Read(c.post(path, header, string(body)))
 		if len(turn.Calls) == 0 {
-			return
+			return turn
 		}
 		for i := range turn.Calls {
 			turn.Calls[i].Result = run(turn.Calls[i].Tool)

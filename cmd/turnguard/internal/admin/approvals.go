@@ -62,7 +62,9 @@ func (o Options) mayDecide(r *http.Request) bool {
 
 func (o Options) approvals(r *http.Request) (*Approvals, error) {
 	exact, status := parameter(r, "exact") == "1", approval.Status(strings.ToLower(parameter(r, "status")))
-	statuses := []approval.Status{"", approval.Pending, approval.Approved, approval.Denied, approval.Used, approval.Expired}
+	statuses := []approval.Status{
+		"", approval.Pending, approval.Approved, approval.Denied, approval.Used, approval.Expired,
+	}
 	switch {
 	case !slices.Contains(statuses, status):
 		return nil, fmt.Errorf("%w: status must be pending, approved, denied, used or expired", errBadQuery)

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-const suggestionHead = `# A starting point, guessed from the names and shapes of the tools in your traffic. Check each rule.
+const suggestionHead = `# A starting point, guessed from the names and shapes of your tools. Check each rule.
 # Every guard is in shadow, so this changes no reply. Merge it into any policy that you already have.
 policies:
 `

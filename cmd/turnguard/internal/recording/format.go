@@ -187,7 +187,9 @@ func (e *Exchange) validate() error {
 		left := len(reply.Body)
 		for _, chunk := range reply.Chunks {
 			if chunk.Size < 0 || chunk.Size > left {
-				return fmt.Errorf("a reply's chunks add up to more than its %d bytes; if you edited its body, remove \"chunks\"", len(reply.Body))
+				return fmt.Errorf("a reply's chunks add up to more than its %d bytes; "+
+					"if you edited its body, remove \"chunks\"",
+					len(reply.Body))
 			}
 			left -= chunk.Size
 		}

@@ -18,7 +18,8 @@ func (f *file) har(entries gjson.Result, offset int) error {
 	for _, entry := range entries.Array() {
 		target, err := url.Parse(entry.Get("request.url").Str)
 		switch {
-		case err != nil || !strings.EqualFold(entry.Get("request.method").Str, http.MethodPost) || !guarded(target.EscapedPath()):
+		case err != nil || !strings.EqualFold(entry.Get("request.method").Str, http.MethodPost) ||
+			!guarded(target.EscapedPath()):
 			others++
 		case entry.Get("request.postData.text").Str == "" || entry.Get("response.content.text").Str == "":
 			bodiless++

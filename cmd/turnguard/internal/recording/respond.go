@@ -24,7 +24,9 @@ func (r *Reply) Response() (*http.Response, error) {
 	if r.Cut {
 		body, length = io.MultiReader(body, brokenReader{}), -1
 	}
-	return &http.Response{StatusCode: r.Status, Header: r.Header.HTTP(), ContentLength: length, Body: io.NopCloser(body)}, nil
+	return &http.Response{
+		StatusCode: r.Status, Header: r.Header.HTTP(), ContentLength: length, Body: io.NopCloser(body),
+	}, nil
 }
 
 type brokenReader struct{}

@@ -58,7 +58,9 @@ type Compared struct {
 // DryRun works out what the candidate and the current config, which may be one
 // and the same, would do with exchanges. It opens no socket and writes nothing.
 // Route is as in Options.
-func DryRun(ctx context.Context, exchanges []*recording.Exchange, current, candidate *config.Config, route string) (*Comparison, error) {
+func DryRun(
+	ctx context.Context, exchanges []*recording.Exchange, current, candidate *config.Config, route string,
+) (*Comparison, error) {
 	conversations := group(exchanges)
 	before, err := rehearse(ctx, current, conversations, route)
 	if err != nil {
@@ -100,7 +102,8 @@ func (o Outcome) String() string {
 	steps := strings.Join(o.Steps, ", ")
 	switch {
 	case o.Unrecorded != "" && o.Unrecorded != trip.Forward:
-		return strings.TrimPrefix(fmt.Sprintf("%s; the rest depends on the reply to a %s, which was never recorded", steps, o.Unrecorded), "; ")
+		rest := fmt.Sprintf("the rest depends on the reply to a %s, which was never recorded", o.Unrecorded)
+		return strings.TrimPrefix(steps+"; "+rest, "; ")
 	case steps == "":
 		steps = "no guard acts"
 	}
@@ -116,7 +119,8 @@ func (c *Comparison) String() string {
 	for _, r := range c.Requests {
 		switch {
 		case r.Different:
-			b.WriteString(Section{r.Source, []string{"current:   " + r.Current.String(), "candidate: " + r.Candidate.String()}}.String())
+			both := []string{"current:   " + r.Current.String(), "candidate: " + r.Candidate.String()}
+			b.WriteString(Section{r.Source, both}.String())
 		case c.alone:
 			b.WriteString(Section{r.Source, []string{r.Current.String()}}.String())
 		case r.Candidate.Unrecorded != "":

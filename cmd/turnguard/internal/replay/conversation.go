@@ -71,7 +71,8 @@ func answers(e *recording.Exchange, c conversation) bool {
 		return false
 	}
 	i := slices.IndexFunc(request.Turns, func(t transcript.Turn) bool { return len(t.Calls) > 0 })
-	return i >= 0 && request.Turns[i].Calls[0].ID == reply.Calls[0].ID && request.Turns[i].Calls[0].Tool == reply.Calls[0].Tool
+	return i >= 0 && request.Turns[i].Calls[0].ID == reply.Calls[0].ID &&
+		request.Turns[i].Calls[0].Tool == reply.Calls[0].Tool
 }
 
 // opening stands in for a conversation's id, where the input has none.
@@ -123,7 +124,8 @@ func routeFor(c *config.Config, e *recording.Exchange, asked string) (*config.Ro
 		}
 		prefixes = append(prefixes, route.Prefix)
 	}
-	return nil, fmt.Errorf("%s: the config has no route for %s; pick one with --route: %s", e.Source, address(e, asked), strings.Join(prefixes, ", "))
+	return nil, fmt.Errorf("%s: the config has no route for %s; pick one with --route: %s",
+		e.Source, address(e, asked), strings.Join(prefixes, ", "))
 }
 
 // address is e's path under prefix or, if that is "", under the route that recorded it.

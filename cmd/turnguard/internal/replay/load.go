@@ -93,7 +93,9 @@ func Load(ctx context.Context, exchanges []*recording.Exchange, o Options) (*Rep
 
 func (t *loadTest) run(ctx context.Context, name string, url func(*recording.Exchange) string) []sample {
 	cl := &client{transport: t.transport, upstream: t.upstream, url: url, timeout: t.Timeout}
-	s := &schedule{Options: t.Options, conversations: t.conversations, run: strings.ToLower(rand.Text()[:8]), start: time.Now()}
+	s := &schedule{
+		Options: t.Options, conversations: t.conversations, run: strings.ToLower(rand.Text()[:8]), start: time.Now(),
+	}
 	var mu sync.Mutex
 	var samples []sample
 	progress := Progress{Run: name}

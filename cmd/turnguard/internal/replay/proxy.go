@@ -30,7 +30,8 @@ func isolate(c *config.Config, upstream *url.URL) *config.Config {
 		Session: config.Session{TTL: c.Session.TTL, Timeout: c.Session.Timeout, MaxMemory: c.Session.MaxMemory},
 	}
 	for _, route := range c.Routes {
-		isolated.Routes = append(isolated.Routes, config.Route{Prefix: route.Prefix, Upstream: upstream, Policy: route.Policy, Select: route.Select})
+		isolated.Routes = append(isolated.Routes,
+			config.Route{Prefix: route.Prefix, Upstream: upstream, Policy: route.Policy, Select: route.Select})
 	}
 	return isolated
 }
@@ -107,8 +108,10 @@ func (t *loadTest) reach(ctx context.Context, target string) error {
 	}
 	defer resp.Body.Close()
 	if calls == 0 {
-		return fmt.Errorf("a test request to %s got status %d and did not reach the built-in upstream, so no recorded traffic was sent.\n"+
-			"Point that route's upstream at %[3]s, as in: turnguard serve --upstream %[3]s", target, resp.StatusCode, t.upstream.url)
+		return fmt.Errorf("a test request to %s got status %d and did not reach the built-in upstream, "+
+			"so no recorded traffic was sent.\n"+
+			"Point that route's upstream at %[3]s, as in: turnguard serve --upstream %[3]s",
+			target, resp.StatusCode, t.upstream.url)
 	}
 	return nil
 }

@@ -137,7 +137,8 @@ func (r *Report) judge(t Thresholds) {
 	atMost("max-added-p999", t.AddedP999, r.Added.Latency.P999)
 	atMost("max-added-ttfb-p99", t.AddedFirstByteP99, r.Added.FirstByte.P99)
 	if t.Throughput > 0 {
-		r.Checks = append(r.Checks, Check{"min-throughput", t.Throughput, r.Proxy.Throughput, r.Proxy.Throughput >= t.Throughput})
+		r.Checks = append(r.Checks,
+			Check{"min-throughput", t.Throughput, r.Proxy.Throughput, r.Proxy.Throughput >= t.Throughput})
 	}
 	r.Passed = !slices.ContainsFunc(r.Checks, func(c Check) bool { return !c.Passed })
 }

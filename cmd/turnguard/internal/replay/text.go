@@ -40,14 +40,16 @@ func (r *Report) Title() string {
 func (r *Report) Notes() []string {
 	notes := []string{"Added is each request's time less the direct run's median for the same exchange."}
 	if r.Rerun > 0 && r.Rerun < r.Proxy.Requests {
-		notes = append(notes, fmt.Sprintf("It leaves out %s with extra upstream calls, which added %.2f ms at p50 and %.2f ms at p99.",
+		notes = append(notes, fmt.Sprintf(
+			"It leaves out %s with extra upstream calls, which added %.2f ms at p50 and %.2f ms at p99.",
 			plural(r.Rerun, "request"), r.RerunAdded.P50, r.RerunAdded.P99))
 	}
 	if r.Proxy.Requests < 1000 {
 		notes = append(notes, "With under 1,000 requests p99.9 is just the slowest; use --duration or --copies for more.")
 	}
 	if r.UnrecordedCalls > 0 {
-		notes = append(notes, fmt.Sprintf("%s had no recorded reply, and got the first reply again.", plural(r.UnrecordedCalls, "extra call")))
+		notes = append(notes, fmt.Sprintf("%s had no recorded reply, and got the first reply again.",
+			plural(r.UnrecordedCalls, "extra call")))
 	}
 	return notes
 }

@@ -76,7 +76,7 @@ function showServer(overview) {
     warning("Draining.", overview.draining && "This replica is shutting down."),
     warning("Started with --shadow.", overview.forced_shadow && "No guard enforces, whatever the config file says."),
     warning("The config file was not loaded again, and the old config still applies.", overview.reload_error),
-    warning("The config does less than it seems to.", overview.notes?.map(note => "\n" + note).join("")),
+    warning("The config has warnings.", overview.notes?.map(note => "\n" + note).join("")),
     warning("The gate cannot see this agent's calls.", blind.length > 0 && `Under policy ${blind.join(", ")}, ` +
       "a prompt teaches calls as text in a form that is not known. Add a `protocols` entry."),
     warning(...unsaved),

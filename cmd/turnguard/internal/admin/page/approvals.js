@@ -14,7 +14,7 @@ export function approvals(all, overview) {
   const pending = all.filter(a => a.status === "pending").toReversed();
   const settled = order.length === 0 ? all.filter(a => a.status !== "pending").slice(0, 25) : [];
   order = [...new Set([...order, ...[...pending, ...settled].map(a => a.id)])];
-  if (order.length === 0) return [empty("No call awaits an operator", "A gate rule with ask_operator puts calls here.")];
+  if (order.length === 0) return [empty("No call awaits an operator", "A rule with ask_operator puts calls here.")];
   return order.filter(id => byID.has(id)).map(id => row(byID.get(id), overview));
 }
 
