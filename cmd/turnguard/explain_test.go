@@ -58,7 +58,7 @@ func TestExplainAndForgetOnAnotherReplica(t *testing.T) {
 	t.Setenv("TURNGUARD_ADMIN_TOKEN", "s3cret")
 	text, code := operate("explain", id+"\r", "--admin", admin)
 	require.Zero(t, code, text)
-	for _, want := range []string{"The provider blocked", "web_search", "got through at step 2", "A notice in its place", "upstream ids", "5 extra calls"} {
+	for _, want := range []string{"The provider blocked", "web_search", "got through at step 2", "A notice in its place", "upstream ids", "10 extra calls"} {
 		assert.Contains(t, text, want)
 	}
 	for _, args := range [][]string{{"c1", "--redis", redis.URL}, {id, "--config", file}} {

@@ -20,8 +20,12 @@ type Probes interface {
 	Declare(p *rawjson.Patch, r *Request, tools []string, description string)
 }
 
-// ProbePrompt opens a probe, since providers want the user to speak first.
-const ProbePrompt = "Use the tool, then say only OK."
+const (
+	// ProbePrompt opens a probe, since providers want the user to speak first.
+	ProbePrompt = "Use the tool, then " + ProbeEnding
+	// ProbeEnding ends the user's turn in every probe.
+	ProbeEnding = "say only OK."
+)
 
 // NoParameters is the schema of a probe's tool.
 const NoParameters = `{"type":"object","properties":{}}`
@@ -38,7 +42,7 @@ func (r *Request) Probe(results ...*transcript.Result) []byte {
 		for _, result := range results {
 			text.WriteString(result.Content.String() + "\n\n")
 		}
-		p.Replace(r.History, rawjson.Array(r.Dialect.UserTurn(text.String()+"Now say only OK.")))
+		p.Replace(r.History, rawjson.Array(r.Dialect.UserTurn(text.String()+"Now "+ProbeEnding)))
 		return p.Bytes()
 	}
 	items, declared := []string{r.Dialect.UserTurn(ProbePrompt)}, map[string]bool{}

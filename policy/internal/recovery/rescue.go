@@ -28,6 +28,8 @@ type rescue struct {
 	edits          transcript.Edits
 	// removed are the results that edits take out, and alone those of them that are blocked by themselves.
 	removed, alone []*transcript.Result
+	// certain is how many of removed went before any guess.
+	certain int
 	// guessing is set once edits hold something that no probe has shown, and recurs if the block has come before.
 	guessing, recurs bool
 	// unsettledEarlier is set once edits take pages of earlier runs that probes could not reach.
@@ -48,7 +50,7 @@ func (c *Config) newRescue(r *guard.Request, trials []guard.Trial) *rescue {
 func (x *rescue) step() guard.Step {
 	stages := []func(){
 		x.takeKnown, x.probeUntrusted, x.probeOthers, x.probeTogether,
-		x.repeatGuess, x.guess, x.sweepRun, x.sweepEarlier, x.explain,
+		x.repeatGuess, x.guess, x.sweepRun, x.sweepEarlier, x.sweepCopies, x.explain,
 	}
 	for _, stage := range stages {
 		stage()
@@ -130,7 +132,7 @@ func (x *rescue) probeTogether() {
 // repeatGuess takes what got the request before this one through. The block has now come twice, so that is stored.
 func (x *rescue) repeatGuess() {
 	again := doubted(x.request, append(x.inPlace(x.untrusted), x.modelTurns()...))
-	x.guessing, x.recurs = true, len(again) > 0
+	x.guessing, x.recurs, x.certain = true, len(again) > 0, len(x.removed)
 	x.try(2, again, noTurn)
 }
 
@@ -170,7 +172,7 @@ func (x *rescue) sweepRun() {
 	x.try(2, rest, max(x.firstCopy(slices.Concat(x.removed, rest)), x.request.Start))
 }
 
-// sweepEarlier is the last resort. Of what the model wrote in earlier runs it takes only the newest turn,
+// sweepEarlier goes on to earlier runs. Of what the model wrote there it takes only the newest turn,
 // since the provider has accepted the others.
 func (x *rescue) sweepEarlier() {
 	newest := since(x.modelTurns(), x.request.AfterModel()-1)
@@ -183,6 +185,24 @@ func (x *rescue) sweepEarlier() {
 		x.try(2, x.inPlace(x.untrusted), noTurn)
 	}
 }
+
+// sweepCopies is the last resort. It clears what the model wrote after pages that probes have
+// shown to be blocked, up to the end of their run.
+func (x *rescue) sweepCopies() {
+	r := x.request
+	if x.certain == 0 {
+		return
+	}
+	end := slices.MaxFunc(x.shown(), func(a, b *transcript.Result) int { return a.Turn - b.Turn }).Turn + 1
+	for end < len(r.Turns) && !r.UserSpoke(&r.Turns[end]) {
+		end++
+	}
+	turns := since(x.modelTurns(), x.firstCopy(x.shown()))
+	x.try(2, slices.DeleteFunc(turns, func(turn *transcript.Result) bool { return turn.Turn >= end }), noTurn)
+}
+
+// shown returns the removed results that went before any guess.
+func (x *rescue) shown() []*transcript.Result { return x.removed[:x.certain] }
 
 // explain finds out whether the provider blocks everything, which pauses recovery, or only this conversation.
 func (x *rescue) explain() {

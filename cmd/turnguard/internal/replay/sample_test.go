@@ -128,7 +128,7 @@ func TestProxyRecordsHiddenRoundsAndTiming(t *testing.T) {
 			calls[call.Purpose]++
 		}
 	}
-	assert.Equal(t, map[trip.Purpose]int{trip.Forward: len(exchanges), trip.Probe: 3, trip.Retry: 2, trip.Nudge: 1}, calls)
+	assert.Equal(t, map[trip.Purpose]int{trip.Forward: len(exchanges), trip.Probe: 8, trip.Retry: 2, trip.Nudge: 1}, calls)
 	stream := exchanges[len(exchanges)-1].Received()
 	assert.GreaterOrEqual(t, stream.Wait.Duration(), 30*time.Millisecond)
 	assert.NotEmpty(t, stream.Chunks)

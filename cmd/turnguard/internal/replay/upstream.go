@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/recording"
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/trip"
 )
 
 // playHeader tells the upstream which request a call is made for. A proxy
@@ -101,7 +103,12 @@ func (p *play) answer(body []byte) *recording.Reply {
 		return e.FirstReply()
 	}
 	nearest, least := -1, 0
+	probe := bytes.Contains(body, []byte(dialect.ProbeEnding))
 	for i := range p.spare {
+		// Another version may make more probes. One of those must not use up the retry's reply.
+		if probe != (p.spare[i].Purpose == trip.Probe) {
+			continue
+		}
 		if d := distance(body, e.Sent(&p.spare[i])); nearest < 0 || d < least {
 			nearest, least = i, d
 		}

@@ -113,8 +113,8 @@ func TestEachRequestAndUpstreamCallContinuesTheCallersTrace(t *testing.T) {
 		byID[hex.EncodeToString(span.SpanId)] = span
 		names[span.Name]++
 	}
-	assert.Equal(t, map[string]int{"POST /": 3, "upstream forward": 3, "upstream probe": 3, "upstream retry": 2}, names)
-	assert.Len(t, calls, 8)
+	assert.Equal(t, map[string]int{"POST /": 3, "upstream forward": 3, "upstream probe": 8, "upstream retry": 2}, names)
+	assert.Len(t, calls, 13)
 	for _, call := range calls {
 		own := byID[strings.Split(call.Header.Get("Traceparent"), "-")[2]]
 		require.NotNil(t, own, "the provider is given the call's span")
