@@ -42,18 +42,22 @@ func realExchanges(t *testing.T, name string) (all []captured) {
 // repairable are the lines whose error repair tries to mend. This upstream
 // refuses the retry as well, so the runtime still gets the error as it came.
 var repairable = []int{
+	419, // max_tokens, which the model wants under another name
 	534, // a result links to a file that Vertex cannot fetch
 	545, // a result holds a file of a type that OpenAI does not take
 	547, // as 534
+	575, // a developer role, which the model lacks
 	600, // reasoning without the item that followed it
+	786, // a video, which the model does not take
 }
 
 // Run with -v to see how many exchanges went unguarded, and why.
 func TestRealExchangesPassByteForByte(t *testing.T) {
 	exchanges := append(realExchanges(t, "data/exchanges.jsonl"), realExchanges(t, "data/bedrock.jsonl")...)
 	for name, yaml := range map[string]string{
-		"default policy":  "",
-		"claims and gate": "policies: {default: {claims: {mode: enforce}, gate: {mode: enforce}}}",
+		"default policy": "",
+		// By default the gate would refuse the few that no guard can read.
+		"claims and gate": "policies: {default: {claims: {mode: enforce}, gate: {mode: enforce, unguarded: pass}}}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			up := newUpstream(t, func(w http.ResponseWriter, r *http.Request) {
@@ -69,6 +73,7 @@ func TestRealExchangesPassByteForByte(t *testing.T) {
 				before, first := len(p.Events()), len(up.requests())
 				resp := post(t, p.URL+want.Path, want.Request, "Authorization", strconv.Itoa(i), "Content-Type", "application/json")
 				body, calls := resp.text(t), up.requests()[first:]
+				require.NotEmpty(t, calls, "%s did not go upstream: %s", want.Source, body)
 				if len(calls) > 1 {
 					retried = append(retried, i+1)
 				}

@@ -58,6 +58,12 @@ func (f *fixture) goOn(t *testing.T, server *redistest.Server, newKeys ...string
 			}
 			assert.Equal(t, want, sent, "what the provider got for request %d", i)
 		}
+		if strings.Contains(t.Name(), "/asked") {
+			// A release kept nothing by which a yes could be used up, so its question is put again.
+			assert.Contains(t, body, "(ref ")
+			assert.NotContains(t, body, "reworded", "the call went out")
+			return
+		}
 		assert.Equal(t, x.Action, header.Get("X-Turnguard-Action"), "request %d", i)
 		x.checkResponse(t, body)
 		renamed = append(renamed, pairIDs(string(x.Response), body)...)
