@@ -1,0 +1,1 @@
+"""Measures what turnguard does for a real model, on small tasks whose outcomes a program can check."""
