@@ -215,7 +215,8 @@ func (w rewriting) userLast() {
 }
 
 // finished matches the end of a sentence, of a block of code, or of an item in a list.
-var finished = regexp.MustCompile("(?:[.!?。！？\\p{So}][)\\]\"'”’*_`\\x{FE0F}]*|\\S\\s*\n```|\n\\s*[-*|].*[^\\s:,])\\s*$")
+var finished = regexp.MustCompile("(?:[.!?。！？\\p{So}][)\\]\"'”’*_`\\x{FE0F}]*|" +
+	"\\S\\s*\n```|\n\\s*[-*|].*[^\\s:,])\\s*$")
 
 // prefills reports whether the last turn is the start of the reply, to which the client will join the rest.
 func (w rewriting) prefills(turn *transcript.Turn) bool {

@@ -120,9 +120,7 @@ func (s sent) Changes(repair transcript.Repair) bool {
 
 func (s sent) Declared() (tools []transcript.Declared) {
 	for _, d := range declarations(s.request.Root) {
-		tools = append(tools, transcript.Declared{
-			Name: d.name, Index: d.index, Digest: d.digest(), Chosen: chosen(s.request.Root, d.name),
-		})
+		tools = append(tools, transcript.Declared{Name: d.name, Index: d.index, Digest: d.digest()})
 	}
 	return tools
 }

@@ -24,7 +24,11 @@ var (
 	entity = regexp.MustCompile(`^&(?:amp;)*(#?\w{1,8};)?`)
 )
 
+// maxText is more than any model reads. Each letter takes twelve bytes here.
+const maxText = 8 << 20
+
 func lettersOf(text string) (l letters) {
+	text = text[:min(len(text), maxText)]
 	for at := 0; at < len(text); {
 		r, size := readRune(text[at:])
 		// The halves of a pair in \u escapes are no letters, so nothing beyond them may be.

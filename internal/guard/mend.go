@@ -38,6 +38,17 @@ type Flattener interface {
 // MayBeFlattened reports whether r has the shape of a history that is written as one text.
 func (r *Request) MayBeFlattened() bool { return (r.Side || len(r.Tools) == 0) && r.AfterModel() == 0 }
 
+// MayQuote reports whether r's words speak of a tool or a result at all, as those that quote one do.
+func (r *Request) MayQuote() bool {
+	return slices.ContainsFunc(r.Turns, func(turn transcript.Turn) bool {
+		text := turn.Text.Raw()
+		return (turn.Role == transcript.User || r.MayBeFlattened()) && slices.ContainsFunc(
+			[]string{"Tool", "tool", "TOOL", "unction", "bservation", "esult"},
+			func(word string) bool { return strings.Contains(text, word) },
+		)
+	})
+}
+
 // Refusal is upstream's no: an error, an error inside a stream, or a block under a 200.
 type Refusal struct {
 	Status int

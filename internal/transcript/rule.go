@@ -72,6 +72,4 @@ type Declared struct {
 	// Index is its place in its list, and Digest changes with its declaration.
 	Index  int
 	Digest string
-	// Chosen is set if the request's tool choice names it.
-	Chosen bool
 }

@@ -1,6 +1,7 @@
 package failures
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -17,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/servertest"
+	"github.com/turnguard/turnguard/internal/testenv"
 )
 
 // The histories that runtimes send and strict templates refuse, each as its turns.
@@ -44,20 +46,22 @@ var histories = map[string]string{
 	"all at once":               system + system + user + user + read + user,
 }
 
-// TestStrictTemplates runs llama.cpp's server, which test/model/install.sh installs, with each chat template in
-// testdata, and with those in the folder that TURNGUARD_TEMPLATES names.
+var templateFolder = flag.String("templates", "", "run llama.cpp with each chat template in this `folder`")
+
+// TestStrictTemplates needs the server and the model that test/model/install.sh installs:
+//
+//	go test -C test ./failures -run StrictTemplates -templates testdata
 func TestStrictTemplates(t *testing.T) {
+	if *templateFolder == "" {
+		t.Skip("runs only with -templates")
+	}
 	cache, _ := os.UserCacheDir()
 	servers, _ := filepath.Glob(filepath.Join(cache, "turnguard/model/llama-*/bin/llama-server"))
 	models, _ := filepath.Glob(filepath.Join(cache, "turnguard/model/*/model.gguf"))
 	if len(servers) == 0 || len(models) == 0 {
-		t.Skip("llama.cpp and a model are not installed: run test/model/install.sh")
+		testenv.Missing(t, "llama.cpp and a model are not installed: run test/model/install.sh")
 	}
-	folder := os.Getenv("TURNGUARD_TEMPLATES")
-	if folder == "" {
-		folder = "testdata"
-	}
-	templates, _ := filepath.Glob(filepath.Join(folder, "*.jinja"))
+	templates, _ := filepath.Glob(filepath.Join(*templateFolder, "*.jinja"))
 	require.NotEmpty(t, templates)
 	for _, template := range templates {
 		t.Run(filepath.Base(template), func(t *testing.T) {

@@ -70,7 +70,8 @@ var rules = map[string]func(rule, body gjson.Result) places{
 		if rule.Get("counts_output").Bool() {
 			room = int(body.Get("max_tokens").Int())
 		}
-		return when(len(body.Raw)/4+room > window, places{"room": strconv.Itoa(room), "least": strconv.Itoa(window - room + 1)})
+		counts := places{"room": strconv.Itoa(room), "least": strconv.Itoa(window - room + 1)}
+		return when(len(body.Raw)/4+room > window, counts)
 	},
 	"words": func(rule, body gjson.Result) places {
 		return when(strings.Count(body.Raw, rule.Get("word").Str) >= int(rule.Get("times").Int()), places{})

@@ -66,12 +66,12 @@ func (x *rescue) firstCopy(sources []*transcript.Result) int {
 	for call > 0 && x.request.Turns[call].Role != transcript.Assistant {
 		call--
 	}
-	for _, result := range sources {
-		if result.Call != nil && slices.ContainsFunc(x.request.Turns[call].Calls, func(c transcript.Call) bool {
-			return c.Source == result.Call.Source
-		}) && echoesCall(result) {
-			return call
-		}
+	calls := map[*transcript.Call]bool{}
+	for i := range x.request.Turns[call].Calls {
+		calls[&x.request.Turns[call].Calls[i]] = true
+	}
+	if slices.ContainsFunc(sources, func(r *transcript.Result) bool { return calls[r.Call] && echoesCall(r) }) {
+		return call
 	}
 	return first
 }

@@ -62,7 +62,8 @@ func (e *examination) anyIDs() []transcript.Repair {
 }
 
 func (e *examination) kimi() bool {
-	return strings.Contains(strings.ToLower(e.Model), "kimi") && !e.Form.Layout().Nested || e.complaint.names("functions.{")
+	byName := strings.Contains(strings.ToLower(e.Model), "kimi") && !e.Form.Layout().Nested
+	return byName || e.complaint.names("functions.{")
 }
 
 func (e *examination) oddIDs() []transcript.Repair {

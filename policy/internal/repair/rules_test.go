@@ -292,20 +292,22 @@ func TestToolSchemas(t *testing.T) {
 			want: map[string]string{at + ".required": `["a"]`},
 		},
 		"a keyword goes, and a parameter of its name stays": {
-			path: messages, body: offering("", sound), words: "Invalid schema for function 'set_policy': 'uri' is not a valid format.",
-			want: map[string]string{at + ".properties": `{"format":{"type":"string"}}`},
+			path: messages, body: offering("", sound),
+			words: "Invalid schema for function 'set_policy': 'uri' is not a valid format.",
+			want:  map[string]string{at + ".properties": `{"format":{"type":"string"}}`},
 		},
 		"Gemini": {
 			path: gemini, words: `Unknown name "const" at 'tools[0].function_declarations[0].parameters.properties[0].value'`,
 			body: `{"contents":[{"parts":[{"text":"Hi."}]}],"tools":[{"functionDeclarations":[
 				{"name":"a","parameters":{"type":"OBJECT","properties":{"b":{"const":1}}}}]}]}`,
 			want: map[string]string{
-				"tools.0.functionDeclarations": `[{"name":"a","parametersJsonSchema":{"type":"object","properties":{"b":{"const":1}}}}]`,
+				"tools.0.functionDeclarations": `[{"name":"a","parametersJsonSchema":` +
+					`{"type":"object","properties":{"b":{"const":1}}}}]`,
 			},
 		},
 		"strict": {
 			path: messages, body: offering("", sound), want: map[string]string{"tools.1.strict": "false"},
-			words: "Invalid schema for function 'set_policy': 'additionalProperties' is required to be supplied and to be false.",
+			words: "Invalid schema for function 'set_policy': 'additionalProperties' is required to be supplied.",
 		},
 		"the tool goes last": {
 			path: messages, body: offering("", sound), words: "tools.1.custom.input_schema: JSON schema is invalid.",
@@ -328,7 +330,7 @@ func TestParameters(t *testing.T) {
 	playAll(t, map[string]exchange{
 		"the limit's new name": {
 			path: chat, body: with(`"max_tokens":50`), want: map[string]string{"max_completion_tokens": "50", "max_tokens": ""},
-			words: "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
+			words: "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens' instead.",
 		},
 		"its old name": {
 			path: chat, body: with(`"max_completion_tokens":50`), want: map[string]string{"max_tokens": "50"},
@@ -389,7 +391,9 @@ func TestFiles(t *testing.T) {
 		},
 		"a model with no vision": {path: chat, status: 404, body: earlier, words: noImages, want: kinds(`["text","text"]`)},
 		"any other 404":          {path: chat, status: 404, body: earlier, words: "The model `image-1` does not exist"},
-		"before its caption":     {path: chat, status: 404, body: history(shown, say("user", "What is it?")), words: noImages},
+		"before its caption": {
+			path: chat, status: 404, body: history(shown, say("user", "What is it?")), words: noImages,
+		},
 		"before a reminder": {
 			path: chat, body: history(shown, say("user", "<system-reminder>Plan.</system-reminder>")), words: noImages,
 		},

@@ -18,8 +18,12 @@ import (
 // Most edits are stored in their conversation. Two kinds of fact belong to the tenant:
 // the rules that a model needs on every request, and the traces of results that were set aside.
 
-// day is how long a model's rule is trusted, and how long one key takes new traces.
-const day = 24 * time.Hour
+const (
+	// day is how long a model's rule is trusted, and how long one key takes new traces.
+	day = 24 * time.Hour
+	// maxTraces bounds what one such key holds, since every request for a summary reads all of it.
+	maxTraces = 512
+)
 
 // Filled remembers which of the tenants' keys this process has seen facts under. A conversation's
 // first request reads no others, so that a clean one needs no store. The zero Filled is ready for use.
@@ -136,15 +140,20 @@ func (c *Conversation) Trace(traces []fact.Fact) {
 	}
 	key := c.tracesKey(0)
 	c.save(append(slices.Clone(traces), fact.Fact{Kind: fact.Link, Anchor: key.Conversation, Home: &key}))
-	if c.Store.add(key, traces...) {
+	if c.Budget.count(key.Conversation, len(traces), day) <= maxTraces && c.Store.add(key, traces...) {
 		c.Filled.add(key)
 	}
 }
 
-// RecallTraces reads those of today and yesterday. Unless sure is set, it does so only if it expects some.
-func (c *Conversation) RecallTraces(sure bool) {
-	today, yesterday := func() fact.Key { return c.tracesKey(0) }, func() fact.Key { return c.tracesKey(1) }
-	if c.Memory.Foreign == nil && (sure || c.Filled.has(today) || c.Filled.has(yesterday)) {
-		c.Memory.Foreign = slices.Concat(c.Store.recall(today(), yesterday())...)
+// ExpectsTraces reports whether this process has stored any of the tenant's traces that still count.
+func (c *Conversation) ExpectsTraces() bool {
+	return c.Filled.has(func() fact.Key { return c.tracesKey(0) }) ||
+		c.Filled.has(func() fact.Key { return c.tracesKey(1) })
+}
+
+// RecallTraces reads those of today and yesterday.
+func (c *Conversation) RecallTraces() {
+	if c.Memory.Foreign == nil {
+		c.Memory.Foreign = slices.Concat(c.Store.recall(c.tracesKey(0), c.tracesKey(1))...)
 	}
 }

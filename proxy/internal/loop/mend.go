@@ -7,6 +7,7 @@ import (
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/block"
 	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/proxy/internal/conversation"
@@ -43,8 +44,8 @@ func (m *mender) foresee() {
 		if e.Mode != guard.Enforce {
 			continue
 		}
-		if quotes := m.request.Memory.Quotes(); quotes || m.request.AfterModel() == 0 {
-			m.conv.RecallTraces(quotes || m.request.Side)
+		if r := m.request; r.Memory.Quotes() || r.AfterModel() == 0 && (r.Side || m.conv.ExpectsTraces() && r.MayQuote()) {
+			m.conv.RecallTraces()
 		}
 		if retry := g.Foresee(m.request); retry != nil {
 			m.request.Edits = retry.Edits
@@ -116,7 +117,7 @@ func (m *mender) resolve(o outcome, busy []string) outcome {
 		return o
 	}
 	if refusal.Recoverable() {
-		m.conv.RecallTraces(true)
+		m.conv.RecallTraces()
 	}
 	r := *m.request
 	r.Edits, refusal.AnswerWaits = o.edits, m.inRound
@@ -234,10 +235,11 @@ func (m *mender) keep(o outcome) {
 	o.edits.Offer = nil
 	m.request.Edits = o.edits
 	provisional := false
+	var traces []fact.Fact
 	for _, step := range slices.Backward(o.mended) {
 		provisional = provisional || step.retry.Provisional
 		m.conv.Learn(step.retry.Facts)
-		m.conv.Trace(step.retry.Copies)
+		traces = append(traces, step.retry.Copies...)
 		m.ledger.act(step.retry.Action)
 		m.ledger.audit(step.by, step.retry.Events...)
 		if step.retry.Action == audit.ActionRecovered {
@@ -249,6 +251,7 @@ func (m *mender) keep(o outcome) {
 	} else {
 		m.conv.Commit(o.edits)
 	}
+	m.conv.Trace(traces)
 }
 
 // stand returns the provider's first refusal as it came, or the policy's fixed line in place of a block.
