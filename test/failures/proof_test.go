@@ -217,3 +217,37 @@ func TestWhatAModelNeedsIsPaidForOnce(t *testing.T) {
 	_, sent := b.send("one", chatPath, accepted)
 	assert.Equal(t, []string{accepted}, sent)
 }
+
+func TestAFlattenedSummaryThatIsTooLongLosesItsOldestResults(t *testing.T) {
+	b := newBench(t, "")
+	b.refuse = func(_ *http.Request, body string) string {
+		if len(body) > 25_000 {
+			return "The total length of all messages is too long."
+		}
+		return ""
+	}
+	text := "<conversation>\n[User]: Read them all."
+	for _, letter := range []string{"é", "b", "c"} {
+		text += "\n[Tool result]: " + strings.Repeat(letter, 10_000)
+	}
+	status, sent := b.send("one", chatPath, `{"messages":[{"role":"user","content":`+quote(text)+`}]}`)
+	require.Equal(t, http.StatusOK, status)
+	assert.Regexp(t, `Read them all\..+é\\n\\n\[This result was too long[^b]+é\\n\[Tool result\]: b+\\n`, sent[len(sent)-1])
+}
+
+func TestACacheMarkOutlivesItsResult(t *testing.T) {
+	b := newBench(t, "")
+	b.refuse = func(_ *http.Request, body string) string {
+		if strings.Contains(body, "zorblat") {
+			return flagged
+		}
+		return ""
+	}
+	_, sent := b.send("one", "/v1/messages", `{"messages":[{"role":"user","content":"Go."},
+		{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"web_fetch","input":{}}]},
+		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a",
+		"content":[{"type":"text","text":"zorblat","cache_control":{"type":"ephemeral"}}]}]}]}`)
+	result := gjson.Get(sent[len(sent)-1], "messages.2.content.0")
+	assert.Contains(t, result.Get("content").Str, "set aside")
+	assert.Equal(t, "ephemeral", result.Get("cache_control.type").Str)
+}
