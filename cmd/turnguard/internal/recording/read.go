@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -128,11 +129,25 @@ func fromRecording(v gjson.Result) ([]*Exchange, error) {
 	// Tools that rewrite JSON may spell the version 1.0, which no int takes.
 	line := struct {
 		*Exchange
-		Version float64 `json:"version"`
-	}{Exchange: e}
+		Version float64     `json:"version"`
+		Time    *loggedTime `json:"time"`
+	}{Exchange: e, Time: (*loggedTime)(&e.Time)}
 	err := json.Unmarshal([]byte(v.Raw), &line)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("the recording's %q cannot be %s", strings.TrimPrefix(wrong.Field, "Exchange."), wrong.Value)
 	}
 	return []*Exchange{e}, err
+}
+
+// loggedTime also takes the forms in which databases and log shippers write a time again.
+type loggedTime time.Time
+
+func (t *loggedTime) UnmarshalText(text []byte) error {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if parsed, err := time.Parse(layout, strings.Replace(string(text), " ", "T", 1)); err == nil {
+			*t = loggedTime(parsed)
+			return nil
+		}
+	}
+	return fmt.Errorf(`the recording's "time" is %.40q, and must be like 2026-05-15T15:00:00Z`, text)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/turnguard/turnguard/internal/testenv"
@@ -151,4 +152,14 @@ func TestSharedData(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, got, want)
 	}
+}
+
+func TestATimeMayHaveBeenWrittenAgain(t *testing.T) {
+	for _, text := range []string{"2026-05-15T15:00:00.5Z", "2026-05-15 15:00:00.5Z", "2026-05-15T17:00:00.5+0200"} {
+		read, err := fromRecording(gjson.Parse(`{"version":1,"time":"` + text + `"}`))
+		require.NoError(t, err)
+		assert.Equal(t, time.Date(2026, 5, 15, 15, 0, 0, 5e8, time.UTC), read[0].Time.UTC())
+	}
+	_, err := fromRecording(gjson.Parse(`{"version":1,"time":"05/06/2026"}`))
+	assert.ErrorContains(t, err, `"time" is "05/06/2026"`)
 }
