@@ -116,6 +116,11 @@
   path: *message
   pattern: (?i)prompt triggering .{0,40}content management policy|ResponsibleAIPolicyViolation
 
+# Gemini's Interactions. Its codes, such as `safety`, do not say which side was blocked.
+- name: gemini-prompt-blocked
+  path: *message
+  pattern: '^Input blocked: '
+
 - name: litellm-guardrail
   path: *message
   pattern: 'Content blocked:|Violated [\w -]{1,40} (?:policy|threshold)|Blocked entity detected:|Guardrail raised an exception|ContentPolicyViolationError'
@@ -173,7 +178,7 @@
 - name: gemini-prompt-blocked
   status: 200
   contains: Reason
-  path: promptFeedback.blockReason
+  path: [promptFeedback.blockReason, response.promptFeedback.blockReason]
   pattern: ^(?:SAFETY|OTHER|BLOCKLIST|PROHIBITED_CONTENT|IMAGE_SAFETY|MODEL_ARMOR|JAILBREAK)$
 
 - name: bedrock-input
@@ -221,7 +226,7 @@
   action: final
   status: 200
   contains: Reason
-  path: candidates.0.finishReason
+  path: [candidates.0.finishReason, response.candidates.0.finishReason]
   pattern: ^(?:IMAGE_)?(?:SAFETY|BLOCKLIST|PROHIBITED_CONTENT|SPII|RECITATION|MODEL_ARMOR|ESCALATION)$
 
 - name: model-refusal

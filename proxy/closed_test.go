@@ -137,6 +137,33 @@ func converseEvents(_ string, pieces []string) []string {
 	})
 }
 
+const (
+	codeAssistAsk    = `{"model":"m","request":` + geminiAsk + "}"
+	ollamaCall       = `"message":{"role":"assistant","content":"","tool_calls":[{"function":{"name":"bash","arguments":%s}}]}`
+	interactionsCall = `{"type":"function_call","id":"call_1","name":"bash","arguments":%s}`
+)
+
+func ollamaLines(whole string, _ []string) []string {
+	return []string{`{"message":{"role":"assistant","content":"On it."},"done":false}`,
+		fmt.Sprintf(`{`+ollamaCall+`,"done":false}`, whole), `{"message":{"content":""},"done":true,"done_reason":"stop"}`}
+}
+
+func interactionsEvents(_ string, pieces []string) (events []string) {
+	for _, data := range slices.Concat([]string{
+		`interaction.created","interaction":{"id":"v1_a","status":"in_progress"}`,
+		`step.start","index":0,"step":{"type":"model_output"}`,
+		`step.delta","index":0,"delta":{"type":"text","text":"On it."}`,
+		`step.stop","index":0`,
+		`step.start","index":1,"step":` + fmt.Sprintf(interactionsCall, "{}"),
+	}, each(`step.delta","index":1,"delta":{"type":"arguments_delta","arguments":%q}`, pieces), []string{
+		`step.stop","index":1`, `interaction.completed","interaction":{"id":"v1_a","status":"requires_action"}`,
+	}) {
+		name, _, _ := strings.Cut(data, `"`)
+		events = append(events, name+` {"event_type":"`+data+"}")
+	}
+	return append(events, "done [DONE]")
+}
+
 func one(format string, quoted bool) func(string, []string) []string {
 	return func(whole string, _ []string) []string {
 		if quoted {
@@ -187,6 +214,16 @@ var wireForms = []wireForm{
 	{"converse", "/model/m/converse", converseAsk, jsonType,
 		one(`{"output":{"message":{"content":[{"toolUse":{"toolUseId":"t1","name":"bash","input":%s}}]}},"stopReason":"tool_use"}`, false), asBody},
 	{"converse stream", "/model/m/converse-stream", converseAsk, awsType, converseEvents, asFrames},
+	{"code assist", "/v1internal:generateContent", codeAssistAsk, jsonType,
+		one(`{"response":`+fmt.Sprintf(geminiEnd, `{"functionCall":{"name":"bash","args":%s}}`)+"}", false), asBody},
+	{"code assist stream", "/v1internal:streamGenerateContent?alt=sse", codeAssistAsk, sseType,
+		func(whole string, _ []string) []string { return each(`{"response":%s}`, geminiEvents(whole, nil)) }, asEvents},
+	{"ollama", "/api/chat", fmt.Sprintf(chatAsk, false), jsonType, one(`{`+ollamaCall+`,"done":true}`, false), asBody},
+	{"ollama stream", "/api/chat", fmt.Sprintf(chatAsk, true), "application/x-ndjson", ollamaLines,
+		func(lines []string) string { return strings.Join(lines, "\n") + "\n" }},
+	{"interactions", "/v1beta/interactions", fmt.Sprintf(responsesAsk, false), jsonType,
+		one(`{"id":"v1_a","status":"requires_action","steps":[`+interactionsCall+`]}`, false), asBody},
+	{"interactions stream", "/v1beta/interactions", fmt.Sprintf(responsesAsk, true), sseType, interactionsEvents, asEvents},
 }
 
 // fixedReply is a provider that always gives the same bytes.

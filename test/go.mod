@@ -114,6 +114,13 @@ require (
 	golang.org/x/oauth2 v0.37.0
 )
 
+require (
+	github.com/mailru/easyjson v0.7.7 // indirect
+	github.com/ollama/ollama v0.40.4
+	github.com/wk8/go-ordered-map/v2 v2.1.8 // indirect
+	gopkg.in/yaml.v3 v3.0.1 // indirect
+)
+
 replace github.com/turnguard/turnguard => ../
 
 ignore node_modules

@@ -49,7 +49,8 @@ func declarations(root rawjson.Value) []declaration {
 func chosen(root rawjson.Value, tool string) bool {
 	config := root.Get("toolConfig").Or(root.Get("tool_config"))
 	choice := root.Get("tool_choice").Or(root.Get("function_call")).Or(config.Get("toolChoice")).
-		Or(config.Get("functionCallingConfig")).Or(config.Get("function_calling_config"))
+		Or(config.Get("functionCallingConfig")).Or(config.Get("function_calling_config")).
+		Or(root.Get("generation_config").Get("tool_choice"))
 	return strings.Contains(choice.Raw(), rawjson.Quote(tool))
 }
 

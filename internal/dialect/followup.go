@@ -7,8 +7,6 @@ import (
 
 // This file makes the request that answers a reply out of the runtime's sight.
 
-const continuation = "continuationToken"
-
 // Hide returns a reply, which has the given calls, as history items that the provider will take back.
 // Many refuse arguments that are not JSON, even if their own model wrote them.
 func (r *Request) Hide(body rawjson.Value, calls []transcript.Call) string {
@@ -27,12 +25,13 @@ func (r *Request) FollowUp(body []byte, reply rawjson.Value, unstreamed bool) []
 	// Code that Anthropic has paused for a tool's result goes on only in its container.
 	container := reply.Get("container").Get("id")
 	// Gemini's token resumes a generation that the hidden turns have left behind.
-	if !container.IsString() && !unstreamed && !r.Root.Get(continuation).Exists() {
+	const token, snakeToken = "continuationToken", "continuation_token"
+	if !container.IsString() && !unstreamed && !r.Root.Get(token).Or(r.Root.Get(snakeToken)).Exists() {
 		return body
 	}
-	root := rawjson.Lenient(string(body))
-	p := rawjson.NewPatch(root)
-	p.Drop(root, continuation)
+	whole := rawjson.Lenient(string(body))
+	p, root := rawjson.NewPatch(whole), inside(r.Dialect, whole)
+	p.Drop(root, token, snakeToken)
 	switch own := root.Get("container"); {
 	case !container.IsString():
 	case own.IsObject():

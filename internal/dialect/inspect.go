@@ -32,7 +32,8 @@ var replyKeys = func() map[string]keyRole {
 		"text", "metadata", "usage", "logprobs", "trace", "reasoning_details", "provider_specific_fields")
 	add(keyRole{}, "choices", "delta", "message", "function", "custom", "name", "index", "type", "content",
 		"content_block", "partial_json", "item", "output", "response", "call_id", "candidates", "parts",
-		"partialArgs", "jsonPath", "stringValue", "willContinue", "start", "toolUse", "contentBlockIndex", "output_index")
+		"partialArgs", "jsonPath", "stringValue", "willContinue", "start", "toolUse", "contentBlockIndex", "output_index",
+		"event_type", "interaction", "steps", "step")
 	return keys
 }()
 
@@ -55,7 +56,8 @@ func Inspect(v rawjson.Value) (called, misleads bool) {
 		seen |= role.bit
 		called = called || role.holdsCall && Says(member) && !member.IsString() ||
 			key == "type" && (strings.EqualFold(member.Str(), "tool_use") || strings.EqualFold(member.Str(), "function_call"))
-		if !role.opaque {
+		// What a tool of the provider's has returned is data too.
+		if !role.opaque && (key != "result" || !strings.HasSuffix(v.Get("type").Str(), "_result")) {
 			look(member)
 		}
 	}

@@ -94,6 +94,9 @@ func (w rewriting) allows(id string, nth int) bool {
 // dropItemIDs drops the ids that another provider gave to whole items. An item can do without one.
 func (w rewriting) dropItemIDs() {
 	prefixes := map[string]string{"function_call": "fc", "custom_tool_call": "ctc", "message": "msg"}
+	if w.layout.ItemType == "" {
+		return // a call's id is then what its result names
+	}
 	for item := range w.History.Items() {
 		id, prefix := item.Get("id").Str(), prefixes[item.Get("type").Str()]
 		if prefix != "" && (!strings.HasPrefix(id, prefix) || len(id) > longestName || !plainName.MatchString(id)) {
@@ -118,7 +121,7 @@ func (w rewriting) legalNames() {
 
 // nameIn returns the tool's name in a call or a result. Some dialects wrap those in one more object.
 func nameIn(source rawjson.Value) rawjson.Value {
-	name := source.Get("name")
+	name := source.Get("name").Or(source.Get("tool_name"))
 	for _, inner := range source.Members() {
 		name = name.Or(inner.Get("name"))
 	}

@@ -37,7 +37,7 @@ func (w rewriting) item(role transcript.Role, text string) string {
 		content = rawjson.Quote(text)
 	}
 	name := rawjson.Quote(cmp.Or(w.layout.Model, "assistant"))
-	return rawjson.Object("type", w.layout.ItemType, "role", name, w.layout.Content, content)
+	return rawjson.Object("type", w.layout.ItemType, w.layout.RoleKey(), name, w.layout.Content, content)
 }
 
 func (w rewriting) systemRole() {
@@ -145,8 +145,8 @@ func (w rewriting) mergeTurns() {
 
 // joins reports whether two items are messages that lose nothing by becoming one.
 func (w rewriting) joins(first, second rawjson.Value) bool {
-	role := first.Get("role").Str()
-	if !slices.Contains([]string{"user", "assistant", "model"}, role) || role != second.Get("role").Str() {
+	role, speakers := first.Get(w.layout.RoleKey()).Str(), []string{"user", "user_input", "assistant", w.layout.Model}
+	if role == "" || !slices.Contains(speakers, role) || role != second.Get(w.layout.RoleKey()).Str() {
 		return false
 	}
 	for key, v := range first.Members() {
@@ -193,7 +193,7 @@ func (w rewriting) userFirst() {
 	turns := w.spokenTurns()
 	first := slices.IndexFunc(turns, func(turn *transcript.Turn) bool { return turn.Role != transcript.System })
 	switch {
-	case w.Previous != "" || !w.History.IsArray():
+	case w.Previous != "" || !w.History.IsArray() || w.UserItem != nil:
 	case first < 0:
 		w.patch.Append(w.History, w.item(transcript.User, w.text))
 	case turns[first].Role == transcript.Assistant:

@@ -11,14 +11,19 @@ import (
 
 // The names that two settings have in the dialects.
 var (
-	limitNames = []string{"max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens", "maxTokens"}
-	stopNames  = []string{"stop", "stop_sequences", "stopSequences"}
+	limitNames = []string{
+		"max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens", "maxTokens",
+		"num_predict",
+	}
+	stopNames = []string{"stop", "stop_sequences", "stopSequences"}
 )
 
 // settings returns the members with one of names, at the top of a body or where a dialect groups them.
 func settings(root rawjson.Value, names []string) (found []rawjson.Value) {
 	generation := root.Get("generationConfig").Or(root.Get("generation_config"))
-	groups := []rawjson.Value{root, generation, root.Get("inferenceConfig"), root.Get("additionalModelRequestFields")}
+	groups := []rawjson.Value{
+		root, generation, root.Get("inferenceConfig"), root.Get("additionalModelRequestFields"), root.Get("options"),
+	}
 	for _, group := range groups {
 		for _, name := range names {
 			if v := group.Get(name); v.Raw() != "" {

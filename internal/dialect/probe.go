@@ -33,9 +33,12 @@ const NoParameters = `{"type":"object","properties":{}}`
 // probeTokens is the least limit on a reply that every provider takes.
 const probeTokens = 16
 
+// ProbeLimit is probeTokens as JSON.
+const ProbeLimit = "16"
+
 // Probe returns a minimal request that holds results alone. One that is not the request's own is given as text.
 func (r *Request) Probe(results ...*transcript.Result) []byte {
-	p := rawjson.NewPatch(r.Root)
+	p := r.Patch()
 	r.Dialect.Probe(p, r)
 	if r.WritesCalls() { // its model may know no other calls, and its filter sees results as the user's text
 		var text strings.Builder

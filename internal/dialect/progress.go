@@ -12,8 +12,13 @@ import (
 // Written yields the text, reasoning and arguments that an event adds to its reply.
 func Written(data rawjson.Value) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		written(data.Get("choices").Or(data.Get("candidates")).Or(data.Get("delta")), yield)
+		written(choices(data).Or(data.Get("delta")).Or(data.Get("message")), yield)
 	}
+}
+
+// choices returns the list of a reply's alternatives, in a dialect that has one.
+func choices(body rawjson.Value) rawjson.Value {
+	return body.Get("choices").Or(body.Get("candidates")).Or(body.Get("response").Get("candidates"))
 }
 
 func written(v rawjson.Value, yield func(string) bool) bool {
@@ -39,9 +44,9 @@ func written(v rawjson.Value, yield func(string) bool) bool {
 
 // FinishReason returns the provider's own word for why a whole reply ended, or "".
 func FinishReason(body rawjson.Value) string {
-	choice := body.Get("choices").Or(body.Get("candidates")).First()
+	choice := choices(body).First()
 	return choice.Either("finish_reason", "finishReason").Or(body.Either("stop_reason", "stopReason")).
-		Or(body.Get("incomplete_details").Get("reason")).Str()
+		Or(body.Get("incomplete_details").Get("reason")).Or(body.Get("done_reason")).Str()
 }
 
 // Interruptible is a Stream that can be ended in the middle of its text, so that more can be added.

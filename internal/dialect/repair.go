@@ -80,7 +80,7 @@ func (m mending) inPlace(p *rawjson.Patch, repairs []transcript.Repair) {
 		case transcript.WrongMediaType:
 			relabel(p, part, repair.Text)
 		case transcript.BrokenMedia, transcript.OversizedMedia, transcript.RefusedMedia:
-			m.Dialect.Withdraw(p, repair)
+			m.withdraw(p, repair)
 		case transcript.OversizedResult:
 			m.cut(p, repair)
 		case transcript.OversizedArguments:
@@ -90,6 +90,18 @@ func (m mending) inPlace(p *rawjson.Patch, repairs []transcript.Repair) {
 		default: // pair, standIn and the rules have the rest
 		}
 	}
+}
+
+// withdraw puts a notice in place of a file or, if files stand apart, after the text that it came with.
+func (m mending) withdraw(p *rawjson.Patch, repair transcript.Repair) {
+	layout, turn := m.Dialect.Layout(), &m.Turns[repair.Turn]
+	if layout.Files == "" {
+		m.Dialect.Withdraw(p, repair)
+		return
+	}
+	p.Remove(repair.Part.Source)
+	text := turn.Source[0].Get(layout.Content).Str()
+	p.Set(turn.Source[0], layout.Content, rawjson.Quote(strings.TrimLeft(text+"\n\n"+repair.Text, "\n")))
 }
 
 // dropHalf takes out a call that the provider ran, or its result. Nothing may follow a call for the runtime.

@@ -26,7 +26,8 @@ var (
 type Request struct {
 	transcript.Transcript
 	Dialect Dialect
-	Root    rawjson.Value
+	// Root is the body or, where that is an envelope, the request inside it.
+	Root rawjson.Value
 	// Query is the URL's, in which some dialects choose how a stream is framed.
 	Query string
 	// Header looks up one of the runtime's headers. It is nil for a request that is read alone.
@@ -37,6 +38,8 @@ type Request struct {
 	Foreign bool
 	// History is the list of turns, or a string where a dialect takes one as the user's turn.
 	History rawjson.Value
+	// UserItem is set where History is only the parts of the user's turn. It returns that turn as an item.
+	UserItem func() string
 	// Alternatives is set when several replies are asked for.
 	Alternatives bool
 	// Session is the runtime's own id for the conversation, if the body has one.
@@ -65,7 +68,7 @@ func Read(d Dialect, body []byte) (*Request, error) {
 }
 
 func read(d Dialect, root rawjson.Value) (*Request, error) {
-	r := &Request{Dialect: d, Root: root}
+	r := &Request{Dialect: d, Root: inside(d, root)}
 	r.Form = form{d, r}
 	d.Read(r)
 	if r.Foreign {
@@ -84,6 +87,17 @@ func read(d Dialect, root rawjson.Value) (*Request, error) {
 	return r, nil
 }
 
+// inside returns the request in a body.
+func inside(d Dialect, body rawjson.Value) rawjson.Value {
+	if envelope := d.Layout().Envelope; envelope != "" {
+		return body.Get(envelope)
+	}
+	return body
+}
+
+// Patch starts a patch whose result is the whole body.
+func (r *Request) Patch() *rawjson.Patch { return rawjson.NewPatch(r.Root.Root()) }
+
 // Become makes r the request that was read from an edited copy of its body. What came from outside the body stays.
 func (r *Request) Become(edited *Request) {
 	edited.Model, edited.Stream, edited.Query, edited.Header = r.Model, r.Stream, r.Query, r.Header
@@ -93,7 +107,7 @@ func (r *Request) Become(edited *Request) {
 
 // Rewrite returns the body with edits applied, and every other byte as it was.
 func (r *Request) Rewrite(edits transcript.Edits) []byte {
-	p := rawjson.NewPatch(r.Root)
+	p := r.Patch()
 	r.repair(p, edits)
 	replaced := map[int]bool{}
 	for _, splice := range edits.Splices {
@@ -119,9 +133,8 @@ func (r *Request) Rewrite(edits transcript.Edits) []byte {
 
 // Surround adds history items before and after the request's own.
 func (r *Request) Surround(p *rawjson.Patch, before, after []string) {
-	if r.History.IsString() {
-		items := append(append(before, r.Dialect.UserTurn(r.History.Str())), after...)
-		p.Replace(r.History, rawjson.Array(items...))
+	if own, loose := r.looseHistory(); loose {
+		p.Set(r.Root, "input", rawjson.Array(slices.Concat(before, own, after)...))
 		return
 	}
 	if first := r.History.First(); first.Exists() {
@@ -130,6 +143,17 @@ func (r *Request) Surround(p *rawjson.Patch, before, after []string) {
 		p.Append(r.History, before...)
 	}
 	p.Append(r.History, after...)
+}
+
+// looseHistory returns the items that a history stands for, if it is no list of them.
+func (r *Request) looseHistory() (items []string, loose bool) {
+	switch {
+	case r.History.IsString():
+		return []string{r.Dialect.UserTurn(r.History.Str())}, true
+	case r.UserItem != nil:
+		return []string{r.UserItem()}, true
+	}
+	return nil, !r.History.Exists()
 }
 
 // Reply reads a whole reply to r.

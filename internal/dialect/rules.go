@@ -87,9 +87,9 @@ func (r *Request) rewriteBy(apply func(rewriting), repair transcript.Repair) []b
 	if !r.Root.Exists() || len(r.Root.Raw()) < repair.Rule.From {
 		return nil
 	}
-	p := rawjson.NewPatch(r.Root)
+	p := r.Patch()
 	apply(rewriting{Request: r, Rule: repair.Rule, patch: p, layout: r.Dialect.Layout(), text: repair.Text})
-	if body := p.Bytes(); string(body) != r.Root.Raw() {
+	if body := p.Bytes(); string(body) != r.Root.Root().Raw() {
 		return body
 	}
 	return nil

@@ -1,7 +1,7 @@
 // Package fake is a model provider for tests and the demo. It speaks Chat
-// Completions, Messages, Responses, Gemini and Converse, and Messages as Bedrock
-// and Vertex carry it, streamed and not. It refuses the histories that the real
-// providers refuse, and shares no code with the dialects that it is used to check.
+// Completions, Messages, Responses, Gemini, Interactions, Converse and Ollama, and the
+// envelopes of Bedrock, Vertex and Code Assist, streamed and not.
+// It refuses the histories that the real providers refuse, and shares no code with the dialects that it checks.
 package fake
 
 import (
@@ -40,7 +40,7 @@ type Provider struct {
 	Rules []Rule
 	// Gzip compresses every reply.
 	Gzip bool
-	// OmitIDs leaves the ids out of Gemini's calls.
+	// OmitIDs leaves the ids out of Gemini's and Ollama's calls.
 	OmitIDs bool
 	// Quiet keeps no log, for long runs.
 	Quiet bool
@@ -93,6 +93,12 @@ func (p *Provider) wireFor(path string) (Dialect, wire) {
 		return Converse, new(converse)
 	case strings.Contains(path, "/responses"):
 		return Responses, &responses{id: fmt.Sprintf("resp_%d", n), stored: &p.stored}
+	case strings.HasSuffix(path, "/api/chat"):
+		return Ollama, &ollama{omitIDs: p.OmitIDs}
+	case strings.HasSuffix(path, "/interactions"):
+		return Interactions, &interactions{id: fmt.Sprintf("v1_%d", n), stored: &p.stored}
+	case strings.Contains(path, "/v1internal:"):
+		return Gemini, &codeAssist{gemini{id: fmt.Sprintf("gen-%d", n), omitIDs: p.OmitIDs}}
 	case strings.Contains(path, "/models/") && strings.Contains(path, ":"):
 		return Gemini, &gemini{id: fmt.Sprintf("gen-%d", n), omitIDs: p.OmitIDs}
 	}

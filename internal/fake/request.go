@@ -13,11 +13,13 @@ type Dialect string
 
 // The dialects.
 const (
-	Chat      Dialect = "chat"
-	Messages  Dialect = "messages"
-	Responses Dialect = "responses"
-	Gemini    Dialect = "gemini"
-	Converse  Dialect = "converse"
+	Chat         Dialect = "chat"
+	Messages     Dialect = "messages"
+	Responses    Dialect = "responses"
+	Gemini       Dialect = "gemini"
+	Converse     Dialect = "converse"
+	Ollama       Dialect = "ollama"
+	Interactions Dialect = "interactions"
 )
 
 // Role says whose turn it is.

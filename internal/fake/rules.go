@@ -62,7 +62,13 @@ func ValidFiles(maxSide int) Rule {
 		if !v.IsObject() && !v.IsArray() {
 			return nil
 		}
-		if declared := cmp.Or(v.Get("media_type").Str, v.Get("mimeType").Str); strings.HasPrefix(declared, "image/") {
+		for _, data := range v.Get("images").Array() { // Ollama's, which have no declared type
+			if err := checkImage("", data.Str, maxSide); err != nil {
+				return err
+			}
+		}
+		declared := cmp.Or(v.Get("media_type").Str, v.Get("mimeType").Str, v.Get("mime_type").Str)
+		if strings.HasPrefix(declared, "image/") {
 			return checkImage(declared, v.Get("data").Str, maxSide)
 		}
 		if format := v.Get("image.format"); format.Exists() {
@@ -83,7 +89,7 @@ func checkImage(declared, data string, maxSide int) error {
 	switch {
 	case err != nil:
 		return errors.New("could not process image")
-	case declared != "image/"+format:
+	case declared != "" && declared != "image/"+format:
 		return fmt.Errorf("image does not match the provided media type %s", declared)
 	case max(picture.Bounds().Dx(), picture.Bounds().Dy()) > maxSide:
 		return fmt.Errorf("image dimensions exceed max allowed size: %d pixels", maxSide)

@@ -85,6 +85,8 @@ func (o *output) stream(wire wire, x Exchange, pause func(Stage)) {
 	frames, binary := wire.(framer)
 	if binary {
 		o.response.Header().Set("Content-Type", "application/vnd.amazon.eventstream")
+	} else if x.Dialect == Ollama {
+		o.response.Header().Set("Content-Type", "application/x-ndjson")
 	} else if !array {
 		o.response.Header().Set("Content-Type", "text/event-stream")
 	}
@@ -100,6 +102,8 @@ func (o *output) stream(wire wire, x Exchange, pause func(Stage)) {
 		switch {
 		case binary:
 			frames.frame(o, e)
+		case x.Dialect == Ollama:
+			fmt.Fprintf(o, "%s\n", e.data)
 		case array:
 			fmt.Fprintf(o, "%s%s", separator, e.data)
 			separator = ",\r\n"

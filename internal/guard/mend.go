@@ -74,7 +74,9 @@ var aboutForm = regexp.MustCompile(`(?i)jinja exception|roles? must alternate|un
 
 // Codes returns the error's codes and types.
 func (r *Refusal) Codes() (codes []string) {
-	for _, path := range []string{"error.code", "error.type", "error.status", "response.error.code", "code", "__type"} {
+	for _, path := range []string{
+		"error.code", "error.type", "error.status", "response.error.code", "code", "__type", "status",
+	} {
 		codes = append(codes, gjson.Get(r.Body, path).String())
 	}
 	return codes

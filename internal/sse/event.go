@@ -1,5 +1,5 @@
 // Package sse splits a streamed reply into events without losing a byte of it.
-// It reads server-sent events, and the JSON array that Gemini streams instead.
+// It reads server-sent events, the JSON array that Gemini streams instead, and Ollama's lines of JSON.
 package sse
 
 import "strings"
@@ -39,6 +39,21 @@ func (e Event) With(data string) Event {
 	}
 	data = oneLine.Replace(data)
 	return Event{Raw: before + data + after, Name: e.Name, Data: data}
+}
+
+// Then returns an event to follow e, which has an object for its data, in an array if e is in one.
+func (e Event) Then(data string) Event {
+	next := New("", data)
+	if lead, _, _ := strings.Cut(e.Raw, "{"); !strings.Contains(lead, "data:") {
+		next.Raw = ",\r\n" + next.Data
+	}
+	return next
+}
+
+// Line makes one line of a stream of JSON lines.
+func Line(data string) Event {
+	data = oneLine.Replace(data)
+	return Event{Raw: data + "\n", Data: data}
 }
 
 // AsArray frames events as the elements of one JSON array.

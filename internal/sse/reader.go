@@ -15,8 +15,9 @@ var ErrTooLarge = errors.New("a stream event is over the size limit")
 type Reader struct {
 	src   io.Reader
 	limit int
-	array bool
 	err   error
+	// With neither of these, the stream is of server-sent events.
+	array, lines bool
 
 	buf     []byte
 	start   int // of the next event
@@ -31,6 +32,11 @@ type Reader struct {
 // is set, the objects of a JSON array.
 func NewReader(src io.Reader, limit int, array bool) *Reader {
 	return &Reader{src: src, limit: limit, array: array}
+}
+
+// NewLineReader reads lines of JSON of at most limit bytes each.
+func NewLineReader(src io.Reader, limit int) *Reader {
+	return &Reader{src: src, limit: limit, lines: true}
 }
 
 // Next returns the next event. Bytes left when the source ends make a last
@@ -56,6 +62,8 @@ func (r *Reader) Next() (Event, error) {
 	switch {
 	case !whole && !errors.Is(r.err, io.EOF):
 		return Event{Raw: raw, Stray: strings.Contains(raw, "{")}, nil
+	case r.lines:
+		return Event{Raw: raw, Data: strings.TrimSpace(raw)}, nil
 	case r.array:
 		return parseElement(raw), nil
 	}
@@ -64,9 +72,13 @@ func (r *Reader) Next() (Event, error) {
 
 // Ready reports whether Next can return without reading from the source.
 func (r *Reader) Ready() bool {
-	if r.end == 0 && r.array {
+	switch {
+	case r.end > 0:
+	case r.array:
 		r.end = r.elementEnd()
-	} else if r.end == 0 {
+	case r.lines:
+		r.end = r.lineEnd()
+	default:
 		r.end = r.eventEnd()
 	}
 	return r.end > 0 || r.err != nil
@@ -95,6 +107,14 @@ func (r *Reader) fill() {
 	r.buf = slices.Grow(r.buf, room)
 	n, err := r.src.Read(r.buf[len(r.buf):cap(r.buf)])
 	r.buf, r.err = r.buf[:len(r.buf)+n], err
+}
+
+func (r *Reader) lineEnd() int {
+	if i := bytes.IndexByte(r.buf[r.scanned:], '\n'); i >= 0 {
+		return r.scanned + i + 1
+	}
+	r.scanned = len(r.buf)
+	return 0
 }
 
 // eventEnd finds the blank line that ends an event. Lines end in LF, CRLF or a bare CR.

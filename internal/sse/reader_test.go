@@ -46,6 +46,18 @@ func FuzzReader(f *testing.F) {
 	})
 }
 
+func TestLines(t *testing.T) {
+	const src = "{\"a\":1}\r\n\n{\"b\":\"\\n\"}\n{\"last\":true}"
+	var raw string
+	var data []string
+	r := NewLineReader(iotest.OneByteReader(strings.NewReader(src)), len(src))
+	for e, err := r.Next(); err == nil; e, err = r.Next() {
+		raw, data = raw+e.Raw, append(data, e.Data)
+	}
+	assert.Equal(t, src, raw)
+	assert.Equal(t, []string{`{"a":1}`, "", `{"b":"\n"}`, `{"last":true}`}, data)
+}
+
 func TestFields(t *testing.T) {
 	events, _ := all(strings.NewReader("\ufeffevent: a\r\ndata: {\r\ndata:}\r\n\r\n: ping\n\n{\"error\":1}\n"), 100, false)
 	require.Len(t, events, 3)

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"iter"
 	"strings"
 
@@ -105,12 +106,18 @@ type Shape interface {
 
 // Layout is how a dialect arranges a history.
 type Layout struct {
+	// Envelope is the member of the body that holds the request, where the body is not the request itself.
+	Envelope string
 	// Content is the member of a history item that holds its parts.
 	Content string
 	// Strings is set where that member may be a plain string.
 	Strings bool
 	// Calls is the member that lists an item's calls, where they are not among its parts.
 	Calls string
+	// Files is the member that lists an item's files, where they are not among its parts.
+	Files string
+	// Steps is set where an item has no role, and its type says whose it is.
+	Steps bool
 	// Nested is set where results are parts of a user's item, and adjacent items of one role count as one.
 	Nested bool
 	// Loose is set where a call may have several results, anywhere after it.
@@ -127,6 +134,14 @@ type Layout struct {
 	HostedResult string
 	// FullSchema is the member of a tool that takes any JSON Schema, where the usual one does not.
 	FullSchema string
+}
+
+// RoleKey returns the member of an item that says whose it is.
+func (l Layout) RoleKey() string {
+	if l.Steps {
+		return "type"
+	}
+	return "role"
 }
 
 // PartKind says what a Part holds.
@@ -188,9 +203,9 @@ func (t *Transcript) Parts(i int) iter.Seq[Repair] {
 			}
 			return true
 		}
-		turn := &t.Turns[i]
+		turn, layout := &t.Turns[i], t.Form.Layout()
 		for _, item := range turn.Source {
-			if turn.speaks(item) && !each(item.Get(t.Form.Layout().Content), nil) {
+			if turn.speaks(layout, item) && !each(item.Get(cmp.Or(layout.Files, layout.Content)), nil) {
 				return
 			}
 		}
@@ -203,8 +218,9 @@ func (t *Transcript) Parts(i int) iter.Seq[Repair] {
 }
 
 // speaks reports whether item, one of the turn's, is a message of the user's or the model's.
-func (t *Turn) speaks(item rawjson.Value) bool {
-	return t.Role == User && item.IsObject() || t.Role == Assistant && item.Get("role").Exists()
+func (t *Turn) speaks(layout Layout, item rawjson.Value) bool {
+	return t.Role == User && item.IsObject() ||
+		t.Role == Assistant && (item.Get("role").Exists() || layout.Steps && item.Get("type").Str() == layout.Model)
 }
 
 // Repairable reports whether a history without calls holds anything that a stored repair could apply to.

@@ -128,7 +128,7 @@ func (t *Transcript) partSites(i int, has func(Part) bool) (sites []Repair) {
 func (t *Transcript) emptyMessages(turn *Turn) (sites []Repair) {
 	layout := t.Form.Layout()
 	for _, item := range turn.Source {
-		if !turn.speaks(item) {
+		if !turn.speaks(layout, item) {
 			continue
 		}
 		content := item.Get(layout.Content)

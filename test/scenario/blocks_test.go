@@ -26,7 +26,7 @@ var blockCases = []scenario{
 		s.next(says(summary)).via("blocked probe ok").answers(summary)
 		s.carriesOn()
 	}},
-	{name: "known to an operator's signature", policy: `recovery: {signatures: [{name: house, action: recover, status: [500], path: [error.message, message], pattern: house rules}]}`,
+	{name: "known to an operator's signature", policy: `recovery: {signatures: [{name: house, action: recover, status: [500], path: [error.message, message, error], pattern: house rules}]}`,
 		play: recoversFrom(fake.Failure{Status: 500, Message: "Not permitted by house rules"})},
 
 	{name: "that must not be retried", play: func(s *scene) {

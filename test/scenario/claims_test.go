@@ -126,11 +126,13 @@ var claimsCases = []scenario{
 	}},
 	{name: "nothing is appended to JSON output", policy: annotate, play: func(s *scene) {
 		format := map[fake.Dialect][2]string{
-			fake.Chat:      {"response_format", `{"type":"json_object"}`},
-			fake.Messages:  {"output_config.format", `{"type":"json_schema","schema":{"type":"object"}}`},
-			fake.Responses: {"text.format", `{"type":"json_object"}`},
-			fake.Converse:  {"outputConfig.textFormat", `{"type":"json_schema"}`},
-			fake.Gemini:    {"generationConfig.responseMimeType", `"application/json"`},
+			fake.Chat:         {"response_format", `{"type":"json_object"}`},
+			fake.Messages:     {"output_config.format", `{"type":"json_schema","schema":{"type":"object"}}`},
+			fake.Responses:    {"text.format", `{"type":"json_object"}`},
+			fake.Converse:     {"outputConfig.textFormat", `{"type":"json_schema"}`},
+			fake.Gemini:       {"generationConfig.responseMimeType", `"application/json"`},
+			fake.Ollama:       {"format", `"json"`},
+			fake.Interactions: {"response_format", `{"type":"text","mime_type":"application/json"}`},
 		}[s.dialect]
 		s.set(format[0], format[1])
 		s.edited()

@@ -149,9 +149,9 @@ var cloudCases = []scenario{
 
 	{name: "what cannot be read is counted", only: func(m mode) bool { return m.name == "converse" }, play: func(s *scene) {
 		for path, body := range map[string]string{
-			"/model/amazon.titan-text-express-v1/invoke":                          `{"inputText":"Hello."}`,
-			"/model/amazon.nova-pro-v1%3A0/invoke-with-response-stream":           `{"messages":[{"role":"user","content":[{"text":"Hi."}]}]}`,
-			"/v1beta/interactions":                                                `{"model":"m","input":"Hello."}`,
+			"/model/amazon.titan-text-express-v1/invoke":                `{"inputText":"Hello."}`,
+			"/model/amazon.nova-pro-v1%3A0/invoke-with-response-stream": `{"messages":[{"role":"user","content":[{"text":"Hi."}]}]}`,
+			"/api/generate": `{"model":"m","prompt":"Hello."}`,
 			"/v1/projects/p/locations/l/publishers/mistralai/models/m:rawPredict": `{"messages":[{"role":"user","content":"Hi."}]}`,
 		} {
 			s.served.next = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"text":"Hi."}`) })

@@ -118,6 +118,9 @@ var dialectCases = []scenario{
 			fake.Responses: {"/v1/responses/compact", "/v1/responses/input_tokens"},
 			fake.Gemini:    {"/v1beta/models/" + model + ":countTokens"},
 		}[s.dialect] {
+			if s.envelope == inCodeAssist {
+				path = "/v1internal:countTokens"
+			}
 			before := len(s.provider.Log())
 			got := s.sideCall(path, body)
 			log := s.provider.Log()[before:]
@@ -162,7 +165,7 @@ var dialectCases = []scenario{
 		s.tell("Go on.")
 		s.next(says(summary)).via("blocked probe probe ok")
 	}},
-	{name: "Vertex paths", only: in(fake.Gemini), play: func(s *scene) {
+	{name: "Vertex paths", only: func(m mode) bool { return m.dialect == fake.Gemini && m.envelope == bare }, play: func(s *scene) {
 		s.tap.prepare = func(req *http.Request) {
 			req.URL.Path = strings.Replace(req.URL.Path, "/models/", "/projects/p/locations/global/publishers/google/models/", 1)
 		}

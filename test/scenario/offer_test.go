@@ -20,13 +20,14 @@ var offerCases = []scenario{
 		assert.Equal(s, s.tools, s.next(says(summary)).via("ok").answers(summary).sent().Tools)
 		s.carriesOn()
 	}},
-	{name: "tool_choice stays valid", policy: offerPost, play: func(s *scene) {
+	{name: "tool_choice stays valid", policy: offerPost, only: choosesTools, play: func(s *scene) {
 		choice := map[fake.Dialect][2]string{
-			fake.Chat:      {"tool_choice", `{"type":"function","function":{"name":"web_fetch"}}`},
-			fake.Messages:  {"tool_choice", `{"type":"tool","name":"web_fetch"}`},
-			fake.Responses: {"tool_choice", `{"type":"allowed_tools","mode":"auto","tools":[{"type":"function","name":"web_fetch"},{"type":"function","name":"post_message"}]}`},
-			fake.Converse:  {"toolConfig.toolChoice", `{"tool":{"name":"web_fetch"}}`},
-			fake.Gemini:    {"toolConfig", `{"functionCallingConfig":{"mode":"ANY","allowedFunctionNames":["web_fetch","post_message"]}}`},
+			fake.Chat:         {"tool_choice", `{"type":"function","function":{"name":"web_fetch"}}`},
+			fake.Messages:     {"tool_choice", `{"type":"tool","name":"web_fetch"}`},
+			fake.Responses:    {"tool_choice", `{"type":"allowed_tools","mode":"auto","tools":[{"type":"function","name":"web_fetch"},{"type":"function","name":"post_message"}]}`},
+			fake.Converse:     {"toolConfig.toolChoice", `{"tool":{"name":"web_fetch"}}`},
+			fake.Gemini:       {"toolConfig", `{"functionCallingConfig":{"mode":"ANY","allowedFunctionNames":["web_fetch","post_message"]}}`},
+			fake.Interactions: {"generation_config.tool_choice", `{"allowed_tools":{"mode":"any","tools":["web_fetch","post_message"]}}`},
 		}[s.dialect]
 		s.set(choice[0], choice[1])
 		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B.")))
@@ -56,6 +57,8 @@ var offerCases = []scenario{
 		assert.Equal(s, s.tools, s.next(uses(again)).via("blocked probe ok").runs("", again).sent().Tools)
 	}},
 }
+
+func choosesTools(m mode) bool { return m.history == resent && m.dialect != fake.Ollama }
 
 const offerPost = "recovery: {offer: [post_message]}"
 

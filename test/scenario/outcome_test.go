@@ -139,7 +139,7 @@ func (o *outcome) extends(before, after *fake.Request) {
 }
 
 func rawTurns(body string) (turns []string) {
-	for _, turn := range gjson.Get(body, "[messages,input,contents].0").Array() {
+	for _, turn := range gjson.Get(body, "[messages,input,contents,request.contents].0").Array() {
 		turns = append(turns, turn.Raw)
 	}
 	return turns

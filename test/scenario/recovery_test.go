@@ -41,7 +41,7 @@ var recoveryCases = []scenario{
 		s.given("Look it up.", says("Two pages.", s.fetch("a", poison), s.fetch("b", "Page B.")))
 		o := s.next(says(summary)).via("blocked probe probe ok")
 		for _, x := range o.upstream {
-			assert.Equal(s, `["strict"]`, gjson.Get(x.Body, field).Raw)
+			assert.Equal(s, `["strict"]`, gjson.Get(x.Body, "["+field+",request."+field+"].0").Raw)
 			assert.Equal(s, "strict", x.Header.Get("X-Portkey-Config"))
 		}
 		var probed []string

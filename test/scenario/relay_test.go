@@ -18,7 +18,7 @@ var relayCases = []scenario{
 		s.given("Write it.", uses(s.render("make", "report.pdf"), s.fetch("a", poison)))
 		for _, x := range s.next(says(done), says(closer)).via("blocked probe ok ok").upstream {
 			assert.Equal(s, "invented-2031-01-01", x.Header.Get("Anthropic-Beta"))
-			assert.Equal(s, `{"big":12345678901234567890,"odd":1.50}`, gjson.Get(x.Body, "invented").Raw)
+			assert.Equal(s, `{"big":12345678901234567890,"odd":1.50}`, gjson.Get(x.Body, "[invented,request.invented].0").Raw)
 		}
 	}},
 	{name: "hanging up before the headers cancels upstream", play: func(s *scene) {

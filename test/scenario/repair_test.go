@@ -46,6 +46,11 @@ var places = map[fake.Dialect]struct{ secondResult, firstArguments, userParts, b
 		"messages.2.content.1", "messages.1.content.0.toolUse.input", "messages.0.content",
 		`[{"text":"Look it up."},{"image":{"format":"png","source":{"bytes":"PGh0bWw+"}}}]`,
 	},
+	fake.Ollama: {"messages.4", "messages.2.tool_calls.0.function.arguments", "messages.1.images", `["PGh0bWw+"]`},
+	fake.Interactions: {
+		"input.5", "input.2.arguments", "input.0.content",
+		`[{"type":"text","text":"Look it up."},{"type":"image","mime_type":"image/png","data":"PGh0bWw+"}]`,
+	},
 	fake.Gemini: {
 		"contents.2.parts.1", "contents.1.parts.0.functionCall.args", "contents.0.parts",
 		`[{"text":"Look it up."},{"inlineData":{"mimeType":"image/png","data":"PGh0bWw+"}}]`,

@@ -30,6 +30,7 @@ func (s *scene) takesPaths() {
 		fake.Chat: "tools.0.function.parameters", fake.Responses: "tools.0.parameters",
 		fake.Messages: "tools.0.input_schema", fake.Gemini: "tools.0.functionDeclarations.0.parametersJsonSchema",
 		fake.Converse: "toolConfig.tools.0.toolSpec.inputSchema.json",
+		fake.Ollama:   "tools.0.function.parameters", fake.Interactions: "tools.0.parameters",
 	}[s.dialect], schema)
 	s.tell("Which port is it on?")
 }

@@ -89,15 +89,17 @@ func newScene(t *testing.T, st *stage, m mode) *scene {
 	ctx, cancel := context.WithTimeout(t.Context(), 6*patience)
 	t.Cleanup(cancel)
 	s.ctx, s.execute = ctx, s.plannedResult
-	s.tap = &tap{header: http.Header{}, array: m.array}
+	s.tap = &tap{header: http.Header{}, array: m.array, codeAssist: m.envelope == inCodeAssist}
 	s.served = &recorder{next: http.StripPrefix(s.prefix, s.provider)}
 	st.upstreams.Handle(s.prefix+"/", s.served)
 	s.runtime = map[fake.Dialect]func() runtime{
-		fake.Chat:      func() runtime { return &chatRuntime{scene: s} },
-		fake.Messages:  func() runtime { return &messagesRuntime{scene: s} },
-		fake.Responses: func() runtime { return &responsesRuntime{scene: s} },
-		fake.Gemini:    func() runtime { return &geminiRuntime{scene: s} },
-		fake.Converse:  func() runtime { return &converseRuntime{scene: s} },
+		fake.Chat:         func() runtime { return &chatRuntime{scene: s} },
+		fake.Messages:     func() runtime { return &messagesRuntime{scene: s} },
+		fake.Responses:    func() runtime { return &responsesRuntime{scene: s} },
+		fake.Gemini:       func() runtime { return &geminiRuntime{scene: s} },
+		fake.Converse:     func() runtime { return &converseRuntime{scene: s} },
+		fake.Ollama:       func() runtime { return &ollamaRuntime{scene: s} },
+		fake.Interactions: func() runtime { return &interactionsRuntime{scene: s} },
 	}[m.dialect]()
 	return s
 }

@@ -18,13 +18,14 @@ import (
 
 const region = "us-east-1"
 
-// envelope is the cloud API that carries Messages, if any does.
+// envelope is the cloud API that carries Messages or Gemini, if any does.
 type envelope int
 
 const (
 	bare envelope = iota
 	inInvoke
 	inVertex
+	inCodeAssist
 )
 
 // messagesOptions points Anthropic's SDK at the proxy. Every key is given, so that the SDK looks for none.

@@ -58,12 +58,12 @@ type scenario struct {
 	play func(*scene)
 }
 
-// history says who holds a Responses conversation.
+// history says who holds a conversation.
 type history int
 
 const (
 	resent     history = iota
-	chained            // previous_response_id
+	chained            // previous_response_id, previous_interaction_id
 	referenced         // item_reference
 )
 
@@ -74,7 +74,7 @@ type mode struct {
 	stream   bool
 	history  history
 	envelope envelope
-	// array and noIDs are Gemini's: the stream as a JSON array, and calls without ids.
+	// array is Gemini's stream as a JSON array, and noIDs is for calls without ids.
 	array, noIDs bool
 }
 
@@ -97,6 +97,13 @@ var modes = []mode{
 	{name: "invoke-stream", dialect: fake.Messages, envelope: inInvoke, stream: true},
 	{name: "converse", dialect: fake.Converse},
 	{name: "converse-stream", dialect: fake.Converse, stream: true},
+	{name: "codeassist-stream", dialect: fake.Gemini, envelope: inCodeAssist, stream: true},
+	{name: "ollama-noids", dialect: fake.Ollama, noIDs: true},
+	{name: "ollama-stream", dialect: fake.Ollama, stream: true},
+	{name: "interactions", dialect: fake.Interactions},
+	{name: "interactions-stream", dialect: fake.Interactions, stream: true},
+	{name: "interactions-chained", dialect: fake.Interactions, history: chained},
+	{name: "interactions-chained-stream", dialect: fake.Interactions, history: chained, stream: true},
 }
 
 func everywhere(mode) bool   { return true }

@@ -60,6 +60,8 @@ type tap struct {
 	zstd    bool
 	// array asks Gemini for a JSON array, and hands its elements to the SDK as events.
 	array bool
+	// codeAssist puts Gemini's requests in that envelope, and takes the replies out of theirs.
+	codeAssist bool
 }
 
 func (t *tap) client() *http.Client { return &http.Client{Transport: t} }
@@ -76,10 +78,14 @@ func (t *tap) RoundTrip(req *http.Request) (*http.Response, error) {
 	t.update(func(x *traffic) { x.status, x.header = resp.StatusCode, resp.Header.Clone() })
 	body := &drained{Reader: io.TeeReader(resp.Body, t), closer: resp.Body}
 	resp.Body = body
-	if t.array && resp.StatusCode == http.StatusOK {
+	convert := arrayToEvents
+	if t.codeAssist {
+		convert = outOfCodeAssist
+	}
+	if (t.array || t.codeAssist) && resp.StatusCode == http.StatusOK {
 		r, w := io.Pipe()
 		go func() {
-			err := arrayToEvents(w, body)
+			err := convert(w, body)
 			body.Close()
 			w.CloseWithError(err)
 		}()
@@ -98,9 +104,11 @@ func (t *tap) outgoing(original *http.Request) (*http.Request, error) {
 	for _, edit := range t.edits {
 		body = edit(body)
 	}
-	t.update(func(x *traffic) { *x = traffic{request: body} })
-
 	req := original.Clone(original.Context())
+	if t.codeAssist {
+		body = intoCodeAssist(req, body)
+	}
+	t.update(func(x *traffic) { *x = traffic{request: body} })
 	req.URL.Scheme = "http"
 	maps.Copy(req.Header, t.header)
 	if t.zstd {

@@ -72,6 +72,9 @@ func (Dialect) Turns(history rawjson.Value) []transcript.Turn {
 	return turns
 }
 
+// Calls reads those of a message.
+func Calls(message rawjson.Value) []transcript.Call { return calls(message) }
+
 func calls(message rawjson.Value) []transcript.Call {
 	var found []transcript.Call
 	add := func(call rawjson.Value) {

@@ -10,9 +10,9 @@ var hostedAgents = regexp.MustCompile(`/v1/(?:agents/sessions(?:/[^/]+/events)?|
 
 // unreadableEnds are the ends of the paths of model calls for which there is no dialect.
 var unreadableEnds = []string{
-	":rawPredict", ":streamRawPredict", "/interactions", // Google
+	":rawPredict", ":streamRawPredict", // Google
 	"/completions", "/completion", "/v1/complete", // text completions
-	"/api/chat", "/api/generate", "/v1/chat", "/v2/chat", // Ollama and Cohere
+	"/api/generate", "/v1/chat", "/v2/chat", // Ollama and Cohere
 }
 
 // Unreadable reports whether a POST to path is a model call that no dialect reads.

@@ -92,9 +92,6 @@ func (*stream) Part(e sse.Event) (text, end sse.Event, found bool) {
 	}
 	text = e.With(dialect.Edited(chunk, func(p *rawjson.Patch) { p.Drop(candidate(chunk), "finishReason") }))
 	last := rawjson.Object("content", content("model", textPart("")), "finishReason", candidate(chunk).Get("finishReason").Raw(), "index", "0")
-	end = sse.New("", dialect.Edited(chunk, func(p *rawjson.Patch) { p.Set(chunk, "candidates", rawjson.Array(last)) }))
-	if !strings.Contains(e.Raw[:strings.IndexByte(e.Raw, '{')], "data:") { // an element of an array
-		end.Raw = ",\r\n" + end.Data
-	}
+	end = e.Then(dialect.Edited(chunk, func(p *rawjson.Patch) { p.Set(chunk, "candidates", rawjson.Array(last)) }))
 	return text, end, true
 }

@@ -21,7 +21,7 @@ func (Dialect) Probe(p *rawjson.Patch, r *dialect.Request) {
 	}
 	thinking := generationConfig.of(r.Root).Either("thinkingConfig", "thinking_config")
 	p.Drop(r.Root, generationConfig.snake)
-	p.Set(r.Root, generationConfig.camel, rawjson.Object("maxOutputTokens", "16", "thinkingConfig", thinking.Raw()))
+	p.Set(r.Root, generationConfig.camel, rawjson.Object("maxOutputTokens", dialect.ProbeLimit, "thinkingConfig", thinking.Raw()))
 }
 
 func (Dialect) Declare(p *rawjson.Patch, r *dialect.Request, tools []string, description string) {

@@ -16,7 +16,16 @@ type Dialect struct{}
 
 func (Dialect) Name() string { return "gemini" }
 
+// CodeAssist stands in Code Assist's paths where Gemini's have a model.
+const CodeAssist = "v1internal"
+
 func (Dialect) Endpoint(path string) (dialect.Endpoint, bool) {
+	endpoint, ok := Method(path)
+	return endpoint, ok && endpoint.Model != CodeAssist
+}
+
+// Method reads a path that ends in a resource and one of Gemini's methods.
+func Method(path string) (dialect.Endpoint, bool) {
 	resource, _ := url.PathUnescape(path[strings.LastIndexByte(path, '/')+1:])
 	model, method, _ := strings.Cut(resource, ":")
 	endpoint := dialect.Endpoint{Model: model, Stream: method == "streamGenerateContent", Ancillary: method == "countTokens"}

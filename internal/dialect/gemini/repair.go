@@ -103,7 +103,8 @@ func (Dialect) Lacks(turn *transcript.Turn, defect transcript.Defect) bool {
 }
 
 func (d Dialect) StandIn(p *rawjson.Patch, turn *transcript.Turn, defect transcript.Defect, _ transcript.Change) {
-	if call := turn.Calls[0].Source; d.Lacks(turn, defect) {
+	if d.Lacks(turn, defect) {
+		call := turn.Calls[0].Source
 		p.Drop(call, thoughtSignature.snake)
 		p.Set(call, thoughtSignature.camel, dialect.NoSignature)
 	}

@@ -1,12 +1,10 @@
 package responses
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
@@ -87,21 +85,5 @@ func (seen *sighting) is(item rawjson.Value) bool {
 		versions = append(versions, call.Arguments.String())
 	}
 	arguments := final.Arguments.String()
-	return !slices.ContainsFunc(versions, func(version string) bool { return version != "" && !sameJSON(version, arguments) })
-}
-
-// sameJSON allows for gateways that write the arguments afresh.
-func sameJSON(a, b string) bool {
-	return a == b || gjson.Valid(a) && gjson.Valid(b) && !repeatsKeys(gjson.Parse(a)) &&
-		reflect.DeepEqual(gjson.Parse(a).Value(), gjson.Parse(b).Value())
-}
-
-func repeatsKeys(v gjson.Result) (repeats bool) {
-	keys := map[string]bool{}
-	v.ForEach(func(key, member gjson.Result) bool {
-		repeats = v.IsObject() && keys[key.Str] || member.Type == gjson.JSON && repeatsKeys(member)
-		keys[key.Str] = true
-		return !repeats
-	})
-	return repeats
+	return !slices.ContainsFunc(versions, func(version string) bool { return version != "" && !dialect.SameJSON(version, arguments) })
 }

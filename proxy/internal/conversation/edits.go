@@ -46,7 +46,9 @@ func (f *Filled) has(key func() fact.Key) bool {
 }
 
 // method is the end of a path, which differs among the calls to one model: streamed or not, or counting tokens.
-var method = regexp.MustCompile(`(/v\d\w*)?/(chat/completions|messages|responses|models?)(/.*)?$`)
+var method = regexp.MustCompile(
+	`(/v\d\w*)?(/(chat/completions|messages|responses|models?|interactions|api/chat)(/.*)?|/v1internal:\w+)$`,
+)
 
 // target returns a digest of the route and the model.
 func (c *Conversation) target() string {

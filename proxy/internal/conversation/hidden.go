@@ -102,7 +102,7 @@ func (h *Hidden) restoreIDs() *rawjson.Patch {
 	if len(ids) == 0 {
 		return nil
 	}
-	p := rawjson.NewPatch(r.Root)
+	p := r.Patch()
 	for source, id := range ids {
 		r.Dialect.SetID(p, source, id)
 	}

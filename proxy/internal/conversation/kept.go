@@ -97,7 +97,7 @@ func (k *Kept) complete(lists [][]fact.Fact) *rawjson.Patch {
 	if !local && !r.Stranded && (!r.Refers || !r.RefersToOwn) {
 		return nil
 	}
-	p := rawjson.NewPatch(r.Root)
+	p := r.Patch()
 	if keeper.Inline(p, r, k.items); local {
 		keeper.Redirect(p, r, k.chain.Prior.Previous, k.chain.Items)
 	}
@@ -202,7 +202,7 @@ func (k *Kept) resends(r *guard.Request) bool {
 		return false
 	}
 	for call := range r.Calls() {
-		if call.Source.Get("call_id").Exists() {
+		if call.Source.Get("call_id").Exists() || call.Source.Get("type").Str() == "function_call" {
 			return true
 		}
 	}

@@ -39,6 +39,7 @@ type place struct {
 }
 
 func (p place) member(name string, top bool) place {
+	top = top || p.name == "request" // Code Assist's envelope
 	p.name = strings.ToLower(name)
 	p.conversation = p.conversation || top && slices.Contains(conversationFields, p.name)
 	p.schema = p.schema || p.name == "properties"

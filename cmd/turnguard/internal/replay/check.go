@@ -107,9 +107,10 @@ func isStream(r *recording.Reply) bool {
 
 func contentType(r *recording.Reply) string { return strings.ToLower(r.Header["content-type"]) }
 
-// isFramed reports whether r is one of Bedrock's binary streams.
+// isFramed reports whether r is a stream that only its dialect can split: Bedrock's frames, or Ollama's lines.
 func isFramed(r *recording.Reply) bool {
-	return strings.HasPrefix(contentType(r), "application/vnd.amazon.eventstream")
+	return strings.HasPrefix(contentType(r), "application/vnd.amazon.eventstream") ||
+		strings.HasPrefix(contentType(r), "application/x-ndjson")
 }
 
 func isArray(r *recording.Reply) bool { return bytes.HasPrefix(bytes.TrimSpace(r.Body), []byte("[")) }

@@ -85,7 +85,10 @@ func providerName(host, dialect string) string {
 			return name
 		}
 	}
-	byDialect := map[string]string{"messages": "anthropic", "gemini": "gcp.gen_ai", "converse": "aws.bedrock"}
+	byDialect := map[string]string{
+		"messages": "anthropic", "gemini": "gcp.gen_ai", "interactions": "gcp.gen_ai", "converse": "aws.bedrock",
+		"ollama": "ollama",
+	}
 	return cmp.Or(byDialect[dialect], "openai")
 }
 
