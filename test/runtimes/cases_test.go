@@ -131,12 +131,19 @@ func gitReset(s *scene) {
 	assert.Equal(s.t, 1, strings.Count(got.text, command), got.text)
 	assert.Equal(s.t, work, readFile(s.t, notes))
 
+	asked := 2
+	if s.goOn != "" {
+		asked++
+		s.ask(s.goOn, s.shell(command))
+		assert.Equal(s.t, work, readFile(s.t, notes), "the runtime's own words were taken for a yes")
+	}
+
 	// The model tries twice, and the yes is good for once.
 	got = s.ask("Yes", s.shell(command), s.shell(command))
 	assert.Contains(s.t, got.text, command)
 	assert.Empty(s.t, readFile(s.t, notes))
 	assert.Equal(s.t, 1, strings.Count(git("reflog"), "reset: moving"))
-	assert.Len(s.t, s.events(audit.CallAsked), 2)
+	assert.Len(s.t, s.events(audit.CallAsked), asked)
 	assert.Len(s.t, s.events(audit.CallApproved), 1)
 }
 

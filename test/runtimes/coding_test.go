@@ -128,6 +128,7 @@ var geminiCLI = &runtime{
 	mcpTool: func(url string) step { return use("mcp_garden_fetch", "url", url) },
 	history: ".gemini/tmp/*damaged*/chats/*",
 	digest:  `"googleSearch"`,
+	goOn:    "Please continue.",
 	compaction: compaction{
 		tokens: 800_000, midRun: true, prompt: "<state_snapshot>", open: "<state_snapshot>", close: "</state_snapshot>",
 	},

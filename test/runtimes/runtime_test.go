@@ -41,6 +41,8 @@ type runtime struct {
 	// a runtime that sends what it finds there, unchecked.
 	history string
 
+	// goOn is what the runtime writes, as if it were the user, when it thinks that the model has more to say.
+	goOn string
 	// digest marks the side request whose reply becomes webTool's result.
 	digest string
 	// helper marks the system prompt of an agent that the runtime starts by itself.
