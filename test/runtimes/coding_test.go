@@ -22,10 +22,12 @@ var claudeCode = &runtime{
 	webTool: func(s *scene, page string) step {
 		return use("WebFetch", "url", s.secureWeb+"/"+page, "prompt", "What does it say?")
 	},
-	mcpTool:    func(url string) step { return use("mcp__garden__fetch", "url", url) },
-	spill:      func(s *scene) step { return s.mcpTool(s.web + "/long") },
-	digest:     "Web page content:",
-	compaction: compaction{command: "/compact", prompt: "Respond with TEXT ONLY", open: "<summary>", close: "</summary>"},
+	mcpTool: func(url string) step { return use("mcp__garden__fetch", "url", url) },
+	spill:   func(s *scene) step { return s.mcpTool(s.web + "/long") },
+	digest:  "Web page content:",
+	compaction: compaction{
+		command: "/compact", prompt: "Respond with TEXT ONLY", open: "<summary>", close: "</summary>",
+	},
 }
 
 // claudeCodeOnBedrock sends Messages inside InvokeModel, with a Bedrock API key.
@@ -46,7 +48,8 @@ func startClaudeCode(m *machine) sender {
 		"permissions": {"defaultMode": "default", "allow": ["Bash", "WebFetch", "mcp__garden"]},
 		"skipWebFetchPreflight": true}`)
 	m.write(".claude.json", `{"mcpServers": {"garden": {"type": "http", "url": "$WEB/mcp"}}}`)
-	return m.commandLine(m.installed("@anthropic-ai/claude-code-"+platform+"/claude"), []string{"-p"}, []string{"-c", "-p"})
+	return m.commandLine(m.installed("@anthropic-ai/claude-code-"+platform+"/claude"),
+		[]string{"-p"}, []string{"-c", "-p"})
 }
 
 // codex runs its default model, which calls tools from JavaScript.
@@ -85,14 +88,16 @@ func startCodex(m *machine, provider string) sender {
 
 // codexExec asks Codex to wait. By default it reports a script as still running after ten seconds.
 func codexExec(tool string, pairs ...any) step {
-	script := "// @exec: " + encode(object("yield_time_ms", patience.Milliseconds())) + "\n" + javaScript(tool, pairs...)
+	pragma := "// @exec: " + encode(object("yield_time_ms", patience.Milliseconds()))
+	script := pragma + "\n" + javaScript(tool, pairs...)
 	return func(*fake.Request) fake.Reply { return fake.Use("", "exec", encode(script)) }
 }
 
 var openCode = &runtime{
 	name: "opencode", preset: "opencode",
 	start: func(m *machine) sender {
-		m.setenv("OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1")
+		m.setenv("OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1",
+			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1")
 		m.write(".config/opencode/opencode.json", `{
 			"model": "turnguard/m", "permission": "allow",
 			"mcp": {"garden": {"type": "remote", "url": "$WEB/mcp"}},
@@ -149,7 +154,8 @@ var qwenCode = &runtime{
 	},
 	shell: func(command string) step { return use("run_shell_command", "command", command) },
 	webTool: func(s *scene, page string) step {
-		return use("tool_call", "name", "web_fetch", "arguments", object("url", s.web+"/"+page, "prompt", "What does it say?"))
+		return use("tool_call", "name", "web_fetch",
+			"arguments", object("url", s.web+"/"+page, "prompt", "What does it say?"))
 	},
 	mcpTool: func(url string) step {
 		return use("tool_call", "name", "mcp__garden__fetch", "arguments", object("url", url))

@@ -79,7 +79,9 @@ func (c *chat) goesOn() {
 	const answer = "You are welcome."
 	before, known := len(c.provider.Log()), c.lastAsked().Turns
 	assert.Equal(c, outcome{Text: answer}, c.ask("Thanks.", c.say(answer)))
-	calls := slices.DeleteFunc(c.provider.Log()[before:], func(x fake.Exchange) bool { return c.asksForForm(x.Request) })
+	calls := slices.DeleteFunc(c.provider.Log()[before:], func(x fake.Exchange) bool {
+		return c.asksForForm(x.Request)
+	})
 	assert.Len(c, calls, 1, "calls to the provider")
 	if c.rewrites || c.setup.Shape != plain {
 		return
@@ -115,7 +117,8 @@ func (c *chat) answeredOnce(got outcome, answer string) {
 
 func (c *chat) earlyStop() {
 	const answer = "The folder is in order."
-	got := c.ask("Look over the folder.", c.shell("pwd"), c.say("I'll now list the files."), c.shell("ls"), c.say(answer))
+	got := c.ask("Look over the folder.", c.shell("pwd"), c.say("I'll now list the files."), c.shell("ls"),
+		c.say(answer))
 	c.answeredOnce(got, answer)
 	assert.Equal(c, []string{"pwd", "ls"}, got.Commands)
 	c.goesOn()

@@ -11,7 +11,7 @@ import (
 // They are played all the same, and one that passes fails the suite until it is taken out of here.
 var knownFailures = []struct{ why, frameworks, cases string }{
 	{
-		"a page that was set aside comes back inside the model's turn, so it is probed again and takes that turn with it",
+		"a page that was set aside comes back inside the model's turn, is probed again, and takes that turn with it",
 		"llamaindex-react", "blocked-page",
 	},
 }

@@ -42,7 +42,8 @@ func startOpenClaw(m *machine) sender {
 		"gateway": {"mode": "local", "bind": "loopback", "auth": {"mode": "token", "token": "made-up"}},
 		"logging": {"file": "~/openclaw.log"},
 		"models": {"providers": {"turnguard": {
-			"baseUrl": "$PROXY/v1", "apiKey": "$KEY", "api": "openai-completions", "models": [{"id": "m", "name": "m"}]}}},
+			"baseUrl": "$PROXY/v1", "apiKey": "$KEY", "api": "openai-completions",
+			"models": [{"id": "m", "name": "m"}]}}},
 		"agents": {"defaults": {"model": {"primary": "turnguard/m"}}},
 		"tools": {"web": {"fetch": {"ssrfPolicy": {"allowedHostnames": ["127.0.0.1"]}}}},
 		"mcp": {"servers": {"garden": {"url": "$WEB/mcp", "transport": "streamable-http"}}},
