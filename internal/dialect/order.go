@@ -193,7 +193,7 @@ func (w rewriting) userFirst() {
 	turns := w.spokenTurns()
 	first := slices.IndexFunc(turns, func(turn *transcript.Turn) bool { return turn.Role != transcript.System })
 	switch {
-	case w.Previous != "" || !w.History.IsArray() || w.UserItem != nil:
+	case w.Previous+w.Thread != "" || !w.History.IsArray() || w.UserItem != nil:
 	case first < 0:
 		w.patch.Append(w.History, w.item(transcript.User, w.text))
 	case turns[first].Role == transcript.Assistant:

@@ -3,6 +3,7 @@ package dialect
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
@@ -25,6 +26,9 @@ func (m mending) pair(p *rawjson.Patch) {
 	g := pairing{m, p, map[*transcript.Call]string{}, map[*transcript.Result]string{}, map[int]bool{}}
 	callers, holders := map[int]bool{}, map[int]bool{}
 	for _, repair := range m.edits.Repairs {
+		if repair.IsRule() {
+			continue
+		}
 		switch repair.Defect {
 		case transcript.MissingResult:
 			g.added[repair.Call], callers[repair.Turn] = m.missing(repair), true
@@ -168,4 +172,23 @@ func (g pairing) alone(i int) bool {
 	}
 	before := &g.Turns[i-1]
 	return before.Role == transcript.System || before.Role == transcript.Assistant && before.FirstCall() == nil
+}
+
+// addAwaited answers a call that only the provider holds, after the results with which the request begins.
+func (w rewriting) addAwaited() {
+	kind, id, _ := strings.Cut(w.Of, " ")
+	call := &transcript.Call{ID: id, Source: rawjson.Lenient(rawjson.Object("type", rawjson.Quote(kind)))}
+	added := w.Dialect.ResultTurns(w.Dialect.Result(call, w.text))
+	var last rawjson.Value
+	for _, turn := range w.spokenTurns() {
+		if turn.Role != transcript.Tool {
+			break
+		}
+		last = turn.Source[0]
+	}
+	if last.Exists() {
+		w.patch.InsertAfter(last, added...)
+	} else {
+		w.Surround(w.patch, added, nil)
+	}
 }

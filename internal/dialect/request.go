@@ -51,6 +51,8 @@ type Request struct {
 	Kept bool
 	// Previous is the kept reply that the request continues.
 	Previous string
+	// Thread names a history that the provider keeps, and to which it adds each request and reply as they are.
+	Thread string
 	// Refers is set when the history holds references to kept items, and
 	// RefersToOwn when it holds the id of one of turnguard's making.
 	Refers, RefersToOwn bool
@@ -154,6 +156,13 @@ func (r *Request) looseHistory() (items []string, loose bool) {
 		return []string{r.UserItem()}, true
 	}
 	return nil, !r.History.Exists()
+}
+
+// With returns the body with items in place of its history.
+func (r *Request) With(items []string) []byte {
+	p := r.Patch()
+	p.Replace(r.History, rawjson.Array(items...))
+	return p.Bytes()
 }
 
 // Reply reads a whole reply to r.

@@ -22,6 +22,7 @@ var rules = []struct {
 	apply func(rewriting)
 }{
 	{transcript.WholeCharacters, rewriting.wholeCharacters},
+	{transcript.AwaitedResult, rewriting.addAwaited},
 	{transcript.SystemRole, rewriting.systemRole},
 	{transcript.OneSystem, rewriting.oneSystem},
 	{transcript.AfterResult, rewriting.afterResult},

@@ -32,9 +32,11 @@ func (t *table[V]) get(id string) (V, bool) {
 }
 
 type responses struct {
-	id      string
-	stored  *storage
-	store   bool
+	id     string
+	stored *storage
+	store  bool
+	// thread is the conversation to which the request and its reply are added, if any.
+	thread  string
 	history []gjson.Result
 }
 
@@ -48,6 +50,9 @@ func (s *responses) read(r *Request, body gjson.Result) error {
 	if err := s.resolve(body); err != nil {
 		return err
 	}
+	if id := s.awaited(); id != "" && s.thread != "" {
+		return errors.New("No tool output found for function call " + id + ".") //nolint:staticcheck,revive // OpenAI's words.
+	}
 	for i, item := range s.history {
 		if err := cmp.Or(s.checkID(i), s.readItem(r, item)); err != nil {
 			return fmt.Errorf("input[%d]: %w", i, err)
@@ -56,8 +61,24 @@ func (s *responses) read(r *Request, body gjson.Result) error {
 	return nil
 }
 
+// awaited returns the id of the first call that has no output, or "".
+func (s *responses) awaited() string {
+	for i, call := range s.history {
+		id := call.Get("call_id").Str
+		answers := func(item gjson.Result) bool { return item.Get("call_id").Str == id }
+		if call.Get("type").Str == "function_call" && !slices.ContainsFunc(s.history[i+1:], answers) {
+			return id
+		}
+	}
+	return ""
+}
+
 // resolve gathers the items that the request holds or refers to.
 func (s *responses) resolve(body gjson.Result) error {
+	if s.thread = cmp.Or(body.Get("conversation").Str, body.Get("conversation.id").Str); s.thread != "" {
+		history, _ := s.stored.histories.get(s.thread)
+		s.history = slices.Clone(history)
+	}
 	if id := body.Get("previous_response_id").Str; id != "" {
 		history, ok := s.stored.histories.get(id)
 		if !ok {
@@ -191,7 +212,7 @@ func (s *responses) keep(output []gjson.Result) {
 		s.stored.reasoning.put(output[1].Get("id").Str, output[0].Get("id").Str)
 	}
 	if s.store {
-		s.stored.histories.put(s.id, slices.Concat(s.history, output))
+		s.stored.histories.put(cmp.Or(s.thread, s.id), slices.Concat(s.history, output))
 		for _, item := range output {
 			s.stored.items.put(item.Get("id").Str, item)
 		}

@@ -35,6 +35,9 @@ const (
 	KimiIDs   RuleName = "numbered_ids"
 	ItemIDs   RuleName = "drop_foreign_item_ids"
 
+	// AwaitedResult answers a call that the provider keeps. Its Of is the call's type, a space, and its id.
+	AwaitedResult RuleName = "awaited_result"
+
 	LegalNames RuleName = "legal_names"
 
 	InlineRefs   RuleName = "inline_refs"

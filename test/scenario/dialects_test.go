@@ -131,12 +131,9 @@ var dialectCases = []scenario{
 		}
 	}},
 	{name: "what the provider runs alone is unguarded", only: in(fake.Responses), play: func(s *scene) {
-		for field, value := range map[string]string{"conversation": `"conv_1"`, "background": "true"} {
-			c := s.stranger()
-			c.set(field, value)
-			c.poisoned()
-			assert.Equal(s, audit.ProviderState, c.next().untouched().event(audit.Unguarded).Reason, field)
-		}
+		s.set("background", "true")
+		s.poisoned()
+		assert.Equal(s, audit.ProviderState, s.next().untouched().event(audit.Unguarded).Reason)
 	}},
 	{name: "copies in referenced items are cleared", only: func(m mode) bool { return m.history == referenced }, play: func(s *scene) {
 		s.perform(fake.Research())

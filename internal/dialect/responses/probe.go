@@ -40,7 +40,8 @@ func wantsReasoning(r *dialect.Request) bool {
 
 func (Dialect) Probe(p *rawjson.Patch, r *dialect.Request) {
 	root := r.Root
-	p.Drop(root, "previous_response_id", "prompt", "tool_choice", "parallel_tool_calls", "text", "context_management")
+	p.Drop(root, "previous_response_id", "conversation",
+		"prompt", "tool_choice", "parallel_tool_calls", "text", "context_management")
 	p.Replace(root.Get("instructions"), `"Answer briefly."`) // some servers insist on them
 	dialect.Shorten(p, root.Get("max_output_tokens"), root.Get("reasoning").Get("max_tokens"))
 }

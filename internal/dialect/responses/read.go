@@ -30,9 +30,11 @@ func (d Dialect) Read(r *dialect.Request) {
 	r.Model = root.Get("model").Str()
 	r.Stream = root.Get("stream").True()
 	r.WantsJSON = strings.HasPrefix(kind(root.Get("text").Get("format")), "json")
-	r.Session = dialect.Session(root)
-	r.Opaque = root.Get("conversation").Exists() || root.Get("background").True() || !r.History.Exists()
-	r.Kept = !root.Get("store").False()
+	thread := root.Get("conversation")
+	r.Thread = thread.Get("id").Or(thread).Str()
+	r.Session = cmp.Or(dialect.Session(root), r.Thread)
+	r.Opaque = thread.Exists() && r.Thread == "" || root.Get("background").True() || !r.History.Exists()
+	r.Kept = !root.Get("store").False() && r.Thread == ""
 	r.Previous = root.Get("previous_response_id").Str()
 	choice := root.Get("tool_choice")
 	r.MustCall = choice.Str() == "required" || choice.IsObject() && choice.Get("mode").Str() != "auto"
@@ -98,7 +100,7 @@ func isMessage(item rawjson.Value) bool {
 
 func (Dialect) Recall(r *dialect.Request, known map[string]string) {
 	h := history{request: r, known: known}
-	r.Partial = r.Previous != ""
+	r.Partial = r.Previous+r.Thread != ""
 	r.Turns = []transcript.Turn{{Text: transcript.Content(r.Root.Get("instructions"))}}
 	if r.History.IsString() {
 		r.Turns = append(r.Turns, transcript.Turn{Role: transcript.User, Text: transcript.Content(r.History), Source: []rawjson.Value{r.History}})

@@ -52,6 +52,7 @@ var historyChecks = []check{
 	{aboutArguments, evident, (*examination).badArguments},
 	{aboutMedia, evident, (*examination).faultyFiles},
 
+	{aboutPairs, stated, (*examination).awaitedResult},
 	{aboutOrder, stated, (*examination).statedOrder},
 	{aboutIDs, stated, (*examination).statedIDs},
 	{aboutItemID, stated, (*examination).itemIDs},

@@ -46,6 +46,8 @@ func (n *Notices) text(repair transcript.Repair) string {
 	switch repair.Rule.Name {
 	case "":
 		return n.atSite(repair.Defect)
+	case transcript.AwaitedResult:
+		return n.MissingResult
 	case transcript.AfterResult:
 		return n.ModelTurn
 	case transcript.UserFirst, transcript.UserLast:

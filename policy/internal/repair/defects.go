@@ -1,7 +1,9 @@
 package repair
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/turnguard/turnguard/internal/transcript"
 )
@@ -22,6 +24,23 @@ func (e *examination) unpaired() []transcript.Repair {
 		e.sites(transcript.MisplacedResult, strict),
 		e.sites(transcript.SplitPair, always),
 	)
+}
+
+var awaitedCall = regexp.MustCompile(`No tool output found for (function|custom tool) call ([\w-]+)`)
+
+// awaitedResult finds a call without a result that only the provider holds, and that its complaint names.
+func (e *examination) awaitedResult() []transcript.Repair {
+	match := awaitedCall.FindStringSubmatch(e.complaint.whole)
+	if match == nil || !e.Partial {
+		return nil
+	}
+	for i := range e.Turns {
+		if slices.ContainsFunc(e.Turns[i].Calls, func(call transcript.Call) bool { return call.ID == match[2] }) {
+			return nil
+		}
+	}
+	call := strings.ReplaceAll(match[1], " ", "_") + "_call " + match[2]
+	return e.needed(transcript.MissingResult, transcript.Rule{Name: transcript.AwaitedResult, Of: call})
 }
 
 // looselyPaired finds what a dialect allows, and some of its servers do not.

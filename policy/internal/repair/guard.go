@@ -22,7 +22,7 @@ type mender struct {
 }
 
 // MayMend implements guard.Mender. Errors about a first request come before its stream does.
-func (*mender) MayMend(r *guard.Request) bool { return r.AfterModel() > 0 }
+func (*mender) MayMend(r *guard.Request) bool { return r.AfterModel() > 0 || r.Partial }
 
 // Mend implements guard.Mender.
 func (m *mender) Mend(r *guard.Request, refusal guard.Refusal, trials []guard.Trial) guard.Step {

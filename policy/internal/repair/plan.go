@@ -17,7 +17,7 @@ type plan struct {
 	tried         map[transcript.Repair]bool
 	// doubted are the repairs that wait while the request is sent again, in case its refusal was a passing fault.
 	doubted []transcript.Repair
-	// fleeting is set if content goes for a cause that may be gone by the next request.
+	// fleeting is set if a repair has a cause that may be gone by the next request.
 	fleeting bool
 }
 
@@ -65,7 +65,7 @@ func (p *plan) advance(next complaint, last bool) bool {
 	p.kept, p.guesses = append(p.kept, f.kept...), f.guesses
 	for _, repair := range slices.Concat(f.kept, f.guesses) {
 		p.tried[repair.Site()] = true
-		p.fleeting = p.fleeting || loses(repair) && next.is(aboutLoad)
+		p.fleeting = p.fleeting || loses(repair) && next.is(aboutLoad) || repair.Rule.Name == transcript.AwaitedResult
 	}
 	return f.any()
 }

@@ -33,6 +33,7 @@ type Conversation struct {
 	Notes  Notes
 	Hidden Hidden
 	Kept   Kept
+	Thread Thread
 	Tasks  Tasks
 }
 
@@ -42,6 +43,7 @@ func New(store *Store, caller *Caller, r *dialect.Request, guards *guard.Set) *C
 	c.ID = Identity{caller: caller, request: r, guards: guards}
 	known := known{store: store, id: &c.ID, memory: c.Memory}
 	c.Budget, c.Notes, c.Hidden, c.Kept = Budget{known}, Notes{known}, Hidden{known: known}, Kept{known: known}
+	c.Thread = Thread{kept: &c.Kept}
 	c.Tasks = Tasks{known}
 	return c
 }
@@ -59,6 +61,7 @@ func (c *Conversation) Open() {
 	c.Kept.follow()
 	lists, model := c.recall(c.keys())
 	c.reread(c.Kept.complete(lists))
+	c.reread(c.Thread.bring(lists))
 	c.Kept.insert(func(id string) string { return id })
 	if slices.ContainsFunc(lists, func(facts []fact.Fact) bool { return len(facts) > 0 }) {
 		history := c.ID.digests()
@@ -80,7 +83,7 @@ func (c *Conversation) Open() {
 // keys returns where the request's facts may be, the most its own last.
 func (c *Conversation) keys() []fact.Key {
 	r := c.Request
-	fresh := r.AfterModel() == 0 && r.Previous == "" && !hasResults(&r.Transcript)
+	fresh := r.AfterModel() == 0 && r.Previous+r.Thread == "" && !hasResults(&r.Transcript)
 	// A runtime's summary is one message, but may hold a page that was set aside.
 	if fresh && (len(r.Tools) > 0 || c.ID.given() == "") && !r.Repairable() {
 		return nil

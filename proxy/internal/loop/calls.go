@@ -24,7 +24,7 @@ func (x *exchange) mayRetry(rep *reply.Reply, anew bool) bool {
 	unanswerable := func(call transcript.Call) bool {
 		return !call.Written && x.conv.Request.Dialect.Result(&call, notRun) == ""
 	}
-	if x.retries == maxRetries || x.up.ctx.Err() != nil ||
+	if x.retries == maxRetries || x.up.ctx.Err() != nil || anew && x.inThread() ||
 		!anew && (!x.out.CanGoOn(rep) || slices.ContainsFunc(rep.Calls, unanswerable)) || x.conv.Budget.Spend(1) == 0 {
 		return false
 	}
@@ -66,7 +66,7 @@ func (x *exchange) results(calls []transcript.Call, texts ...string) []string {
 
 // separable reports whether some of a reply's calls can go out without the rest.
 func (x *exchange) separable(rep *reply.Reply) bool {
-	return rep.Ending == transcript.Called && x.native(rep)
+	return rep.Ending == transcript.Called && x.native(rep) && !x.inThread()
 }
 
 // native reports whether the calls of rep will come back in the runtime's history as calls, with their ids.

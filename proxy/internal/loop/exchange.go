@@ -41,6 +41,7 @@ type exchange struct {
 	// hidden are the history items that upstream has seen since the runtime's request.
 	hidden []string
 	round  round
+	thread thread
 	// retries counts the replies that were sent back, and otherwise is what the user reads if the next comes to nothing.
 	retries   int
 	otherwise string
@@ -123,7 +124,7 @@ func (x *exchange) admit(endpoint dialect.Endpoint, unreadable error) *reply.Rep
 		return x.cannotGuard(endpoint, audit.UnreadableRequest, unreadable.Error())
 	case r.Opaque:
 		return x.cannotGuard(endpoint, audit.ProviderState,
-			"the provider keeps this conversation, or answers in the background")
+			"the provider keeps this conversation, runs the agent, or answers in the background")
 	case size > freeIndex && !x.ledger.reserve(size):
 		// Relaying it would skip its stored edits.
 		x.ledger.unguarded(audit.BufferFull, "refused")
@@ -171,7 +172,7 @@ func (x *exchange) prepare(endpoint dialect.Endpoint) {
 	x.loadRound()
 	// A history that ends with the model's turn has no place for a second one.
 	request.MayNudge = !x.round.begun && !x.atStepLimit && !request.Phase && !request.Side && !r.Alternatives &&
-		r.AfterModel() < len(r.Turns)
+		r.AfterModel() < len(r.Turns) && !x.inThread()
 	if in.Trip.Inspect != nil {
 		in.Trip.Inspect(x.set, request)
 	}

@@ -24,6 +24,7 @@ func (x *exchange) run() {
 	}
 	rep := x.forward(trip.Forward)
 	for rep.Whole() { // it is not if the runtime has left
+		x.thread.note(rep)
 		d := x.judge(rep)
 		if x.takeAnswer(rep, d) {
 			d = x.judge(rep)
@@ -139,15 +140,19 @@ func (x *exchange) ask(rep *reply.Reply, next *followUp) *reply.Reply {
 		return x.forward(next.purpose)
 	}
 	r, before := x.conv.Request, x.hidden
-	if len(next.turns) > 0 {
+	if len(next.turns) > 0 && !x.inThread() {
 		x.hidden = slices.Concat(x.hidden, dialect.Raws(rawjson.Lenient(r.Hide(rep.Body, rep.Calls))), next.turns)
 	}
 	edits := x.request.Edits.Clone()
 	edits.Splices = append(edits.Splices, transcript.Splice{Before: len(r.Turns), Hidden: rawjson.Array(x.hidden...)})
+	body := r.Rewrite(edits)
+	if x.inThread() { // it has the request and the reply already
+		body = r.ApplyRules(r.With(next.turns), slices.DeleteFunc(edits.Repairs, isAwaited))
+	}
 	x.out.MayOpen(nil)
 	head := x.out.Head()
 	answer := x.up.do(call{
-		purpose: next.purpose, body: r.FollowUp(r.Rewrite(edits), rep.Body, next.unstreamed),
+		purpose: next.purpose, body: r.FollowUp(body, rep.Body, next.unstreamed),
 		limits: r.ReplyLimits(edits.Repairs), hold: reply.UntilEnd,
 		timeout: x.plan.timeout(x.set, head != nil && head.Begun()),
 	})
@@ -189,6 +194,9 @@ func (x *exchange) answer(rep *reply.Reply, d decision) {
 
 // say ends the turn with a line of turnguard's, in place of the calls of rep, which may be nil.
 func (x *exchange) say(rep *reply.Reply, line string) {
+	if x.request.Prose() {
+		x.thread.said = line
+	}
 	switch prose := x.request.Prose(); {
 	case x.round.owesAnswer() && prose:
 		x.endRound(rep, audit.CallStopped, line)
@@ -230,6 +238,7 @@ func (x *exchange) commit() *reply.Reply {
 	given := x.out.Close()
 	x.ledger.safely(func() {
 		x.ledger.sent(given)
+		x.settle(given)
 		x.conv.Kept.Keep(x.request, cmp.Or(x.out.Announced(), given.ID), conversation.Given{
 			Reply: given.Reply, Body: given.Body, Continues: given.Continues, Guarded: x.conv.Guarded(),
 		})

@@ -116,6 +116,10 @@ func (m *mender) resolve(o outcome, busy []string) outcome {
 	if refusal == nil || !o.reply.Whole() {
 		return o
 	}
+	if refusal.Recoverable() && m.conv.Request.Thread != "" {
+		m.ledger.unguarded(audit.ProviderState, "recovery cannot change a conversation that the provider keeps")
+		return o
+	}
 	if refusal.Recoverable() {
 		m.conv.RecallTraces()
 	}
