@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# Checks the Python and TypeScript in testdata. Run install.sh first.
+# Checks the Python and TypeScript in testdata, and the Python examples. Run install.sh first.
 set -euo pipefail
 cd "$(dirname "$0")/testdata"
 
 node_modules/.bin/node node_modules/.bin/tsc
 
 cd python
-.venv-lint/bin/ruff check --no-cache ./*.py
-.venv-lint/bin/ruff format --no-cache --check ./*.py
+examples=(../../../../examples/*/*.py)
+.venv-lint/bin/ruff check --no-cache --config pyproject.toml ./*.py "${examples[@]}"
+.venv-lint/bin/ruff format --no-cache --config pyproject.toml --check ./*.py "${examples[@]}"
 # Reading the frameworks' own types takes long, so what mypy learns is kept beside them.
 types() {
   local environment=$PWD/.venv-$1
@@ -15,3 +16,4 @@ types() {
 }
 types crewai crewai_app.py
 types frameworks --exclude crewai_app.py .
+types lint "${examples[@]}"
