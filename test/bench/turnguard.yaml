@@ -27,3 +27,4 @@ policies:
     repair: {mode: enforce}
     finish: {mode: enforce}
     gate: {mode: enforce}
+    replies: {mode: enforce}
