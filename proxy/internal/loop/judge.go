@@ -31,10 +31,17 @@ func (d *decision) optional() bool { return d.Resend || len(d.Refused) > 0 && d.
 
 // judge asks the guards about a whole reply.
 func (x *exchange) judge(rep *reply.Reply) decision {
+	in := &guard.Reply{Reply: rep.Reply, Failure: rep.Failure(), Begun: rep.Begun(), Retries: x.retries}
+	if rep.Doubtful() && (rep.Fault != 0 || in.Failure != nil) {
+		// No call of a stream that failed can be cleared, but a guard may want another reply in its place.
+		in.Calls = nil
+		if d := x.consult(in, rep); d.Resend {
+			return d
+		}
+	}
 	if d, unread := x.screen(rep); unread {
 		return d
 	}
-	in := &guard.Reply{Reply: rep.Reply, Failure: rep.Failure(), Begun: rep.Begun(), Retries: x.retries}
 	switch {
 	case len(rep.Calls) > 0:
 		in.Kind = guard.Calls

@@ -164,6 +164,16 @@ func TestASlowStreamIsNoStall(t *testing.T) {
 	}
 }
 
+func TestAStreamThatFailsInACallIsRetriedBehindTheGate(t *testing.T) {
+	half := deltaOf(`{"tool_calls":[{"index":0,"id":"a","function":{"name":"read","arguments":"{\"half"}}]}`)
+	good := deltaOf(`{"content":"Good."}`) + streamEnd
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, mending+", gate: {mode: enforce}")
+		assert.Contains(t, r.streams(t, dribbling(half, ""), sending(half), sending(good)), good)
+		assert.NotContains(t, r.streams(t, sending(half), sending(half), sending(half)), "half")
+	})
+}
+
 func TestCallsThatShareAnIndexGetTheirOwn(t *testing.T) {
 	call := func(id string) string {
 		return deltaOf(`{"tool_calls":[{"index":0,"id":"` + id + `","function":{"name":"read","arguments":"{}"}}]}`)
