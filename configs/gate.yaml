@@ -35,6 +35,8 @@ gate:
     not_taken: I did not take your last message as a yes. It has to say yes and nothing more.
     spent: Your earlier approval has been used up, or has expired.
     moved: "Since your approval, I have changed to this folder:"
+    # After an answer to a yes, if the model has not made the call.
+    not_run: This reply did not run the call that you approved.
     # In place of calls: awaiting an operator, after three denials, if unchecked, and with no store.
     pending: This awaits approval by our staff, so it has not been done yet. Ask me again once it is approved.
     denied: I was not allowed to run this, so it has not been done.

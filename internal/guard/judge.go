@@ -91,6 +91,8 @@ type Decision struct {
 	Referred map[int]Referral
 	// Question, if set, goes to the user as a stop turn, and no call goes out.
 	Question string
+	// Awaited is set if the Question is about an approval. It is what the model gets as the result of each call.
+	Awaited string
 	// Resend asks for another reply to the same request. If some of this one has gone out,
 	// the stream ends with an error that runtimes retry.
 	Resend bool

@@ -49,7 +49,8 @@ func (o *outcome) questioned() *outcome {
 }
 
 func isRefusal(r fake.Result) bool {
-	return strings.Contains(r.Text, "This call was refused") || strings.Contains(r.Text, "call did not run")
+	return strings.Contains(r.Text, "This call was refused") || strings.Contains(r.Text, "call did not run") ||
+		strings.HasPrefix(r.Text, "Not run: ") || strings.Contains(r.Text, `"Not run: `)
 }
 
 // withoutRefused leaves out each refused call and its refusal, which only the provider sees.
@@ -139,6 +140,10 @@ var gateCases = []scenario{
 		o := s.next(thinking(uses(again))).via("ok").runs("", again)
 		o.event(audit.CallApproved)
 		assert.Contains(s, o.sent().Text(), hardReset, "the model must see what the yes is to")
+		if !strings.Contains(s.mode.name, "chained") && !strings.Contains(s.mode.name, "referenced") {
+			assert.Contains(s, o.sent().Text(), "make this same call again")
+			assert.NotContains(s, o.sent().Text(), "(ref ", "a model would imitate the question")
+		}
 		s.next(thinking(uses(resetCall("third")))).via("ok").questioned()
 		s.carriesOn()
 	}},
@@ -159,6 +164,13 @@ var gateCases = []scenario{
 		assert.Contains(s, o.sent().Text(), "has not run yet")
 		require.Len(s, o.Calls, 1)
 		s.next(says(summary)).answers(summary)
+	}},
+	{name: "a yes that leads to no call is reported", policy: gateOn, only: everywhere, play: func(s *scene) {
+		s.tell(fixIt)
+		s.next(uses(resetCall("first"))).questioned()
+		s.tell("yes")
+		o := s.next(says("I have reset it."), says("It is done.")).via("ok ok").stopped()
+		assert.Contains(s, o.Text, "It is done.\n\nThis reply did not run the call that you approved.")
 	}},
 	{name: "a yes with a condition is none", policy: gateOn, only: everywhere, play: func(s *scene) {
 		s.tell(fixIt)

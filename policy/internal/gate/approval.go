@@ -79,20 +79,33 @@ func (v *review) ask(hint string, asked []objection, d *guard.Decision) error {
 		closing = v.Wording.Always + "\n" + closing
 	}
 	d.Question = strings.TrimSpace(hint + "\n\n" + v.list(v.Wording.Question, asked) + "\n\n" + closing)
+	d.Awaited = awaited("the user's", asked)
 	d.Events = append(d.Events, events(audit.CallAsked, asked)...)
 	return nil
+}
+
+// awaited is what the model reads as the result of each call in a reply that waits for someone's approval.
+func awaited(whose string, waiting []objection) string {
+	var reasons []string
+	for _, o := range waiting {
+		if !slices.Contains(reasons, o.reason) {
+			reasons = append(reasons, o.reason)
+		}
+	}
+	return "Not run: it needs " + whose + " approval, and they have been asked. " + strings.Join(reasons, " ") +
+		" If they agree, make this same call again."
 }
 
 // owesCall reports whether the user has just said yes to a question, and the model has done nothing since.
 func (v *review) owesCall() bool {
 	r := v.request
-	return v.Mode == guard.Enforce && r.MayNudge && r.AfterModel() < r.Start &&
+	return v.Mode == guard.Enforce && r.AfterModel() < r.Start &&
 		consent.Plain(r.Said(&r.Turns[r.Start-1])) && v.question().text != ""
 }
 
 // remind nudges a model that takes the user's yes for the deed, and reports a call that it has not made again.
 func (v *review) remind() *guard.Nudge {
-	if !v.owesCall() {
+	if !v.request.MayNudge {
 		return nil
 	}
 	if first, _ := v.request.Notes.Take(grantOf(v.question().code, "")); !first {

@@ -89,6 +89,8 @@ type Wording struct {
 	NotTaken string `yaml:"not_taken"`
 	Spent    string `yaml:"spent"`
 	Moved    string `yaml:"moved"`
+	// NotRun follows an answer to the user's yes in which the model has not made the call.
+	NotRun string `yaml:"not_run"`
 	// Pending opens the list of the calls that await an operator.
 	Pending string `yaml:"pending"`
 	// Unavailable stands in place of calls that need a store which is down.

@@ -81,8 +81,8 @@ func (g *Gate) Judge(ctx context.Context, r *guard.Request, reply *guard.Reply) 
 	}
 	v := &review{Gate: g, request: r, before: cmp.Or(reply.Before, &guard.Decision{})}
 	if d.Events = v.declined(); reply.Kind != guard.Calls {
-		if reply.Round == nil {
-			d.Nudge = v.remind()
+		if reply.Round == nil && v.owesCall() && r.Prose() {
+			d.Nudge, d.Append = v.remind(), g.Wording.NotRun
 		}
 		return d
 	}

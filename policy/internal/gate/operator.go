@@ -96,7 +96,7 @@ func (v *review) reportPending(pending []objection, d *guard.Decision) {
 		return
 	}
 	if d.Action = audit.ActionPending; v.request.Prose() {
-		d.Question = v.list(v.Wording.Pending, pending)
+		d.Question, d.Awaited = v.list(v.Wording.Pending, pending), awaited("an operator's", pending)
 		return
 	}
 	for _, o := range pending {

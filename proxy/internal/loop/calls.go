@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/turnguard/turnguard/internal/audit"
+	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
@@ -18,18 +19,46 @@ const maxRetries = 3
 // notRun is the result of a call that was in order, in a reply that is sent back.
 const notRun = "This call did not run, because of another call in the same reply. Make it again if it is needed."
 
+// plainQuestion is the model's own turn while a call awaits approval.
+const plainQuestion = "May I go ahead with this call?"
+
 // mayRetry reports whether the model can be asked for another reply in place of rep, and pays for it.
 // Anew says that rep is to be thrown away, and not answered.
 func (x *exchange) mayRetry(rep *reply.Reply, anew bool) bool {
-	unanswerable := func(call transcript.Call) bool {
-		return !call.Written && x.conv.Request.Dialect.Result(&call, notRun) == ""
-	}
-	if x.retries == maxRetries || x.up.ctx.Err() != nil || anew && x.inThread() ||
-		!anew && (!x.out.CanGoOn(rep) || slices.ContainsFunc(rep.Calls, unanswerable)) || x.conv.Budget.Spend(1) == 0 {
+	if x.retries == maxRetries || x.up.ctx.Err() != nil || anew && x.inThread() || !anew && !x.answerable(rep) ||
+		x.conv.Budget.Spend(1) == 0 {
 		return false
 	}
 	x.retries++
 	return true
+}
+
+// answerable reports whether each call of rep can be given a result of turnguard's making.
+func (x *exchange) answerable(rep *reply.Reply) bool {
+	return x.out.CanGoOn(rep) && !slices.ContainsFunc(rep.Calls, func(call transcript.Call) bool {
+		return !call.Written && x.conv.Request.Dialect.Result(&call, notRun) == ""
+	})
+}
+
+// question ends the turn with the question in d, in place of the calls of rep.
+//
+// A model that finds the question as its own words takes a yes for the deed, or imitates the question. So from now on
+// upstream sees the calls, a result that says why they wait, and a question with no form to copy.
+func (x *exchange) question(rep *reply.Reply, d decision) {
+	if x.ledger.act(d.actions...); !slices.Contains(d.actions, audit.ActionPending) {
+		x.ledger.act(audit.ActionAsked)
+	}
+	told := d.Awaited != "" && !x.round.owesAnswer() && !x.inThread() && x.request.Prose() &&
+		x.answerable(rep) && x.native(rep)
+	if x.say(rep, d.Question); !told {
+		return
+	}
+	r := x.conv.Request
+	x.hidden = slices.Concat(x.hidden, dialect.Raws(rawjson.Lenient(r.Hide(rep.Body, rep.Calls))),
+		x.results(rep.Calls, slices.Repeat([]string{d.Awaited}, len(rep.Calls))...))
+	f := x.hiding(rep, nil, false)
+	f.Hidden.Turn = r.Dialect.History(x.up.reader.Compose(rep, dialect.Answer{Text: plainQuestion}).Body)
+	x.conv.Hidden.Store(f, x.out.Preview())
 }
 
 // refuse answers every call of rep out of the runtime's sight, if the model can be asked again.

@@ -172,7 +172,7 @@ func (all *decision) add(by guard.Entry, d guard.Decision, in *guard.Reply) {
 		referral.Operator = referral.Operator || all.Referred[i].Operator
 		all.Referred[i] = referral
 	}
-	all.Question = reply.Paragraphs(all.Question, d.Question)
+	all.Question, all.Awaited = reply.Paragraphs(all.Question, d.Question), cmp.Or(all.Awaited, d.Awaited)
 	all.actions, all.Outcome = append(all.actions, d.Action), cmp.Or(all.Outcome, d.Outcome)
 	all.Salvaged, all.Append = reply.Paragraphs(all.Salvaged, d.Salvaged), reply.Paragraphs(all.Append, d.Append)
 	if d.Salvaged != "" {

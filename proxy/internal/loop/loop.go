@@ -111,10 +111,7 @@ func (x *exchange) apply(rep *reply.Reply, d decision) *followUp {
 	case d.Resend:
 		return &followUp{purpose: trip.Retry}
 	case d.Question != "":
-		if x.ledger.act(d.actions...); !slices.Contains(d.actions, audit.ActionPending) {
-			x.ledger.act(audit.ActionAsked)
-		}
-		x.say(rep, d.Question)
+		x.question(rep, d)
 	case len(d.Refused) > 0 && (d.optional() || len(d.Refused) == len(rep.Calls) || !x.separable(rep)):
 		return x.refuse(rep, d)
 	case rep.Ending == transcript.Called:
