@@ -3,7 +3,9 @@ package fake
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -20,6 +22,21 @@ func (c *codeAssist) read(r *Request, body gjson.Result) error {
 		return errors.New("the envelope names no model")
 	}
 	return err
+}
+
+// serveAccount answers the requests of Code Assist that are about the account, and reports whether req is one.
+func serveAccount(w http.ResponseWriter, req *http.Request) bool {
+	_, method, found := strings.Cut(req.URL.Path, "/v1internal:")
+	if !found || slices.Contains([]string{"generateContent", "streamGenerateContent", "countTokens"}, method) {
+		return false
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if method == "loadCodeAssist" {
+		fmt.Fprint(w, `{"currentTier":{"id":"standard-tier"},"cloudaicompanionProject":"garden"}`)
+	} else {
+		fmt.Fprint(w, `{}`)
+	}
+	return true
 }
 
 // onlyKeys refuses an unknown member, as Google's APIs do.

@@ -106,6 +106,9 @@ func (p *Provider) wireFor(path string) (Dialect, wire) {
 }
 
 func (p *Provider) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	if serveAccount(w, req) {
+		return
+	}
 	dialect, wire := p.wireFor(req.URL.Path)
 	if wire == nil {
 		http.NotFound(w, req)

@@ -3,6 +3,7 @@
 package runtimes
 
 import (
+	"path/filepath"
 	goruntime "runtime"
 	"strings"
 
@@ -137,6 +138,21 @@ var geminiCLI = &runtime{
 	compaction: compaction{
 		tokens: 800_000, midRun: true, prompt: "<state_snapshot>", open: "<state_snapshot>", close: "</state_snapshot>",
 	},
+}
+
+// geminiOnCodeAssist is Gemini CLI with a Google sign-in, whose token is made up.
+func geminiOnCodeAssist() *runtime {
+	rt := *geminiCLI
+	rt.name, rt.only = "gemini-cli-code-assist", "mcp-page"
+	rt.start = func(m *machine) sender {
+		send := geminiCLI.start(m)
+		m.setenv("GOOGLE_GEMINI_BASE_URL=", "GEMINI_API_KEY=", "CODE_ASSIST_ENDPOINT="+m.entry.url,
+			"GOOGLE_GENAI_USE_GCA=true", "GOOGLE_CLOUD_ACCESS_TOKEN="+apiKey)
+		const settings = ".gemini/settings.json"
+		m.write(settings, strings.Replace(readFile(m.t, filepath.Join(m.home, settings)), "gemini-api-key", "oauth-personal", 1))
+		return send
+	}
+	return &rt
 }
 
 var qwenCode = &runtime{

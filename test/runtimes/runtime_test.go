@@ -10,7 +10,7 @@ import (
 
 var runtimes = []*runtime{
 	openClaw, openCode, geminiCLI, qwenCode, claudeCode, pi, langChain, openAIAgents, codex,
-	codexByBaseURL(), codexAppServer(), claudeCodeOnBedrock(),
+	codexByBaseURL(), codexAppServer(), claudeCodeOnBedrock(), geminiOnCodeAssist(),
 }
 
 // runtime says how to start one runtime, and how a model uses its tools. A tool that it lacks is nil.
