@@ -12,6 +12,7 @@ type Dialect interface {
 	Name() string
 	// Endpoint reports whether path is one of the dialect's.
 	Endpoint(path string) (Endpoint, bool)
+	Traits() Traits
 	Requests
 	Probes
 	Repairs
@@ -36,12 +37,8 @@ type Requests interface {
 	Read(r *Request)
 	// Turns reads a list of history items.
 	Turns(history rawjson.Value) []transcript.Turn
-	// UserTurn returns a history item in which the user says text.
-	UserTurn(text string) string
 	// Result returns a result that says that call failed, in the form of a Result's Source.
 	Result(call *transcript.Call, text string) string
-	// ResultTurns returns the history items that hold such results.
-	ResultTurns(results ...string) []string
 	// SetID gives a call or a result, by its Source, another call id; or none, if id is "".
 	SetID(p *rawjson.Patch, source rawjson.Value, id string)
 	SetAside(p *rawjson.Patch, r *Request, result *transcript.Result, notice string)
@@ -90,11 +87,6 @@ type Answer struct {
 	Request, Like rawjson.Value
 }
 
-// Hosting is a Dialect in which only the request can tell that the provider runs a call.
-type Hosting interface {
-	Hosts(r *Request, call rawjson.Value) bool
-}
-
 // Keeper is a Dialect whose provider keeps replies, so that a runtime can send
 // ids in place of history. Items are keyed by their ids.
 type Keeper interface {
@@ -108,6 +100,3 @@ type Keeper interface {
 	// Redirect makes r continue the reply previous, or none, with history in front of its own.
 	Redirect(p *rawjson.Patch, r *Request, previous, history string)
 }
-
-// FixedTools is a Dialect whose Narrow cannot take tools away, so the notice must say what is on offer.
-type FixedTools interface{ FixedTools() }

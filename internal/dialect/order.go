@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,22 +22,6 @@ func (w rewriting) spokenTurns() (turns []*transcript.Turn) {
 }
 
 func (w rewriting) content(item rawjson.Value) rawjson.Value { return item.Get(w.layout.Content) }
-
-// item returns a history item in which role says text.
-func (w rewriting) item(role transcript.Role, text string) string {
-	switch {
-	case role == transcript.User:
-		return w.Dialect.UserTurn(text)
-	case role == transcript.System:
-		return rawjson.Object("role", `"system"`, w.layout.Content, rawjson.Quote(text))
-	}
-	content := rawjson.Array(w.Dialect.TextPart(role, text))
-	if w.layout.Calls != "" { // some servers of this dialect take only a string from the model
-		content = rawjson.Quote(text)
-	}
-	name := rawjson.Quote(cmp.Or(w.layout.Model, "assistant"))
-	return rawjson.Object("type", w.layout.ItemType, w.layout.RoleKey(), name, w.layout.Content, content)
-}
 
 func (w rewriting) systemRole() {
 	for item := range w.History.Items() {
@@ -71,7 +54,7 @@ func (w rewriting) oneSystem() {
 	case w.layout.System != "":
 		w.patch.Set(w.Root, w.layout.System, rawjson.Quote(text))
 	default:
-		w.patch.Insert(w.History.First(), w.item(transcript.System, text))
+		w.patch.Insert(w.History.First(), w.Turn(transcript.System, text))
 	}
 	for _, item := range items {
 		w.patch.Remove(item)
@@ -101,9 +84,9 @@ func (w rewriting) afterResult() {
 				return Edited(item, func(p *rawjson.Patch) { p.Replace(w.content(item), rawjson.Array(parts...)) })
 			}
 			w.patch.Replace(item, with(results))
-			w.patch.InsertAfter(item, w.item(transcript.Assistant, w.text), with(words))
+			w.patch.InsertAfter(item, w.Turn(transcript.Assistant, w.text), with(words))
 		case afterResult && turn.Role == transcript.User && len(turn.Results) == 0:
-			w.patch.Insert(item, w.item(transcript.Assistant, w.text))
+			w.patch.Insert(item, w.Turn(transcript.Assistant, w.text))
 		}
 		afterResult = turn.Role != transcript.Assistant && len(turn.Results) > 0 && len(words) == 0
 	}
@@ -145,8 +128,9 @@ func (w rewriting) mergeTurns() {
 
 // joins reports whether two items are messages that lose nothing by becoming one.
 func (w rewriting) joins(first, second rawjson.Value) bool {
-	role, speakers := first.Get(w.layout.RoleKey()).Str(), []string{"user", "user_input", "assistant", w.layout.Model}
-	if role == "" || !slices.Contains(speakers, role) || role != second.Get(w.layout.RoleKey()).Str() {
+	role := first.Get(w.layout.RoleKey()).Str()
+	speaks := role == speaker(w.layout, transcript.User) || role == speaker(w.layout, transcript.Assistant)
+	if !speaks || role != second.Get(w.layout.RoleKey()).Str() {
 		return false
 	}
 	for key, v := range first.Members() {
@@ -195,9 +179,9 @@ func (w rewriting) userFirst() {
 	switch {
 	case w.Previous+w.Thread != "" || !w.History.IsArray() || w.UserItem != nil:
 	case first < 0:
-		w.patch.Append(w.History, w.item(transcript.User, w.text))
+		w.patch.Append(w.History, w.Turn(transcript.User, w.text))
 	case turns[first].Role == transcript.Assistant:
-		w.patch.Insert(turns[first].Source[0], w.item(transcript.User, w.text))
+		w.patch.Insert(turns[first].Source[0], w.Turn(transcript.User, w.text))
 	}
 }
 
@@ -209,7 +193,7 @@ func (w rewriting) userLast() {
 			continue
 		}
 		if i+1 < len(turns) && turns[i+1].Role == transcript.Assistant || i+1 == len(turns) && !w.prefills(turn) {
-			w.patch.InsertAfter(turn.Source[len(turn.Source)-1], w.item(transcript.User, w.text))
+			w.patch.InsertAfter(turn.Source[len(turn.Source)-1], w.Turn(transcript.User, w.text))
 		}
 	}
 }

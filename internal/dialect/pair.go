@@ -48,16 +48,11 @@ func (m mending) pair(p *rawjson.Patch) {
 	}
 }
 
-// wordless is a Dialect in which some calls take no result in words.
-type wordless interface {
-	WordlessResult(call *transcript.Call) string
-}
-
 // missing returns the result for a call that has none.
 func (m mending) missing(repair transcript.Repair) string {
 	result := m.Dialect.Result(repair.Call, repair.Text)
-	if d, ok := m.Dialect.(wordless); ok && result == "" {
-		return d.WordlessResult(repair.Call)
+	if wordless := m.Dialect.Traits().WordlessResult; wordless != nil && result == "" {
+		return wordless(repair.Call)
 	}
 	return result
 }
@@ -118,7 +113,7 @@ func (g pairing) insertAfter(last *transcript.Result, results []string) {
 
 // insertAt puts results in front of what turn i holds. Where roles must alternate, they join it.
 func (g pairing) insertAt(i int, results []string) {
-	items := g.Dialect.ResultTurns(results...)
+	items := g.ResultTurns(results...)
 	if i == len(g.Turns) {
 		g.Surround(g.patch, nil, items)
 		return
@@ -156,7 +151,7 @@ func (g pairing) vacate(i int) {
 	case layout.Nested:
 		g.patch.Append(list, g.Dialect.TextPart(transcript.User, notice))
 	case notice != "" && g.alone(i):
-		g.patch.Replace(turn.Source[0], g.Dialect.UserTurn(notice))
+		g.patch.Replace(turn.Source[0], g.UserTurn(notice))
 	}
 }
 
@@ -178,7 +173,7 @@ func (g pairing) alone(i int) bool {
 func (w rewriting) addAwaited() {
 	kind, id, _ := strings.Cut(w.Of, " ")
 	call := &transcript.Call{ID: id, Source: rawjson.Lenient(rawjson.Object("type", rawjson.Quote(kind)))}
-	added := w.Dialect.ResultTurns(w.Dialect.Result(call, w.text))
+	added := w.ResultTurns(w.Dialect.Result(call, w.text))
 	var last rawjson.Value
 	for _, turn := range w.spokenTurns() {
 		if turn.Role != transcript.Tool {

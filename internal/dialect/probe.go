@@ -45,10 +45,10 @@ func (r *Request) Probe(results ...*transcript.Result) []byte {
 		for _, result := range results {
 			text.WriteString(result.Content.String() + "\n\n")
 		}
-		p.Replace(r.History, rawjson.Array(r.Dialect.UserTurn(text.String()+"Now "+ProbeEnding)))
+		p.Replace(r.History, rawjson.Array(r.UserTurn(text.String()+"Now "+ProbeEnding)))
 		return p.Bytes()
 	}
-	items, declared := []string{r.Dialect.UserTurn(ProbePrompt)}, map[string]bool{}
+	items, declared := []string{r.UserTurn(ProbePrompt)}, map[string]bool{}
 	var tools []string
 	step := r.Dialect.ProbeStep(r)
 	for _, result := range results {

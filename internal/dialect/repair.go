@@ -14,10 +14,6 @@ type Repairs interface {
 	transcript.Shape
 	// TextPart returns a part in which role says text.
 	TextPart(role transcript.Role, text string) string
-	// Withdraw puts the repair's notice in place of its Part, a file.
-	Withdraw(p *rawjson.Patch, repair transcript.Repair)
-	// EmptyArguments gives a call an empty object for its arguments.
-	EmptyArguments(p *rawjson.Patch, call *transcript.Call)
 	// DropReasoning removes all of a turn's reasoning, signed or not.
 	DropReasoning(p *rawjson.Patch, turn *transcript.Turn)
 	// StandIn gives a model's turn what the provider takes in place of a signature, or of reasoning.
@@ -74,7 +70,7 @@ func (m mending) inPlace(p *rawjson.Patch, repairs []transcript.Repair) {
 		case transcript.EmptyResult:
 			m.Dialect.SetAside(p, m.Request, repair.Result, repair.Text)
 		case transcript.BadArguments:
-			m.Dialect.EmptyArguments(p, repair.Call)
+			m.Dialect.SetArguments(p, repair.Call, "{}")
 		case transcript.BadReasoning:
 			m.Dialect.DropReasoning(p, &m.Turns[repair.Turn])
 		case transcript.WrongMediaType:
@@ -94,14 +90,17 @@ func (m mending) inPlace(p *rawjson.Patch, repairs []transcript.Repair) {
 
 // withdraw puts a notice in place of a file or, if files stand apart, after the text that it came with.
 func (m mending) withdraw(p *rawjson.Patch, repair transcript.Repair) {
-	layout, turn := m.Dialect.Layout(), &m.Turns[repair.Turn]
-	if layout.Files == "" {
-		m.Dialect.Withdraw(p, repair)
-		return
+	switch layout, own := m.Dialect.Layout(), m.Dialect.Traits().Withdraw; {
+	case own != nil:
+		own(p, repair)
+	case layout.Files == "":
+		p.Replace(repair.Part.Source, m.Dialect.TextPart(transcript.User, repair.Text))
+	default:
+		message := m.Turns[repair.Turn].Source[0]
+		text := message.Get(layout.Content).Str() + "\n\n" + repair.Text
+		p.Set(message, layout.Content, rawjson.Quote(strings.TrimLeft(text, "\n")))
+		p.Remove(repair.Part.Source)
 	}
-	p.Remove(repair.Part.Source)
-	text := turn.Source[0].Get(layout.Content).Str()
-	p.Set(turn.Source[0], layout.Content, rawjson.Quote(strings.TrimLeft(text+"\n\n"+repair.Text, "\n")))
 }
 
 // dropHalf takes out a call that the provider ran, or its result. Nothing may follow a call for the runtime.

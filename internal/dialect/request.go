@@ -151,7 +151,7 @@ func (r *Request) Surround(p *rawjson.Patch, before, after []string) {
 func (r *Request) looseHistory() (items []string, loose bool) {
 	switch {
 	case r.History.IsString():
-		return []string{r.Dialect.UserTurn(r.History.Str())}, true
+		return []string{r.UserTurn(r.History.Str())}, true
 	case r.UserItem != nil:
 		return []string{r.UserItem()}, true
 	}
@@ -168,12 +168,12 @@ func (r *Request) With(items []string) []byte {
 // Reply reads a whole reply to r.
 func (r *Request) Reply(body rawjson.Value) transcript.Reply {
 	reply := r.Dialect.Reply(body)
-	hosting, ok := r.Dialect.(Hosting)
-	if !ok {
+	hosts := r.Dialect.Traits().Hosts
+	if hosts == nil {
 		return reply
 	}
 	reply.Calls = slices.DeleteFunc(reply.Calls, func(call transcript.Call) bool {
-		if call.Hosted = hosting.Hosts(r, call.Source); call.Hosted {
+		if call.Hosted = hosts(r, call.Source); call.Hosted {
 			reply.Hosted = append(reply.Hosted, call)
 		}
 		return call.Hosted

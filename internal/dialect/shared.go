@@ -145,8 +145,8 @@ func Sources(calls []transcript.Call) []rawjson.Value {
 // ErrorHeader returns the headers of one of turnguard's own errors.
 func ErrorHeader(d Dialect, status int) http.Header {
 	header := http.Header{"Content-Type": {"application/json"}}
-	if named, ok := d.(interface{ ErrorName(status int) string }); ok {
-		header.Set("X-Amzn-Errortype", named.ErrorName(status))
+	if name := d.Traits().ErrorName; name != nil {
+		header.Set("X-Amzn-Errortype", name(status))
 	}
 	return header
 }

@@ -53,9 +53,6 @@ func (SSE) Split(r *Request, contentType string, body io.Reader, limit int) Fram
 // ContentType implements Streams.
 func (SSE) ContentType(*Request) string { return eventStream }
 
-// Deaf is a Dialect whose clients count no beat, and may take an error event for a normal end.
-type Deaf interface{ Deaf() }
-
 // Kind is what an event does for its reply.
 type Kind uint8
 

@@ -124,8 +124,8 @@ type Layout struct {
 	Loose bool
 	// Signs is set where calls are meant to carry a signature.
 	Signs bool
-	// Model is the model's role, where that is not "assistant".
-	Model string
+	// User and Model are the two speakers' roles, where those are not "user" and "assistant".
+	User, Model string
 	// ItemType is the type of a message as JSON, where items have one.
 	ItemType string
 	// System is the member of the body that holds the system prompt, where messages may add to it.

@@ -57,7 +57,7 @@ func (w wire) newRun(incident fake.Incident, name string, via http.RoundTripper,
 }
 
 func (r *run) Tell(text string) {
-	r.history, r.shown = append(r.history, r.wire.dialect().UserTurn(text)), ""
+	r.history, r.shown = append(r.history, (&dialect.Request{Dialect: r.wire.dialect()}).UserTurn(text)), ""
 }
 
 func (r *run) Ask(ctx context.Context, text string) (string, error) {
@@ -102,7 +102,7 @@ func (r *run) Step(ctx context.Context) (transcript.Reply, error) {
 			fmt.Sprintf(r.wire.result, rawjson.Quote(call.ID), rawjson.Quote(call.Tool), rawjson.Quote(output)))
 	}
 	if len(results) > 0 {
-		r.history = append(r.history, d.ResultTurns(results...)...)
+		r.history = append(r.history, (&dialect.Request{Dialect: d}).ResultTurns(results...)...)
 	}
 	return reply, nil
 }

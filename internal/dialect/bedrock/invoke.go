@@ -40,8 +40,12 @@ func (d Invoke) Reply(body rawjson.Value) transcript.Reply {
 // Error implements dialect.Replies.
 func (d Invoke) Error(status int, message string) string { return d.wire.Error(status, message) }
 
-// ErrorName is Wire's.
-func (d Invoke) ErrorName(status int) string { return d.wire.ErrorName(status) }
+// Traits implements dialect.Dialect.
+func (d Invoke) Traits() dialect.Traits {
+	traits := d.Dialect.Traits()
+	traits.ErrorName = d.wire.ErrorName
+	return traits
+}
 
 // Fail implements dialect.Streams.
 func (d Invoke) Fail(r *dialect.Request, status int, body rawjson.Value) []sse.Event {

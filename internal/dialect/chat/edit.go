@@ -8,10 +8,6 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-func (Dialect) UserTurn(text string) string {
-	return rawjson.Object("role", `"user"`, "content", rawjson.Quote(text))
-}
-
 func (Dialect) SetAside(p *rawjson.Patch, _ *dialect.Request, result *transcript.Result, notice string) {
 	content := rawjson.Quote(notice)
 	if mark := dialect.LastCacheMark(result.Content.Value()); mark.Exists() {

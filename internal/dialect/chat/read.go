@@ -10,7 +10,10 @@ import (
 )
 
 // Dialect implements dialect.Dialect.
-type Dialect struct{ dialect.SSE }
+type Dialect struct {
+	dialect.Usual
+	dialect.SSE
+}
 
 func (Dialect) Name() string { return "chat" }
 

@@ -25,24 +25,10 @@ func (Dialect) Part(source rawjson.Value) transcript.Part {
 	return transcript.Part{}
 }
 
-func (Dialect) ResultParts(result *transcript.Result) rawjson.Value { return result.Content.Value() }
-
-func (Dialect) TextPart(_ transcript.Role, text string) string {
-	return rawjson.Object("type", `"text"`, "text", rawjson.Quote(text))
-}
-
-func (d Dialect) Withdraw(p *rawjson.Patch, repair transcript.Repair) {
-	p.Replace(repair.Part.Source, d.TextPart(transcript.User, repair.Text))
-}
-
 // Garbled takes an object for well formed too: a few servers want the arguments that way.
 func (Dialect) Garbled(call *transcript.Call) bool {
 	arguments := call.Arguments.Value()
 	return !call.Source.Get("custom").Exists() && !arguments.IsObject() && !dialect.IsObjectText(arguments)
-}
-
-func (Dialect) EmptyArguments(p *rawjson.Patch, call *transcript.Call) {
-	p.Set(inner(call.Source), "arguments", `"{}"`)
 }
 
 // reasoningKeys are where servers and gateways put a message's reasoning.

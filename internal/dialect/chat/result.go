@@ -13,8 +13,6 @@ func (Dialect) Result(call *transcript.Call, text string) string {
 	return rawjson.Object("role", `"tool"`, "tool_call_id", rawjson.Quote(call.ID), "content", rawjson.Quote(text))
 }
 
-func (Dialect) ResultTurns(results ...string) []string { return results }
-
 func (Dialect) SetID(p *rawjson.Patch, source rawjson.Value, id string) {
 	dialect.SetString(p, source.Get("tool_call_id").Or(source.Get("id")), id)
 }

@@ -25,7 +25,9 @@ func around(body rawjson.Value, reply string) string {
 
 func (Dialect) Endpoint(path string) (dialect.Endpoint, bool) {
 	endpoint, ok := gemini.Method(path)
-	return dialect.Endpoint{Stream: endpoint.Stream, Ancillary: endpoint.Ancillary}, ok && endpoint.Model == gemini.CodeAssist
+	ok = ok && endpoint.Model == gemini.CodeAssist
+	endpoint.Model = "" // the envelope names it
+	return endpoint, ok
 }
 
 func (d Dialect) Layout() transcript.Layout {

@@ -18,14 +18,10 @@ func toolResult(id, content string) string {
 	return rawjson.Object("toolResult", rawjson.Object("toolUseId", rawjson.Quote(id), "content", content))
 }
 
-func (Dialect) UserTurn(text string) string { return message("user", textBlock(text)) }
-
 // Result sets no status, which only some families of models take.
 func (Dialect) Result(call *transcript.Call, text string) string {
 	return toolResult(call.ID, rawjson.Array(textBlock(text)))
 }
-
-func (Dialect) ResultTurns(results ...string) []string { return []string{message("user", results...)} }
 
 func (Dialect) SetID(p *rawjson.Patch, source rawjson.Value, id string) {
 	dialect.SetString(p, source.Get("toolUse").Or(source.Get("toolResult")).Get("toolUseId"), id)
@@ -57,7 +53,7 @@ func (d Dialect) Change(p *rawjson.Patch, turn *transcript.Turn, change transcri
 		p.Insert(content.First(), textBlock(transcript.Placeholder))
 	}
 	for i := 0; clearing && i < len(turn.Calls); i++ {
-		d.EmptyArguments(p, &turn.Calls[i])
+		d.SetArguments(p, &turn.Calls[i], "{}")
 	}
 }
 

@@ -9,12 +9,12 @@ import (
 )
 
 // Dialect implements dialect.Dialect.
-type Dialect struct{ bedrock.Wire }
+type Dialect struct {
+	dialect.Usual
+	bedrock.Wire
+}
 
 func (Dialect) Name() string { return "converse" }
-
-// FixedTools marks that reasoning may be signed over the tools.
-func (Dialect) FixedTools() {}
 
 func (Dialect) Endpoint(path string) (dialect.Endpoint, bool) {
 	return bedrock.Endpoint(path, "converse", "converse-stream")
@@ -97,4 +97,8 @@ func output(content rawjson.Value) rawjson.Value {
 		return value
 	}
 	return content
+}
+
+func (d Dialect) Traits() dialect.Traits {
+	return dialect.Traits{FixedTools: true, ErrorName: d.ErrorName}
 }

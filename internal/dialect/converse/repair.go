@@ -25,23 +25,6 @@ func (Dialect) ResultParts(result *transcript.Result) rawjson.Value {
 
 func (Dialect) TextPart(_ transcript.Role, text string) string { return textBlock(text) }
 
-func (Dialect) Withdraw(p *rawjson.Patch, repair transcript.Repair) {
-	p.Replace(repair.Part.Source, textBlock(repair.Text))
-}
-
-func (Dialect) Garbled(call *transcript.Call) bool { return !call.Arguments.Value().IsObject() }
-
-func (d Dialect) EmptyArguments(p *rawjson.Patch, call *transcript.Call) {
-	d.SetArguments(p, call, "{}")
-}
-
-func (Dialect) Reasons(turn *transcript.Turn) bool { return turn.Signed }
-
 func (d Dialect) DropReasoning(p *rawjson.Patch, turn *transcript.Turn) {
 	d.Change(p, turn, transcript.Unsign)
 }
-
-// Lacks is false, since Bedrock takes no stand-in for a signature or for reasoning.
-func (Dialect) Lacks(*transcript.Turn, transcript.Defect) bool { return false }
-
-func (Dialect) StandIn(*rawjson.Patch, *transcript.Turn, transcript.Defect, transcript.Change) {}

@@ -45,7 +45,7 @@ func randomFacts(r *rand.Rand, req *dialect.Request) (facts []fact.Fact, edits t
 	for i := range t.Turns {
 		if call := t.Turns[i].FirstCall(); call != nil && r.IntN(4) == 0 {
 			held := d.History(rawjson.Lenient(d.Compose(dialect.Answer{Text: "held"})))
-			held = rawjson.Array(append(dialect.Raws(rawjson.Lenient(held)), d.UserTurn("nudge"))...)
+			held = rawjson.Array(append(dialect.Raws(rawjson.Lenient(held)), req.UserTurn("nudge"))...)
 			anchor := history(req).CallAnchor(i, call.ID, call)
 			facts = append(facts, fact.Fact{
 				Kind: fact.Nudged, Anchor: anchor, Tool: call.Tool, Raw: fact.CallDigest(call), Items: held,

@@ -17,8 +17,6 @@ func content(role string, parts ...string) string {
 	return rawjson.Object("role", rawjson.Quote(role), "parts", rawjson.Array(parts...))
 }
 
-func (Dialect) UserTurn(text string) string { return content("user", textPart(text)) }
-
 func (Dialect) SetAside(p *rawjson.Patch, _ *dialect.Request, result *transcript.Result, notice string) {
 	response := functionResponse.of(result.Source)
 	p.Set(response, "response", rawjson.Object("output", rawjson.Quote(notice)))

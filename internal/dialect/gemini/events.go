@@ -81,9 +81,6 @@ func (Dialect) NewPulse(*dialect.Request, sse.Event, sse.Event) dialect.Pulse {
 	return dialect.FixedPulse("\n\n")
 }
 
-// Deaf marks that no client counts those blank lines.
-func (Dialect) Deaf() {}
-
 // Part implements dialect.SharedEnd.
 func (*stream) Part(e sse.Event) (text, end sse.Event, found bool) {
 	chunk := rawjson.Lenient(e.Data)

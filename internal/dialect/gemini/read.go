@@ -12,7 +12,7 @@ import (
 )
 
 // Dialect implements dialect.Dialect.
-type Dialect struct{}
+type Dialect struct{ dialect.Usual }
 
 func (Dialect) Name() string { return "gemini" }
 
@@ -145,3 +145,6 @@ func unwrap(response rawjson.Value) rawjson.Value {
 	}
 	return output
 }
+
+// Traits has Deaf, since no client counts the blank lines that are its beats.
+func (Dialect) Traits() dialect.Traits { return dialect.Traits{Deaf: true, Withdraw: withdraw} }

@@ -38,8 +38,8 @@ func (Dialect) ResultParts(result *transcript.Result) rawjson.Value {
 
 func (Dialect) TextPart(_ transcript.Role, text string) string { return textPart(text) }
 
-// Withdraw puts the notice for a result's file in its response, since its parts take no text.
-func (Dialect) Withdraw(p *rawjson.Patch, repair transcript.Repair) {
+// withdraw puts the notice for a result's file in its response, since its parts take no text.
+func withdraw(p *rawjson.Patch, repair transcript.Repair) {
 	if repair.Result == nil {
 		p.Replace(repair.Part.Source, textPart(repair.Text))
 		return
@@ -72,10 +72,6 @@ func replaceRefs(p *rawjson.Patch, v rawjson.Value, name, raw string) {
 func (Dialect) Garbled(call *transcript.Call) bool {
 	arguments := call.Arguments.Value()
 	return arguments.Exists() && !arguments.IsObject()
-}
-
-func (Dialect) EmptyArguments(p *rawjson.Patch, call *transcript.Call) {
-	p.Set(functionCall.of(call.Source), "args", "{}")
 }
 
 func (Dialect) Reasons(turn *transcript.Turn) bool {

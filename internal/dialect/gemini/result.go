@@ -12,8 +12,6 @@ func (Dialect) Result(call *transcript.Call, text string) string {
 	return rawjson.Object(functionResponse.camel, response)
 }
 
-func (Dialect) ResultTurns(results ...string) []string { return []string{content("user", results...)} }
-
 func (Dialect) SetID(p *rawjson.Patch, source rawjson.Value, id string) {
 	dialect.SetString(p, functionCall.of(source).Or(functionResponse.of(source)).Get("id"), id)
 }

@@ -25,18 +25,10 @@ func callStep(id, tool, arguments string) string {
 		"arguments", arguments)
 }
 
-func (Dialect) UserTurn(text string) string { return step(userInput, textPart(text)) }
-
-func (Dialect) TextPart(_ transcript.Role, text string) string { return textPart(text) }
-
 func (Dialect) Result(call *transcript.Call, text string) string {
 	return rawjson.Object("type", rawjson.Quote(functionResult), "call_id", rawjson.Quote(call.ID),
 		"name", rawjson.Quote(call.Tool), "is_error", "true", "result", rawjson.Quote(text))
 }
-
-func (Dialect) ResultTurns(results ...string) []string { return results }
-
-func (Dialect) ResultParts(result *transcript.Result) rawjson.Value { return result.Content.Value() }
 
 func (Dialect) SetID(p *rawjson.Patch, source rawjson.Value, id string) {
 	dialect.SetString(p, source.Get("call_id").Or(source.Get("id")), id)
@@ -44,10 +36,6 @@ func (Dialect) SetID(p *rawjson.Patch, source rawjson.Value, id string) {
 
 func (Dialect) SetAside(p *rawjson.Patch, _ *dialect.Request, result *transcript.Result, notice string) {
 	p.Set(result.Source, "result", rawjson.Quote(notice))
-}
-
-func (Dialect) Withdraw(p *rawjson.Patch, repair transcript.Repair) {
-	p.Replace(repair.Part.Source, textPart(repair.Text))
 }
 
 // Change leaves signatures alone unless it clears: they are not bound to the history.
@@ -75,12 +63,6 @@ func (Dialect) Narrow(p *rawjson.Patch, r *dialect.Request, offer []string) {
 	offered := func(tool rawjson.Value) bool { return slices.Contains(offer, cmp.Or(tool.Str(), toolName(tool))) }
 	dialect.Filter(p, r.Root.Get("tools"), offered)
 	dialect.Filter(p, toolChoice(r.Root).Get("allowed_tools").Get("tools"), offered)
-}
-
-func (Dialect) Garbled(call *transcript.Call) bool { return !call.Arguments.Value().IsObject() }
-
-func (d Dialect) EmptyArguments(p *rawjson.Patch, call *transcript.Call) {
-	d.SetArguments(p, call, "{}")
 }
 
 // signature returns that of a thought or a call. Those of the provider's own tools have no stand-in.

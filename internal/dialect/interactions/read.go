@@ -21,7 +21,10 @@ const (
 )
 
 // Dialect implements dialect.Dialect and dialect.Keeper.
-type Dialect struct{ dialect.SSE }
+type Dialect struct {
+	dialect.Usual
+	dialect.SSE
+}
 
 func (Dialect) Name() string { return "interactions" }
 
@@ -30,7 +33,9 @@ func (Dialect) Endpoint(path string) (dialect.Endpoint, bool) {
 }
 
 func (Dialect) Layout() transcript.Layout {
-	return transcript.Layout{Content: "content", Steps: true, Signs: true, Model: modelOutput, System: "system_instruction"}
+	return transcript.Layout{
+		Content: "content", Steps: true, Signs: true, User: userInput, Model: modelOutput, System: "system_instruction",
+	}
 }
 
 // kind ignores letter case, so that no spelling makes a call for the runtime look like one of the provider's.
@@ -88,7 +93,8 @@ func (d Dialect) Recall(r *dialect.Request, _ map[string]string) {
 		r.UserItem = func() string { return step(userInput, dialect.Raws(input)...) }
 	default:
 		// An early revision of the API had turns with roles, and results among the user's parts.
-		r.Foreign = input.IsObject() || slices.ContainsFunc(items, func(v rawjson.Value) bool { return isPart(v) || kind(v) == "" })
+		r.Foreign = input.IsObject() ||
+			slices.ContainsFunc(items, func(v rawjson.Value) bool { return isPart(v) || kind(v) == "" })
 		r.Turns = append(r.Turns, d.Turns(input)...)
 		return
 	}

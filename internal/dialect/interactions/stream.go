@@ -61,13 +61,13 @@ func (s *stream) Doubtful() bool {
 
 func (s *stream) Add(e sse.Event, data rawjson.Value) dialect.Kind {
 	k, index := eventType(e, data), data.Get("index").Int()
-	// Clients differ in whether they go by the event's name or by its data.
+	// Some clients take a step or a delta from any event that has one.
 	s.doubt = s.doubt || k != stepStart && data.Get("step").Exists() || k != stepDelta && data.Get("delta").Exists()
 	switch {
 	case strings.TrimSpace(e.Data) == doneMark:
 		s.failed = !s.done
 		return dialect.Closing
-	case k == "error" || data.Get("error").Exists() || data.Get("status").Or(data.Get("interaction").Get("status")).Str() == "failed":
+	case k == "error", data.Get("error").Exists(), data.Get("interaction").Or(data).Get("status").Str() == "failed":
 		s.failed = true
 		return dialect.Failure
 	case k == created:

@@ -16,8 +16,6 @@ func message(role string, blocks ...string) string {
 	return rawjson.Object("role", rawjson.Quote(role), "content", rawjson.Array(blocks...))
 }
 
-func (Dialect) UserTurn(text string) string { return message("user", textBlock(text)) }
-
 func (Dialect) SetAside(p *rawjson.Patch, r *dialect.Request, result *transcript.Result, notice string) {
 	if kind(result.Source) == "tool_result" {
 		p.Set(result.Source, "content", rawjson.Quote(notice))

@@ -15,12 +15,12 @@ import (
 )
 
 // Dialect implements dialect.Dialect.
-type Dialect struct{ dialect.SSE }
+type Dialect struct {
+	dialect.Usual
+	dialect.SSE
+}
 
 func (Dialect) Name() string { return "messages" }
-
-// FixedTools marks that thinking is signed over the tools.
-func (Dialect) FixedTools() {}
 
 func (Dialect) Endpoint(path string) (dialect.Endpoint, bool) {
 	if strings.HasSuffix(path, "/messages/count_tokens") {
@@ -112,3 +112,5 @@ func readBlocks(content rawjson.Value, compacted *bool) transcript.Turn {
 	}
 	return turn
 }
+
+func (Dialect) Traits() dialect.Traits { return dialect.Traits{FixedTools: true, Withdraw: withdraw} }

@@ -31,25 +31,14 @@ func (Dialect) Part(block rawjson.Value) transcript.Part {
 	return transcript.Part{} // a document of plain text is the user's writing
 }
 
-func (Dialect) ResultParts(result *transcript.Result) rawjson.Value { return result.Content.Value() }
-
-func (Dialect) TextPart(_ transcript.Role, text string) string { return textBlock(text) }
-
-func (Dialect) Withdraw(p *rawjson.Patch, repair transcript.Repair) {
+// withdraw keeps the file's mark for the prompt cache.
+func withdraw(p *rawjson.Patch, repair transcript.Repair) {
 	cache := repair.Part.Source.Get("cache_control").Raw()
 	p.Replace(
 		repair.Part.Source,
 		rawjson.Object("type", `"text"`, "text", rawjson.Quote(repair.Text), "cache_control", cache),
 	)
 }
-
-func (Dialect) Garbled(call *transcript.Call) bool { return !call.Arguments.Value().IsObject() }
-
-func (Dialect) EmptyArguments(p *rawjson.Patch, call *transcript.Call) {
-	p.Set(call.Source, "input", "{}")
-}
-
-func (Dialect) Reasons(turn *transcript.Turn) bool { return turn.Signed }
 
 func (d Dialect) DropReasoning(p *rawjson.Patch, turn *transcript.Turn) {
 	d.Change(p, turn, transcript.Unsign)

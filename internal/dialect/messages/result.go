@@ -11,8 +11,6 @@ func (Dialect) Result(call *transcript.Call, text string) string {
 		"toolset_name", call.Source.Get("toolset_name").Raw(), "is_error", "true", "content", rawjson.Quote(text))
 }
 
-func (Dialect) ResultTurns(results ...string) []string { return []string{message("user", results...)} }
-
 func (Dialect) SetID(p *rawjson.Patch, source rawjson.Value, id string) {
 	dialect.SetString(p, source.Get("tool_use_id").Or(source.Get("id")), id)
 }

@@ -96,8 +96,10 @@ func (d Dialect) Change(p *rawjson.Patch, turn *transcript.Turn, change transcri
 	}
 }
 
-// imageTypes stands in for the type that a request does not declare. A page of text in an image's place counts as a PNG.
-var imageTypes = rawjson.Lenient(`{"image/png":"png","image/jpeg":"jpeg","image/gif":"gif","image/webp":"webp","text":"png"}`)
+// imageTypes stands in for the type that a request does not declare. Text in an image's place is a broken PNG.
+var imageTypes = rawjson.Lenient(
+	`{"image/png":"png","image/jpeg":"jpeg","image/gif":"gif","image/webp":"webp","text":"png"}`,
+)
 
 // Part classes an element of a message's images, which is bare base64.
 func (Dialect) Part(source rawjson.Value) transcript.Part {
@@ -117,10 +119,6 @@ func (Dialect) ResultParts(result *transcript.Result) rawjson.Value {
 func (Dialect) Garbled(call *transcript.Call) bool {
 	arguments := call.Arguments.Value()
 	return arguments.Exists() && !arguments.IsObject()
-}
-
-func (d Dialect) EmptyArguments(p *rawjson.Patch, call *transcript.Call) {
-	d.SetArguments(p, call, "{}")
 }
 
 func (Dialect) Reasons(turn *transcript.Turn) bool { return turn.Source[0].Get("thinking").Filled() }

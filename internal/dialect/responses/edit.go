@@ -15,11 +15,6 @@ const (
 	customCall   = "custom_tool_call"
 )
 
-func (Dialect) UserTurn(text string) string {
-	part := rawjson.Object("type", `"input_text"`, "text", rawjson.Quote(text))
-	return rawjson.Object("type", `"message"`, "role", `"user"`, "content", rawjson.Array(part))
-}
-
 func assistantTurn(text string) string {
 	return rawjson.Object("type", `"message"`, "role", `"assistant"`, "content", rawjson.Array(textPart(text)))
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-// Hosts reports whether the provider runs a call that has a call_id, as it does a shell in
+// hosts reports whether the provider runs a call that has a call_id, as it does a shell in
 // its own container, and as xAI does a search that the request declares under another name.
-func (Dialect) Hosts(r *dialect.Request, call rawjson.Value) bool {
+func hosts(r *dialect.Request, call rawjson.Value) bool {
 	switch kind(call) {
 	case "shell_call":
 		return inContainer(call) || declares(r, func(tool rawjson.Value) bool { return kind(tool) == "shell" && inContainer(tool) })

@@ -13,9 +13,16 @@ import (
 )
 
 // Dialect implements dialect.Dialect and dialect.Keeper.
-type Dialect struct{ dialect.SSE }
+type Dialect struct {
+	dialect.Usual
+	dialect.SSE
+}
 
 func (Dialect) Name() string { return "responses" }
+
+func (Dialect) Traits() dialect.Traits {
+	return dialect.Traits{Hosts: hosts, WordlessResult: wordlessResult}
+}
 
 func (Dialect) Endpoint(path string) (dialect.Endpoint, bool) {
 	if strings.HasSuffix(path, "/responses/compact") || strings.HasSuffix(path, "/responses/input_tokens") {

@@ -32,8 +32,6 @@ func (Dialect) Part(source rawjson.Value) transcript.Part {
 	return transcript.Part{}
 }
 
-func (Dialect) ResultParts(result *transcript.Result) rawjson.Value { return result.Content.Value() }
-
 func (Dialect) TextPart(role transcript.Role, text string) string {
 	if role == transcript.Assistant {
 		return textPart(text)
@@ -41,16 +39,8 @@ func (Dialect) TextPart(role transcript.Role, text string) string {
 	return rawjson.Object("type", `"input_text"`, "text", rawjson.Quote(text))
 }
 
-func (d Dialect) Withdraw(p *rawjson.Patch, repair transcript.Repair) {
-	p.Replace(repair.Part.Source, d.TextPart(transcript.User, repair.Text))
-}
-
 func (Dialect) Garbled(call *transcript.Call) bool {
 	return kind(call.Source) == functionCall && !dialect.IsObjectText(call.Arguments.Value())
-}
-
-func (Dialect) EmptyArguments(p *rawjson.Patch, call *transcript.Call) {
-	p.Set(call.Source, "arguments", `"{}"`)
 }
 
 func isReasoning(item rawjson.Value) bool {

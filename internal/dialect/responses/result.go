@@ -32,12 +32,10 @@ func (Dialect) Result(call *transcript.Call, text string) string {
 		"caller", call.Source.Get("caller").Raw(), "status", status, "output", output)
 }
 
-func (Dialect) WordlessResult(call *transcript.Call) string {
+func wordlessResult(call *transcript.Call) string {
 	return rawjson.Object("type", `"computer_call_output"`, "call_id", rawjson.Quote(call.ID),
 		"status", `"incomplete"`, "output", blankScreen)
 }
-
-func (Dialect) ResultTurns(results ...string) []string { return results }
 
 func (Dialect) SetID(p *rawjson.Patch, source rawjson.Value, id string) {
 	dialect.SetString(p, source.Get("call_id"), id)

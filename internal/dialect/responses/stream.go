@@ -35,7 +35,7 @@ func (s *stream) Answers(r *dialect.Request) { s.request = r }
 // forRuntime reports whether item is a call that the runtime must run.
 func (s *stream) forRuntime(item rawjson.Value) bool {
 	return (item.Get("call_id").Exists() || kind(item) == functionCall) && strings.HasSuffix(kind(item), "_call") &&
-		(s.request == nil || !Dialect{}.Hosts(s.request, item))
+		(s.request == nil || !hosts(s.request, item))
 }
 
 func (s *stream) Done() bool { return s.done }

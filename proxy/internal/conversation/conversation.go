@@ -69,7 +69,7 @@ func (c *Conversation) Open() {
 			c.Memory.Add(history, facts)
 		}
 		c.Memory.Upgrade(fact.Old{
-			History: history, UserTurn: r.Dialect.UserTurn, Chain: c.Kept.chain, ChainStart: priorStart,
+			History: history, UserTurn: r.UserTurn, Chain: c.Kept.chain, ChainStart: priorStart,
 		})
 	}
 	c.Hidden.find(lists)

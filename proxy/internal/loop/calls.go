@@ -88,9 +88,9 @@ func (x *exchange) results(calls []transcript.Call, texts ...string) []string {
 		}
 	}
 	if calls[0].Written {
-		return []string{wire.UserTurn(reply.Paragraphs(texts...))}
+		return []string{x.conv.Request.UserTurn(reply.Paragraphs(texts...))}
 	}
-	return wire.ResultTurns(texts...)
+	return x.conv.Request.ResultTurns(texts...)
 }
 
 // separable reports whether some of a reply's calls can go out without the rest.

@@ -165,7 +165,7 @@ func (x *exchange) prepare(endpoint dialect.Endpoint) {
 	request.Alternatives, request.Toolbox = r.Alternatives, r.Toolbox
 	request.Approvals = x.conv.Approvals
 	request.Announce = func(e audit.Event) { x.ledger.audit(guard.Entry{Name: e.Guard, Mode: guard.Enforce}, e) }
-	_, request.FixedTools = r.Dialect.(dialect.FixedTools)
+	request.FixedTools = r.Dialect.Traits().FixedTools
 	x.request = request
 	x.knowSubagents()
 	x.atStepLimit = x.set.StepLimit > 0 && stepsTaken(request.Run)+1 == x.set.StepLimit

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/proxy/internal/reply"
@@ -65,7 +64,7 @@ func (x *exchange) newPlan() (p plan) {
 	case p.needs&guard.MayNudge != 0 || r.Stream && mayMend(x.set, x.request):
 		p.hold = reply.UntilContent
 	}
-	if _, deaf := r.Dialect.(dialect.Deaf); r.Stream && (deaf || x.set.MaxHold > 0) {
+	if r.Stream && (r.Dialect.Traits().Deaf || x.set.MaxHold > 0) {
 		p.maxHold = cmp.Or(x.set.MaxHold, deafHold)
 		if !form.Forced() { // its text is no use to the runtime until it has been judged
 			p.letGo = time.Now().Add(p.maxHold)

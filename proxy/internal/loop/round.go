@@ -115,7 +115,7 @@ func (x *exchange) nudge(rep *reply.Reply, d decision) *followUp {
 		x.ledger.identify()
 		x.out.Show(rep)
 	}
-	turns := []string{request.Dialect.UserTurn(text)}
+	turns := []string{request.UserTurn(text)}
 	if output := rep.Output(); output != nil {
 		turns = x.results([]transcript.Call{*output}, text)
 	}

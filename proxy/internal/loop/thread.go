@@ -1,8 +1,6 @@
 package loop
 
 import (
-	"github.com/turnguard/turnguard/internal/dialect"
-	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/proxy/internal/reply"
 )
@@ -29,19 +27,18 @@ func (t *thread) note(rep *reply.Reply) {
 // settle stores what the next request must bring, if the runtime is not given the last reply's calls: their results,
 // and the line that the user will answer.
 func (x *exchange) settle(given *reply.Reply) {
-	last, wire := x.thread.last, x.conv.Request.Dialect
+	last, r := x.thread.last, x.conv.Request
 	if !x.inThread() || last == nil {
 		return
 	}
 	var owed []string
 	for _, call := range last.Native().Calls {
-		if result := wire.Result(&call, notGiven); result != "" && len(given.Native().Calls) == 0 {
-			owed = append(owed, wire.ResultTurns(result)...)
+		if result := r.Dialect.Result(&call, notGiven); result != "" && len(given.Native().Calls) == 0 {
+			owed = append(owed, r.ResultTurns(result)...)
 		}
 	}
 	if x.thread.said != "" {
-		line := rawjson.Lenient(wire.Compose(dialect.Answer{Text: x.thread.said}))
-		owed = append(owed, dialect.Raws(rawjson.Lenient(wire.History(line)))...)
+		owed = append(owed, r.Turn(transcript.Assistant, x.thread.said))
 	}
 	x.conv.Thread.Settle(owed)
 }
