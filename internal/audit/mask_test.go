@@ -47,7 +47,9 @@ func TestMask(t *testing.T) {
 	for _, marked := range secrets {
 		text, want := strings.NewReplacer("«", "", "»", "").Replace(marked), marked
 		for strings.Contains(want, "«") {
-			want = want[:strings.Index(want, "«")] + Masked + want[strings.Index(want, "»")+len("»"):]
+			before, _, _ := strings.Cut(want, "«")
+			_, after, _ := strings.Cut(want, "»")
+			want = before + Masked + after
 		}
 		assert.Equal(t, want, Mask(text))
 		assert.Equal(t, asJSON(want), Mask(asJSON(text)))

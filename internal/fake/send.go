@@ -83,11 +83,12 @@ func (o *output) flush() {
 func (o *output) stream(wire wire, x Exchange, pause func(Stage)) {
 	array := x.Dialect == Gemini && x.URL.Query().Get("alt") != "sse"
 	frames, binary := wire.(framer)
-	if binary {
+	switch {
+	case binary:
 		o.response.Header().Set("Content-Type", "application/vnd.amazon.eventstream")
-	} else if x.Dialect == Ollama {
+	case x.Dialect == Ollama:
 		o.response.Header().Set("Content-Type", "application/x-ndjson")
-	} else if !array {
+	case !array:
 		o.response.Header().Set("Content-Type", "text/event-stream")
 	}
 	o.flush()

@@ -205,14 +205,14 @@ func (p *shellParser) chain(last *syntax.BinaryCmd, s scope) {
 	ran := true      // whether the last command has surely run by then
 	for _, link := range slices.Backward(links) {
 		last := len(p.commands) - 1
-		switch {
-		case link.Op == syntax.OrStmt:
+		switch link.Op {
+		case syntax.OrStmt:
 			p.endGuards(guards)
 			guards, ran = nil, false
 			if last >= 0 && exits(link.Y) {
 				p.commands[last].Guards = maxCommands
 			}
-		case link.Op == syntax.AndStmt:
+		case syntax.AndStmt:
 			if ran && last >= 0 {
 				guards = append(guards, last)
 			}

@@ -213,7 +213,7 @@ func (t *trial) worksWith(n *evidence.Name) bool {
 // recalls reports whether a call of an earlier run can be what the claim means.
 func (t *trial) recalls(c *evidence.Call, f fit) bool {
 	better := func(n *evidence.Name) bool { return t.verbFit(n) == exact && t.isAbout(n, t.focus()) }
-	return t.Past || !c.Specific() || !(t.Opens && t.justAgreed()) && (f != akin || !t.askedFor() || !t.Offered(better))
+	return t.Past || !c.Specific() || (!t.Opens || !t.justAgreed()) && (f != akin || !t.askedFor() || !t.Offered(better))
 }
 
 // concerns reports whether the call has to do with the file, address or id that the claim names.

@@ -176,7 +176,7 @@ func TestOtherSpellingsAndPythonsResults(t *testing.T) {
 	made := step{"codeExecTool", "{}", `{'exit_code': 0, 'stdout': 'ok', 'files_out': ['report.pdf']}`}
 	owed := func(steps ...step) []string {
 		r := runOf("go", steps...)
-		r.Run.Tools = []string{"sendFileTool"}
+		r.Tools = []string{"sendFileTool"}
 		return c.Owed(r, "Done.").Undelivered
 	}
 	assert.Equal(t, []string{"report.pdf"}, owed(made))

@@ -75,12 +75,12 @@ func (v *review) awaitOperator(ctx context.Context, calls []objection, d *guard.
 	var approved []referral
 	var pending []objection
 	for i, o := range opened {
-		switch a := approvals[i]; {
-		case a.Status == approval.Approved:
+		switch a := approvals[i]; a.Status {
+		case approval.Approved:
 			approved = append(approved, referral{o, a})
-		case a.Status == approval.Denied:
+		case approval.Denied:
 			v.refuse(o, strings.TrimSpace("An operator has denied it. "+a.Reason)+" "+adviceDenied, d)
-		case a.Status == approval.Used:
+		case approval.Used:
 			v.refuse(o, adviceUsed, d)
 		default:
 			o.reason += " (approval " + a.ID + ")"

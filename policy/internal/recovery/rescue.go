@@ -114,7 +114,7 @@ func (x *rescue) probe(results []*transcript.Result) {
 func (x *rescue) probeTogether() {
 	for x.next == nil && x.Config.probes() && !slices.ContainsFunc(x.unsettled(), probeable) {
 		pages := slices.DeleteFunc(x.inPlace(x.untrusted), func(r *transcript.Result) bool { return !probeable(r) })
-		group := append(pages, x.modelTurns()...)
+		group := slices.Concat(pages, x.modelTurns())
 		if len(group) == 0 {
 			return
 		}

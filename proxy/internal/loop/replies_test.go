@@ -54,7 +54,7 @@ func dribbling(start, more string) source {
 	}
 }
 
-func (r *rig) exchange(t *testing.T, path, body string, send func(context.Context) *http.Response) (int, string) {
+func (r *rig) exchange(t *testing.T, path, body string, send func(context.Context) *http.Response) string {
 	path, query, _ := strings.Cut(path, "?")
 	r.calls, r.events = 0, nil
 	resp := r.Do(t.Context(), &Request{
@@ -67,11 +67,11 @@ func (r *rig) exchange(t *testing.T, path, body string, send func(context.Contex
 	})
 	defer resp.Body.Close()
 	out, _ := io.ReadAll(resp.Body)
-	return resp.StatusCode, string(out)
+	return string(out)
 }
 
 func (r *rig) streams(t *testing.T, sources ...source) string {
-	_, out := r.exchange(t, chatPath, question, func(ctx context.Context) *http.Response {
+	out := r.exchange(t, chatPath, question, func(ctx context.Context) *http.Response {
 		body, w := io.Pipe()
 		write := sources[r.calls]
 		context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
@@ -209,7 +209,7 @@ func TestRecordedRepliesPassAsTheyCame(t *testing.T) {
 				continue
 			}
 			want := x.Response + string(x.Binary)
-			_, got := r.exchange(t, x.Path, x.Request, func(context.Context) *http.Response {
+			got := r.exchange(t, x.Path, x.Request, func(context.Context) *http.Response {
 				header := http.Header{"Content-Type": {x.ContentType}}
 				return &http.Response{StatusCode: x.Status, Header: header, Body: io.NopCloser(strings.NewReader(want))}
 			})

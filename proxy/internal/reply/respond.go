@@ -25,7 +25,7 @@ func (o *Outbox) Respond(work func() *Reply, cancel, finish func()) *http.Respon
 		defer o.body.end(o.Outlet)
 		r := work()
 		if !r.Streams() {
-			o.response <- o.whole(r, finish)
+			o.response <- o.whole(r, finish) //nolint:bodyclose // the caller closes it
 			return
 		}
 		defer finish()

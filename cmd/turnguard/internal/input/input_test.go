@@ -29,7 +29,7 @@ func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, text, string(got))
 	}
-	for saved, cause := range map[string]string{" \n": "empty", "a\x00": "not text", zipped.String()[:20]: "EOF"} {
+	for saved, cause := range map[string]string{"\t\n": "empty", "a\x00": "not text", zipped.String()[:20]: "EOF"} {
 		_, err := Text(strings.NewReader(saved))
 		assert.ErrorContains(t, err, cause)
 	}

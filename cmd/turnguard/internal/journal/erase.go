@@ -132,7 +132,7 @@ func (e *erasure) gather(ctx context.Context, key fact.Key, expected bool) (*rem
 	left.addIndex(index)
 	left.addFacts(key, record.Facts)
 	e.gone.Found = e.gone.Found || record.Unreadable != nil || len(index.entries)+len(left.counters) > 0
-	return left, nil
+	return left, nil //nolint:nilerr // what cannot be read is erased too
 }
 
 // tenant removes all that is stored of one tenant.

@@ -15,9 +15,9 @@ import (
 	"github.com/turnguard/turnguard/session"
 )
 
-func forget(t *testing.T, r Reader, id, tenant string) (*Forgotten, error) {
+func forget(t *testing.T, r Reader, id string) (*Forgotten, error) {
 	digests := func(tenant string) []string { return []string{tenant} }
-	return Eraser{Reader: r, Digests: digests, Audit: func(audit.Event) {}}.Forget(t.Context(), id, tenant)
+	return Eraser{Reader: r, Digests: digests, Audit: func(audit.Event) {}}.Forget(t.Context(), id, "")
 }
 
 func onRedis(t *testing.T) (*redistest.Server, Reader) {
@@ -50,7 +50,7 @@ func TestForgetGoesByTheIndex(t *testing.T) {
 	for _, id := range []string{"c1", "r1", "r2"} {
 		leaveAll(t, r, acme)
 		require.NoError(t, server.Client.ConfigResetStat(t.Context()).Err())
-		gone, err := forget(t, r, id, "")
+		gone, err := forget(t, r, id)
 		require.NoError(t, err)
 		assert.Equal(t, &Forgotten{Found: true, Conversation: "c1", Tenant: "acme", Facts: 3, Events: 1}, gone, id)
 		assert.NotContains(t, server.Client.Info(t.Context(), "commandstats").Val(), "scan", id)
@@ -66,7 +66,7 @@ func TestForgetSearchesForWhatNoIndexLists(t *testing.T) {
 		if id == "r3" { // the conversation goes on after the upgrade
 			replica(t, r, acme, id, audit.Event{Kind: audit.Recovered})
 		}
-		gone, err := forget(t, r, id, "")
+		gone, err := forget(t, r, id)
 		require.NoError(t, err)
 		assert.Equal(t, 3, gone.Facts, id)
 		assertErased(t, server)
@@ -77,17 +77,17 @@ func TestForgetTakesOneTenantsConversation(t *testing.T) {
 	eachStore(t, func(t *testing.T, r Reader) {
 		leaveAll(t, r, acme)
 		nudge(t, r, fact.Key{Tenant: "other", Conversation: "c1"}, "r3", "kept")
-		_, err := forget(t, r, "c1", "")
+		_, err := forget(t, r, "c1")
 		require.ErrorIs(t, err, ErrAmbiguous)
 
-		gone, err := forget(t, r, "r1", "")
+		gone, err := forget(t, r, "r1")
 		require.ErrorIs(t, err, ErrIncomplete, "the other may be the same caller, with an older key")
 		assert.ErrorContains(t, err, "tenant other has")
 		assert.Equal(t, &Forgotten{Found: true, Conversation: "c1", Tenant: "acme", Facts: 3, Events: 1}, gone)
 		assert.Empty(t, stored(t, r, "r1"))
 		assert.Len(t, stored(t, r, "c1"), 1)
 
-		gone, err = forget(t, r, "r3", "")
+		gone, err = forget(t, r, "r3")
 		require.NoError(t, err)
 		assert.Equal(t, "other", gone.Tenant)
 	})
@@ -104,7 +104,7 @@ func TestForgetFollowsEarlierIDsOrFails(t *testing.T) {
 		j.Finish(Finished{ID: "last", Key: acme, Origin: origin, Guarded: true})
 		require.NoError(t, j.Close(t.Context()))
 
-		gone, err := forget(t, r, id, "")
+		gone, err := forget(t, r, id)
 		assert.Equal(t, resumed, errors.Is(err, ErrIncomplete), err)
 		assert.Contains(t, gone.String(), "3 facts and 2 events.\nIts runtime gave it no id.")
 		assertErased(t, server)
@@ -117,7 +117,7 @@ func TestFactsOfAnotherVersionCanBeForgotten(t *testing.T) {
 	found, err := r.Find(t.Context(), Query{ID: "c1"})
 	require.NoError(t, err)
 	require.ErrorIs(t, found.Records[0].Unreadable, archive.ErrUnknownVersion)
-	gone, err := forget(t, r, "c1", "")
+	gone, err := forget(t, r, "c1")
 	require.NoError(t, err)
 	assert.True(t, gone.Found)
 	assert.Zero(t, server.Client.DBSize(t.Context()).Val())

@@ -48,7 +48,7 @@ func (r *reader) readCheck(i int, clause *clause) {
 		return
 	}
 	c.Text, r.lastCheck = r.text(first, last), c
-	c.Whole = c.Whole && !r.sentence.admits(i) && !r.at(i+1).Is(lex.Preposition)
+	c.Whole = c.Whole && !r.admits(i) && !r.at(i+1).Is(lex.Preposition)
 	if r.moods[i] == reporting && r.fresh(c.Text) {
 		r.Checks = appendCapped(r.Checks, c)
 	}

@@ -111,7 +111,7 @@ func (r *reader) claimAt(i int, clause *clause) *Claim {
 func (r *reader) readCircumstances(c *Claim, first, i, end int) {
 	stresses := func(t token) bool { return strings.HasPrefix(t.lower, "successful") }
 	c.Emphatic = c.Emphatic || slices.ContainsFunc(r.tokens[max(first, i-2):end], stresses)
-	c.Retracted = r.sentence.admits(end)
+	c.Retracted = r.admits(end)
 	toldYou := r.at(i+1).lower == "you" && end == i+2 && !c.Perfect // "I informed you"
 	c.Past = c.Past || toldYou || r.holds(max(first, i-3), end, lex.Earlier)
 	if c.Voice < FirstHand {

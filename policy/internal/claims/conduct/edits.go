@@ -45,12 +45,13 @@ func Edits(h *evidence.History, a *answer.Answer) (faults []fault.Fault) {
 			doc, other = e.Path, other || !h.Paths.IsDoc(e.Path)
 		}
 	}
-	builtEarlier := func(c *evidence.Call) bool { return !c.Current && c.Acts() }
 	if doc != "" && !other && ClaimsCode(h.Lexicon, a) && !h.OutOfSight() && !h.Any(builtEarlier) {
 		faults = append(faults, fault.Fault{Kind: "only_docs", Claim: a.Implemented, Detail: doc, Mendable: true})
 	}
 	return faults
 }
+
+func builtEarlier(c *evidence.Call) bool { return !c.Current && c.Acts() }
 
 // ClaimsCode tells a claim to have built something from "implemented your changes to the README".
 func ClaimsCode(l *lex.Lexicon, a *answer.Answer) bool {
