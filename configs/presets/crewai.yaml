@@ -1,6 +1,6 @@
 # CrewAI. A task's output is the last message, so answers are held. Only its prompts show it.
 recognise:
-  - system: '(?s)\AYou are .*\nYour personal goal is: '
+  - system: '\nYour personal goal is: '
   - user: '\A\s*Current Task: '
   - user: &goOn '\AAnalyze the tool result\. If requirements are met.*'
   - system: &converter '\AFormat your final answer according to the following OpenAPI schema'

@@ -2,7 +2,8 @@
 # through the message tool or a MEDIA: line. Only documents and media count: the agent also keeps
 # notes and scripts. Generated images, video and music are left out, since it delivers them itself.
 recognise:
-  - system: '<!-- openclaw:|running inside OpenClaw'
+  - system: '<!-- openclaw:'
+  - system: 'running inside OpenClaw'
   - user: '^<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>'
   # Its request for a summary has neither.
   - {system: '^You are a context summarization assistant', user: '^<conversation>\s*\[User sender='}

@@ -17,7 +17,8 @@ func (c *Config) Needs(r *guard.Request) guard.Need {
 		return 0
 	case c.Mode == guard.Shadow:
 		return guard.MayAudit
-	case c.possible(r) && len(c.state(r, nil).Undelivered) > 0:
+	case !c.possible(r):
+	case !r.Stream || len(c.state(r, nil).Undelivered) > 0: // only a stream gains by knowing early
 		return guard.MayNudge
 	}
 	return 0
