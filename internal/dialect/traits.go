@@ -11,6 +11,8 @@ type Traits struct {
 	FixedTools bool
 	// Deaf is set where clients count no beat, and may take an error event for a normal end.
 	Deaf bool
+	// Restarts is set where a stream has no opening, so that another can follow the start of one that failed.
+	Restarts bool
 	// ErrorName gives an error the name of its AWS exception.
 	ErrorName func(status int) string
 	// Hosts reports whether the provider runs a call, where only the request can tell.

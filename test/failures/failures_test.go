@@ -31,9 +31,6 @@ var played = map[string]string{
 	"repetition": mends, "call_as_text": mends, "early_stop": mends,
 }
 
-// unhelped are the rows of those kinds that still fail, and why.
-var unhelped = map[string]string{"continue-10221": "no dialect reads Ollama's /api/chat"}
-
 func TestFailures(t *testing.T) {
 	data, err := os.ReadFile(testenv.Shared(t, "data/failures.jsonl"))
 	require.NoError(t, err)
@@ -41,7 +38,7 @@ func TestFailures(t *testing.T) {
 	for line := range strings.Lines(string(data)) {
 		row := gjson.Parse(expand(gjson.Parse(line)))
 		id, kind := row.Get("id").Str, row.Get("kind").Str
-		if policy, ok := played[kind]; ok && unhelped[id] == "" {
+		if policy, ok := played[kind]; ok {
 			n++
 			t.Run(kind+"/"+id, func(t *testing.T) { play(t, row, policy) })
 		}

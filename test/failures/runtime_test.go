@@ -106,6 +106,8 @@ func documents(contentType, body string) (found []string) {
 				found = append(found, data)
 			}
 		}
+	case strings.Contains(contentType, "ndjson"):
+		found = strings.Split(body, "\n")
 	default:
 		found = []string{body}
 	}
@@ -117,7 +119,7 @@ const (
 	textPaths = `[choices.0.delta.content,choices.0.message.content,delta.text,content.#.text,` +
 		`item.content.#.text,output.#.content.#.text,candidates.0.content.parts.#.text,output.message.content.#.text]`
 	callPaths = `[choices.0.delta.tool_calls,choices.0.message.tool_calls,content_block,content,item,output,` +
-		`candidates.0.content.parts.#.functionCall,start.toolUse,output.message.content.#.toolUse]`
+		`candidates.0.content.parts.#.functionCall,start.toolUse,output.message.content.#.toolUse,message.tool_calls]`
 	argumentPaths = `[function.arguments,arguments,args,input].0`
 	morePaths     = `[delta.partial_json,delta.toolUse.input].0`
 	flat          = `|@flatten:{"deep":true}`

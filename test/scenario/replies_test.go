@@ -91,6 +91,18 @@ var repliesCases = []scenario{
 		assert.Contains(s, o.sent().Text(), "The tools are: read_file.")
 		s.goesOn()
 	}},
+	{
+		name: "a bad sample after reasoning has gone out", policy: mendsReplies,
+		only: func(m mode) bool { return m.dialect == fake.Ollama && m.stream },
+		play: func(s *scene) {
+			s.takesPaths()
+			good, unread := s.readsPaths(), thinking(uses(faulty("read_file", "{}")))
+			unread.Fail = &fake.Failure{At: fake.Calling, Message: "error parsing tool call: raw='ls'"}
+			s.next(unread, uses(good)).via("failed ok").runs("", good).mended("failed_generation")
+			unread.Text = "Looking."
+			s.next(unread).via("failed").fails(http.StatusOK)
+		},
+	},
 	{name: "asking again fails", policy: mendsReplies, play: func(s *scene) {
 		s.takesPaths()
 		bad := s.call("bad", "open", "{}", "no such tool")

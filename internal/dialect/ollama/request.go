@@ -24,6 +24,8 @@ func (Dialect) Endpoint(path string) (dialect.Endpoint, bool) {
 	return dialect.Endpoint{}, strings.HasSuffix(path, "/api/chat")
 }
 
+func (Dialect) Traits() dialect.Traits { return dialect.Traits{Restarts: true} }
+
 func (Dialect) Layout() transcript.Layout {
 	return transcript.Layout{Content: "content", Strings: true, Calls: "tool_calls", Files: "images"}
 }

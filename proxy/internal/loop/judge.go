@@ -114,6 +114,8 @@ func (x *exchange) consult(in *guard.Reply, rep *reply.Reply) (all decision) {
 		enforced := e.Mode == guard.Enforce || in.Round != nil
 		if enforced && d.optional() {
 			switch {
+			case d.Resend && rep.Begun() && x.out.MayRestart(rep) && x.mayRetry(rep, true):
+				x.out.Restart()
 			case d.Resend && rep.Begun():
 				d.failure = x.up.reader.Error(http.StatusBadGateway, "upstream's reply was unusable; try again")
 			case !x.mayRetry(rep, d.Resend):

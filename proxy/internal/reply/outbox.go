@@ -73,6 +73,19 @@ func (o *Outbox) Retract() bool {
 	return true
 }
 
+// MayRestart reports whether another stream can take the place of r, of which only reasoning has gone out.
+func (o *Outbox) MayRestart(r *Reply) bool {
+	return o.request.Dialect.Traits().Restarts && len(o.shown) == 1 && o.Head() == r && r.stream.packed == nil &&
+		r.Broken() && r.Native().Text == "" && len(r.Calls) == 0
+}
+
+// Restart forgets the stream that has begun, if MayRestart.
+func (o *Outbox) Restart() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.shown, o.header = nil, http.Header{} // as after a sign of life, the runtime has been promised plain events
+}
+
 // Head returns the first reply that is shown, or nil.
 func (o *Outbox) Head() *Reply {
 	if len(o.shown) == 0 {
