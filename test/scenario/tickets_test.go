@@ -103,6 +103,7 @@ var ticketCases = []scenario{
 		s.tap.header.Set(conversationHeader, "chat-1")
 		s.nudged(sentOK)
 		s.system += " It is noon."
+		s.tap.restless = s.dialect == fake.Ollama // its system prompt is one of its turns
 		o := s.next(says(closer)).answers(done)
 		assert.Equal(s, "chat-1", o.header.Get(conversationHeader))
 	}},
