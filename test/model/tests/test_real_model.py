@@ -46,8 +46,11 @@ def test_replies_are_valid_and_unchanged_until_a_guard_acts(
     for arm in (Arm("defaults", binary), Arm("enforcing", binary, ENFORCING)):
         run = perform(TASKS[name], framework, sampling, arm, provider)
         assert run.runtime_side
+        # A model that keeps going back to the blocked page may get the provider's own refusal in the end.
+        refusals = [exchange.reply for exchange in run.provider_side if exchange.reply.status != 200]
         for exchange in run.runtime_side:
-            check_valid(exchange.reply)
+            if exchange.reply not in refusals:
+                check_valid(exchange.reply)
         if not acted(run):
             assert run.runtime_side == run.provider_side == direct.provider_side
 
