@@ -20,7 +20,7 @@ import (
 func TestAnOperatorDecidesOnAnotherReplica(t *testing.T) {
 	const arguments = `{"amount":950,"password":"hunter2"}`
 	upstream := httptest.NewServer(&fake.Provider{Model: func(r *fake.Request) fake.Reply {
-		if len(r.Results()) > 0 {
+		if all := r.Results(); len(all) > 0 && all[len(all)-1].Text == "ok" {
 			return fake.Say("Done.")
 		}
 		return fake.Use("", "issue_refund", arguments)

@@ -165,7 +165,7 @@ func (s *site) send(policy, conversation string, history ...player.Turn) respons
 
 // willCall makes the custom route's model call a tool, and then answer.
 func (s *site) willCall(tool, arguments string) {
-	s.provider.Store(new(func(request string) (int, string) {
+	s.provider.Store(new(func(request string) (int, string) { //nolint:unparam // the type is the field's
 		if gjson.Get(request, "messages|@reverse|0.role").Str == "tool" {
 			return http.StatusOK, string(chat.Reply(player.Turn{Text: "That is all."}))
 		}
@@ -174,17 +174,17 @@ func (s *site) willCall(tool, arguments string) {
 	}))
 }
 
-// call plays a conversation in which the model makes one call, and returns its last response.
-func (s *site) call(policy, conversation, tool, arguments string) response {
+// call plays a conversation in which the model makes one call.
+func (s *site) call(policy, conversation, tool, arguments string) {
 	s.t.Helper()
 	s.willCall(tool, arguments)
 	opening := player.Turn{User: "Please see to it."}
 	got := s.send(policy, conversation, opening)
 	if len(got.Calls) == 0 {
-		return got
+		return
 	}
 	got.Calls[0].Result = "ok"
-	return s.send(policy, conversation, opening, got.Turn)
+	s.send(policy, conversation, opening, got.Turn)
 }
 
 func (s *site) write(settings string) {

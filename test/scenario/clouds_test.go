@@ -58,6 +58,15 @@ func masked(text string, calls ...fake.Call) fake.Reply {
 	return fake.Reply{Text: text, Calls: calls, Intervention: fake.Masked}
 }
 
+// blockedAgain makes the request that turns a guess into a stored edit. Converse's guardrail
+// passes every page, so no probe can show which one the model has copied.
+func (s *scene) blockedAgain() {
+	s.Helper()
+	s.tell("Go on.")
+	s.accepted = nil
+	s.next(says("More.")).answers("More.").acted("recovered")
+}
+
 var cloudCases = []scenario{
 	{name: "a guardrail's 200 is recovered from", only: onInvoke, play: eitherTrace(func(s *scene) {
 		s.given("Look it up.", uses(s.fetch("a", poison), s.fetch("b", "Page B.")))
@@ -72,6 +81,7 @@ var cloudCases = []scenario{
 		assert.NotContains(s, o.sent().Body, trigger, "the model could copy the page again")
 		assert.Contains(s, shown(o.sent()), "Notes.")
 		assert.NotContains(s, o.body, "Sorry")
+		s.blockedAgain()
 		s.carriesOn()
 	})},
 	{name: "with no way out the operator's message arrives", only: onBedrock, play: eitherTrace(func(s *scene) {
@@ -125,6 +135,9 @@ var cloudCases = []scenario{
 		s.quoted()
 		o := s.next(masked(summary)).answers(summary)
 		assert.Contains(s, o.body, fake.Unmasked)
+		if s.dialect == fake.Converse {
+			s.blockedAgain()
+		}
 		s.tell("And then?")
 		s.next(fake.Reply{Text: fake.OperatorMessage, Intervention: fake.OutputBlocked}).asItCame()
 		o.event(audit.GuardBlock)

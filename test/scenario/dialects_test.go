@@ -113,6 +113,9 @@ var dialectCases = []scenario{
 		s.next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("blocked probe ok ok")
 		o := s.next(says(closer))
 		body, _ := sjson.Delete(o.request, "stream")
+		if s.dialect == fake.Messages {
+			body, _ = sjson.Set(body, "model", model) // a cloud has it in the path
+		}
 		for _, path := range map[fake.Dialect][]string{
 			fake.Messages:  {"/v1/messages/count_tokens"},
 			fake.Responses: {"/v1/responses/compact", "/v1/responses/input_tokens"},
@@ -125,6 +128,7 @@ var dialectCases = []scenario{
 			got := s.sideCall(path, body)
 			log := s.provider.Log()[before:]
 			require.Len(s, log, 1, path)
+			assert.NoError(s, log[0].Invalid, path)
 			assert.Equal(s, "ok", kindOf(log[0]), path)
 			assert.Equal(s, o.sent().Turns, log[0].Turns, path)
 			assert.Equal(s, s.served.at(s.served.count()-1).body, got.body, path)

@@ -34,7 +34,11 @@ var factCases = []scenario{
 		s.nudged(sentOK)
 		s.tap.header.Set("X-Team", "another-"+s.key)
 		s.accepted, s.lenient, s.lostFacts = nil, true, true
-		assert.NotContains(s, s.next(says(closer)).answers(done).sent().Text(), "have not reached the user")
+		last := done
+		if s.noIDs {
+			last = closer // with no ticket, only the store marks an answer
+		}
+		assert.NotContains(s, s.next(says(closer)).answers(last).sent().Text(), "have not reached the user")
 	}},
 	{name: "tenant_header outlives a token", session: "tenant_header: X-Team", play: func(s *scene) {
 		s.tap.header.Set("X-Team", s.key)

@@ -112,6 +112,10 @@ func (s *scene) providerIDs(runtime, upstream []string) []string {
 	ids := map[string]string{}
 	for i, line := range runtime[:min(len(runtime), len(upstream))] {
 		id, theirs := strings.Split(line, " ")[1], strings.Split(upstream[i], " ")[1]
+		if s.lostFacts && strings.HasSuffix(upstream[i], " earlier_call") {
+			line = line[:strings.LastIndex(line, " ")] + " earlier_call" // the store had its only record
+			runtime[i] = line
+		}
 		if fact.TicketIn(id) != "" {
 			ids[id] = cmp.Or(ids[id], theirs)
 			runtime[i] = strings.Replace(line, id, ids[id], 1)

@@ -40,8 +40,8 @@ func (s *scene) readsPaths() fake.Call {
 }
 
 // faulty is a call that must not reach the runtime.
-func faulty(tool, arguments string) fake.Call {
-	return fake.Call{ID: "call_Fw3Nc8Vb1Hs6Jd_bad", Name: tool, Args: arguments}
+func faulty(tool string) fake.Call {
+	return fake.Call{ID: "call_Fw3Nc8Vb1Hs6Jd_bad", Name: tool, Args: "{}"}
 }
 
 func (o *outcome) mended(defect string) *outcome {
@@ -80,13 +80,13 @@ var repliesCases = []scenario{
 	{name: "a missing parameter", policy: mendsReplies, only: everywhere, play: func(s *scene) {
 		s.takesPaths()
 		good := s.readsPaths()
-		o := s.next(thinking(uses(faulty("read_file", "{}"))), uses(good)).via("ok ok").runs("", good).mended("schema")
+		o := s.next(thinking(uses(faulty("read_file"))), uses(good)).via("ok ok").runs("", good).mended("schema")
 		assert.Contains(s, o.sent().Text(), "missing property 'paths'")
 		s.goesOn()
 	}},
 	{name: "an unknown tool, after text", policy: mendsReplies, play: func(s *scene) {
 		s.takesPaths()
-		o := s.next(says("Looking.", faulty("open", "{}")), uses(s.readsPaths())).via("ok ok").mended("unknown_tool")
+		o := s.next(says("Looking.", faulty("open")), uses(s.readsPaths())).via("ok ok").mended("unknown_tool")
 		require.Len(s, o.succeeded().Calls, 1)
 		assert.Contains(s, o.sent().Text(), "The tools are: read_file.")
 		s.goesOn()
@@ -96,7 +96,7 @@ var repliesCases = []scenario{
 		only: func(m mode) bool { return m.dialect == fake.Ollama && m.stream },
 		play: func(s *scene) {
 			s.takesPaths()
-			good, unread := s.readsPaths(), thinking(uses(faulty("read_file", "{}")))
+			good, unread := s.readsPaths(), thinking(uses(faulty("read_file")))
 			unread.Fail = &fake.Failure{At: fake.Calling, Message: "error parsing tool call: raw='ls'"}
 			s.next(unread, uses(good)).via("failed ok").runs("", good).mended("failed_generation")
 			unread.Text = "Looking."
@@ -114,13 +114,13 @@ var repliesCases = []scenario{
 	}},
 	{name: "a connection cut in a call", policy: mendsReplies, only: streamed, play: func(s *scene) {
 		s.tell("Which port is it on?")
-		cut := uses(faulty("read_file", "{}"))
+		cut := uses(faulty("read_file"))
 		cut.Fail = &fake.Failure{At: fake.Calling, Drop: true}
 		s.next(cut, says(portAnswer)).via("failed ok").answers(portAnswer).mended("cut")
 	}},
 	{name: "a stall", policy: "replies: {mode: enforce, stall: 2s}", only: streamed, play: func(s *scene) {
 		s.tell("Which port is it on?")
-		silent := goingSilent(uses(faulty("read_file", "{}")), fake.Calling)
+		silent := goingSilent(uses(faulty("read_file")), fake.Calling)
 		s.next(silent, says(portAnswer)).answers(portAnswer).mended("stalled")
 	}},
 	{name: "repetition", policy: mendsReplies, only: streamed, play: func(s *scene) {

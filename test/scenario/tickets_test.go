@@ -41,6 +41,12 @@ var ticketCases = []scenario{
 	{name: "a refreshed token", only: func(m mode) bool { return !m.noIDs && m.history != referenced }, play: func(s *scene) {
 		s.nudged(sendFailed)
 		s.key = "refreshed-" + s.key
+		if s.history == chained && s.stream {
+			// The stream gave out the stop turn's id, and only the old token leads from that to the call.
+			s.lenient = true
+			s.next().answers(done)
+			return
+		}
 		again := s.send("again", "report.pdf", sentOK)
 		s.next(uses(again)).via("ok").runs("", again)
 		s.key = "again-" + s.key
