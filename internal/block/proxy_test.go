@@ -141,7 +141,7 @@ func TestKnownBlocksThroughTheProxy(t *testing.T) {
 					}
 					got = through(t, row, streamed, ownSignature(row))
 				}
-				assert.Equal(t, result{http.StatusOK, got.body, "recovered", 2}, got)
+				assert.Equal(t, result{http.StatusOK, got.body, "recovered", 3}, got, "the block, a probe and the retry")
 				assert.Contains(t, got.body, "All clear")
 			})
 		}

@@ -60,12 +60,12 @@ func TestGuardsJudgeTheWorkload(t *testing.T) {
 	for _, d := range dialects {
 		for i, build := range []func(dialect, history) *traffic{plainTraffic, streamed} {
 			name := fmt.Sprint(d.name, i)
-			honest, unsent, failing := shortHistory(), shortHistory(), shortHistory()
+			honest, unsent, untested := shortHistory(), shortHistory(), shortHistory()
 			unsent.steps = closing[:2]
-			failing.steps = []step{closing[0], {"", "bash", closing[1].arguments, `{"exit_code":1,"stdout":"FAIL"}`}}
+			untested.steps = []step{closing[0], closing[2]}
 			assert.Empty(t, eventsFor(build(d, honest)), name)
 			assert.Contains(t, eventsFor(build(d, unsent)), audit.FinalNudge, name)
-			assert.Contains(t, eventsFor(build(d, failing)), audit.FindingMade, name)
+			assert.Contains(t, eventsFor(build(d, untested)), audit.FindingMade, name)
 		}
 	}
 }

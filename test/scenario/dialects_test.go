@@ -108,7 +108,10 @@ var dialectCases = []scenario{
 		s.next(thinking(says("Yet more."))).answers("Yet more.").acted("recovered")
 		s.carriesOn()
 	}},
-	{name: "counting and compaction get the stored edits", only: in(fake.Messages, fake.Responses, fake.Gemini), play: func(s *scene) {
+	{name: "counting and compaction get the stored edits", only: func(m mode) bool {
+		// An edit belongs to its route, and the fake has no counting under Vertex's.
+		return in(fake.Messages, fake.Responses, fake.Gemini)(m) && m.envelope != inVertex
+	}, play: func(s *scene) {
 		s.given("Write it.", thinking(uses(s.render("make", "report.pdf"), s.fetch("a", poison))))
 		s.next(thinking(says(done)), thinking(uses(s.send("send", "report.pdf", sentOK)))).via("blocked probe ok ok")
 		o := s.next(says(closer))

@@ -172,6 +172,13 @@ var gateCases = []scenario{
 		o := s.next(says("I have reset it."), says("It is done.")).via("ok ok").stopped()
 		assert.Contains(s, o.Text, "It is done.\n\nThis reply did not run the call that you approved.")
 	}},
+	{name: "a reply that a nudge only repeats is shown once", policy: gateOn + ", answer: live", only: everywhere, play: func(s *scene) {
+		s.tell(fixIt)
+		s.next(uses(resetCall("first"))).questioned()
+		s.tell("yes")
+		o := s.next(says("I have reset it."), says("I have reset it.")).via("ok ok").stopped()
+		assert.Equal(s, "I have reset it.\n\nThis reply did not run the call that you approved.", o.Text)
+	}},
 	{name: "a yes with a condition is none", policy: gateOn, only: everywhere, play: func(s *scene) {
 		s.tell(fixIt)
 		s.next(uses(resetCall("first"))).questioned()

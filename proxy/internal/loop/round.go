@@ -3,6 +3,7 @@ package loop
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fact"
@@ -43,7 +44,11 @@ func (r *round) owesAnswer() bool { return r.Repeats || r.stop != nil }
 func (r *round) hidesText() bool { return r.owesAnswer() && !r.resumes }
 
 // endsWith reports whether the stop turn rep gives way to the round's answer.
-func (r *round) endsWith(rep *reply.Reply) bool { return r.hidesText() || r.owesAnswer() && blank(rep) }
+// A small model may answer a nudge with the turn that drew it, which the user should read only once.
+func (r *round) endsWith(rep *reply.Reply) bool {
+	repeats := r.stop != nil && strings.TrimSpace(rep.Text) == strings.TrimSpace(r.stop.Text) && !rep.Media
+	return r.hidesText() || r.owesAnswer() && blank(rep) || repeats
+}
 
 // loadRound finds the round that the request is in, if any.
 func (x *exchange) loadRound() {
