@@ -84,7 +84,7 @@ func TestRealRequestsAreRecognised(t *testing.T) {
 	summarised := []int{24, 48, 51, 79, 100, 111}
 	for line, c := range captures(t) {
 		assert.Equal(t, slices.Contains(side, line), c.request.Side, "side request, line %d", line)
-		assert.Equal(t, slices.Contains(subagents, line), c.request.Subagent, "subagent, line %d", line)
+		assert.Equal(t, slices.Contains(subagents, line), c.request.Subagent(), "subagent, line %d", line)
 		if slices.Contains(summarised, line) {
 			assert.True(t, c.request.OutOfSight(), "summary, line %d", line)
 		}

@@ -24,7 +24,7 @@ var taskKeys = [...]string{"task", "prompt", "input", "request", "instruction", 
 type Tasks struct{ known }
 
 func (t Tasks) name(text string) string {
-	return "task:" + fact.Digest(strings.TrimSpace(text)) + ":" + t.id.caller.Tenant()
+	return "task-" + fact.Digest(strings.TrimSpace(text)) + ":" + t.id.caller.Tenant()
 }
 
 // Note remembers the tasks in calls that are going out, but for the user's own words. No request waits for it.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -142,7 +143,8 @@ func (c *Conversation) Trace(traces []fact.Fact) {
 	}
 	key := c.tracesKey(0)
 	c.save(append(slices.Clone(traces), fact.Fact{Kind: fact.Link, Anchor: key.Conversation, Home: &key}))
-	if c.Budget.count(key.Conversation, len(traces), day) <= maxTraces && c.Store.add(key, traces...) {
+	counter := strings.ReplaceAll(key.Conversation, ":", "-") // after a colon, a counter's name has its conversation
+	if c.Budget.count(counter, len(traces), day) <= maxTraces && c.Store.add(key, traces...) {
 		c.Filled.add(key)
 	}
 }

@@ -157,6 +157,11 @@ func (e *erasure) tenant(ctx context.Context, tenant string) error {
 			return err
 		}
 	}
+	for name := range counters { // another tenant may have written last to an index that lists one
+		for index := range archive.IndexCounter(name) {
+			found.indexes[index] = tenant
+		}
+	}
 	for index, newest := range found.indexes {
 		if newest == tenant {
 			if err := e.Journals.Prune(ctx, index, ofTenant(tenant)); err != nil {
