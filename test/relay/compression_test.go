@@ -120,8 +120,8 @@ func TestRecoveryThroughCompression(t *testing.T) {
 		}
 
 		calls := up.requests()
-		require.Len(t, calls, 3, "the blocked call, the retry, and the client's repeat with the stored edit")
-		first, retry, repeat := calls[0].Header, calls[1].Header, calls[2].Header
+		require.Len(t, calls, 4, "the blocked call, a probe, the retry, and the client's repeat with the stored edit")
+		first, retry, repeat := calls[0].Header, calls[2].Header, calls[3].Header
 		assert.Equal(t, "key", first.Get("Idempotency-Key"))
 		assert.NotEmpty(t, first["Content-Digest"])
 		assert.Regexp(t, `^key-\w+$`, retry.Get("Idempotency-Key"))

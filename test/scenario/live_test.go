@@ -132,9 +132,11 @@ var waitCases = []scenario{
 	{name: "a Chat keep-alive is a chunk under the stream's id", later: quickKeepalive, only: func(m mode) bool { return m.dialect == fake.Chat && m.stream }, play: func(s *scene) {
 		s.stranded()
 		s.switchPolicy()
-		o := s.next(says(done), s.slow(uses(s.send("send", "report.pdf", sentOK)), fake.Headers))
+		o := s.next(says(done), pausing(uses(s.send("send", "report.pdf", sentOK)), fake.Headers, func(context.Context) {
+			s.await("two keep-alives", func() bool { return strings.Count(s.tap.last().body, `"delta":{},"finish_reason":null`) > 1 })
+		}))
 		ids := regexp.MustCompile(`(?m)^data: \{"id":"([^"]+)"`).FindAllStringSubmatch(o.succeeded().body, -1)
-		require.Greater(s, strings.Count(o.body, `"delta":{},"finish_reason":null`), 1)
+		require.Greater(s, len(ids), 2)
 		for _, id := range ids {
 			assert.Equal(s, ids[0][1], id[1])
 		}

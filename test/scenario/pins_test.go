@@ -142,7 +142,7 @@ func readable(t traffic) string {
 var (
 	clock = regexp.MustCompile(`("(?:created|created_at|updated)":)(?:\d+|"[^"]*")`)
 	// random finds the ids that turnguard makes up, scenes' keys, and the provider's signatures, which may cover an id.
-	random = regexp.MustCompile(`tg[12][a-z2-7]{21}|tg0[a-z2-7]{26}|tg_[0-9a-f]{24}|secret-key-\d+|\b[0-9a-f]{16}\b|` +
+	random = regexp.MustCompile(`tg[1-5][a-z2-7]{16,21}|tg0[a-z2-7]{26}|tg_[0-9a-f]{24}|secret-key-\d+|\b[0-9a-f]{16}\b|` +
 		`\(ref [a-z2-7]{10}\)`)
 )
 
