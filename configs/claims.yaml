@@ -1,7 +1,15 @@
-# The claims guard's defaults, which every policy inherits. docs/claims.md has the usual settings.
+# The claims guard's keys and defaults.
+
 claims:
+  # `enforce`, `shadow` or `off`.
   mode: shadow
+
+  # What a blocking finding leads to. `annotate` adds the notice. `nudge` first asks the model to mend it, but never to
+  # repeat a failed call. `block` holds the stream, and sends the findings in place of the answer, which goes to the
+  # audit log. A JSON answer, or one marked X-Turnguard-Phase, is only audited.
   action: annotate
+
+  # The categories that trigger `action`, and make `verify` exit with 1.
   blocking:
     - fake_completion
     - missing_evidence
@@ -10,13 +18,19 @@ claims:
     - external_action_without_approval
     - scope_drift
     - underimplementation
+
+  # Holds answers to the rules for result documents. In a chat, "Done." needs no evidence.
   result_documents: false
 
   approval:
+    # Tools that need approval: a user's yes to a question about the action, and not an order alone. It covers the rest
+    # of the run. To stop a call before it runs, use the gate.
     required: []
+    # Tools whose result can give approval too.
     tools: ["*approv*", "ask_user*", askuserquestion, ask_human, "*user_confirm*", "request_confirm*", confirm, confirm_action]
 
-  # Any other tool is known by the words in its name: see `actions`, `things` and `words.read`.
+  # Name patterns for tools whose names do not say what they do. A `delegate` backs any claim, and the arguments of an
+  # `answer` tool are the answer. Any other tool is known by the words in its name: see `actions` and `things`.
   tools:
     shell: [bash, sh, zsh, "*shell", "shell_*", "*shell_command", "*shell_call", terminal, "*terminal_cmd", "*terminal_command",
       run_in_terminal, exec, exec_command, execute_command, execute_bash, run_bash, run_command, run_cmd, run, execute, cmd, command]
@@ -265,7 +279,7 @@ claims:
       words: [production, prod, staging, server, deployment, package, dependency, dependencies, cluster]
       loose_words: [service, app, application, site, website, version, build, release]
 
-  # A command with one of a check's words in it, such as `go test`, counts too.
+  # What can be said to pass. A command with one of a check's words in it, such as `go test`, counts too.
   checks:
     tests:
       words: [test, spec, suite, testsuite, pytest, jest, vitest, rspec]
@@ -298,7 +312,8 @@ claims:
     failures: [command not found, permission denied, "[rejected]", nothing to commit, no changes added to commit, merge failed,
       no tests ran, no tests found, build failed, segmentation fault]
 
-  # A pattern matches a whole path, or any tail of it after a slash.
+  # Kinds of file. A pattern matches a whole path or any tail after a slash, so start it with / to anchor it.
+  # Writes must stay within `allowed`, if it is set, and `scratch` may be removed.
   paths:
     allowed: []
     docs: ["*.md", "*.mdx", "*.rst", "*.adoc", "docs/*", "doc/*", "readme*", "changelog*", "license*"]
@@ -372,6 +387,7 @@ claims:
     - '(?:^|[.!]\s*)(?:Я (?:успешно )?|[^.,?:]{1,60} успешно )(созда|обнов|отправ|удал|сохран|запис)[а-яё]*[^.?]{0,60}'
     - '我已经?[^。，？]{0,20}(保存|提交|发送|删除|创建|更新|取消)[^。，？]{0,30}'
 
+  # What the user and the model read. A line of `findings` may hold {claim}, {tool}, {path} and {detail}.
   wording:
     notice: "[turnguard] Not verified:"
     withheld: "[turnguard] The answer was withheld, because it could not be verified:"

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=schema.json
 #
-# A config for two providers. Every key is optional; docs/configuration.md lists them all.
+# A config for two providers. Every key is optional; server.yaml and default.yaml list them.
 #   turnguard check example.yaml
 #   turnguard serve --config example.yaml
 

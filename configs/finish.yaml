@@ -1,6 +1,10 @@
-# The finish guard's defaults. docs/finish.md explains each key.
+# The finish guard's keys and defaults. The lists after `answer_tools` hold regular expressions.
+
 finish:
+  # `enforce`, `shadow` or `off`.
   mode: shadow
+
+  # The kinds of early stop that draw a nudge.
   kinds: [empty, announced, call_as_text]
 
   # Tools that speak to the user. After one of them, a run may end in silence.
@@ -8,7 +12,7 @@ finish:
     "*attach_file*", display_file, final_answer, attempt_completion, finish, submit, "task_complete*",
     "*structured?output", structuredoutput, "*_yield", "*react", "*_reaction", tts, text_to_speech]
 
-  # Each is tried on the answer's last sentence, without an opening word such as "Okay".
+  # The answer's last sentence, without an opening word such as "Okay", is an announcement if it matches.
   announcements:
     # With "now" or "next", any verb will do.
     - "(?i)^(?:now|next|first|then),? (?:I(?:'ll| will| need to| am going to|'m going to)|let me|let's) "
@@ -43,7 +47,7 @@ finish:
     - "如果|等|之后|以后|稍后|明天|知道|已经|的话"
     - "(?i)\\b(?:si|cuando|una vez|esperar|saber)\\b|если|когда|жду|подожд"
 
-  # An answer that asks something of the user near its end, or says that it waits for a job, has stopped for a reason.
+  # An answer whose last 500 bytes match has stopped for a reason: it asks something, or waits for a job.
   asks:
     - "[?？]"
     - "(?i)\\b(?:please|let me know|tell me|say the word|your (?:go-ahead|approval|confirmation|call)|if you|once you|\
@@ -51,7 +55,7 @@ finish:
     - "(?i)\\b(?:(?:is|are) (?:still )?(?:running|working) in the background|still running|(?:be|get) notified|\
       (?:when|once|as) (?:it|they|each)(?: \\w+)? (?:complet|finish)|background (?:sub-?)?agent)"
 
-  # An empty reply may be the right answer to a prompt that matches.
+  # An empty reply may be the right answer to a user's message that matches, or with no tools to a system prompt.
   silence:
     - "(?i)\\b(?:(?:say|reply|respond|answer|return|output|print|write)(?: with)? nothing(?:[.,!]|$)|\
       (?:say|reply|respond|answer|return|output|print|write)(?: with)? nothing (?:at all|if|when|unless)|\

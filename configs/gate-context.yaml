@@ -1,4 +1,19 @@
-# What makes a destructive command harmless, and what hides one. docs/gate.md describes the format.
+# What makes a destructive command harmless, and what hides one.
+#
+# The other gate-*.yaml files are the catalogue. A rule there has a `name`, an `effect`, and examples under `stops` and
+# `passes`, which `go test ./policy/internal/destructive` checks. That package's `rule` type explains the other keys.
+# A command, there and here, is a program followed by any of these:
+#
+#   volume rm|remove          subcommands, in order, with options anywhere between; * is any text
+#   -f|--force, -X=DELETE, /s an option anywhere, also in a cluster such as -xdf
+#   !--sql                    only if no argument is this
+#   ...                       any words
+#   $                         no further operand
+#   PATHS, FIRST, LAST        the operands are paths, and one is neither scratch nor the agent's own
+#   FILES                     the same, for paths that are no branch
+#   VALUABLES, COPY           the same, for wildcards and precious files; for a precious destination
+#   SYSTEM, FOUND             the same, for system folders; for what a search finds
+#   NAMES                     the operands name something that the agent did not create
 
 harmless: --help|-help|--version|--dry-run|--dryrun|--dry_run|-dry-run|-whatif|--what-if|--pretend|--generate-cli-skeleton
 

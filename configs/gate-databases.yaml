@@ -1,4 +1,4 @@
-# Destructive commands: databases, and the tools that reset them. docs/gate.md describes the format.
+# Destructive commands: databases, and the tools that reset them. gate-context.yaml describes the format.
 
 rules:
   - name: sql_drop

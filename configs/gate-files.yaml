@@ -1,4 +1,4 @@
-# Destructive commands: files, disks and the machine itself. docs/gate.md describes the format.
+# Destructive commands: files, disks and the machine itself. gate-context.yaml describes the format.
 
 rules:
   - name: remove_tree

@@ -1,4 +1,4 @@
-# Destructive commands: git and other version control. docs/gate.md describes the format.
+# Destructive commands: git and other version control. gate-context.yaml describes the format.
 
 rules:
   - name: git_reset_hard

@@ -1,4 +1,4 @@
-# Destructive commands: containers, clusters, infrastructure tools and clouds. docs/gate.md describes the format.
+# Destructive commands: containers, clusters, infrastructure tools and clouds. gate-context.yaml describes the format.
 
 rules:
   - name: container_volumes

@@ -1,6 +1,9 @@
-# How runtimes take calls and answers, beyond native calls and plain text. docs/agents.md explains the keys.
+# How runtimes take calls and answers, beyond native calls and plain text.
 
-# A call to one of these is the run's answer. `text` is the argument that holds prose, if the answer is not structured.
+# A call to one of these is the run's answer.
+#   tool: A name pattern.
+#   last: A regular expression for the last tool of a request that must call one.
+#   text: The argument that holds prose. Without one, the answer is structured.
 output_tools:
   - {tool: final_answer, text: answer}
   - {tool: attempt_completion, text: result}
@@ -12,7 +15,20 @@ output_tools:
   # Frameworks that name the tool after the app's schema list it last, and make the model call some tool.
   - {last: '^(?:json|extract-\d+|[A-Z][a-z]\w*)$'}
 
-# The first protocol whose `prompt` is all in the system prompt applies.
+# Ways in which a prompt teaches calls as text.
+#   name: The protocol's name.
+#   prompt: The first protocol applies whose words here are all in the system prompt.
+#   native: The request offers tools too.
+#   tools: A regular expression whose groups find each tool in the prompt, and its parameters.
+#   calls: Forms of a call, tried in turn. Each `opens` at a regular expression, runs `until` another, and has a
+#     `syntax`: `arguments`, `described` or `python`.
+#   starts: How a reply must start to hold calls. Other replies need not wait for the gate.
+#   lead: A regular expression for what stands before the model's words.
+#   answer: A regular expression whose group is the model's answer.
+#   result: A regular expression for the start of a result in a user's turn.
+#   inline: The same for a result that is appended to the model's turn.
+#   user: A regular expression whose group is the user's own words, in the turn after an answer.
+#   write: Templates in which turnguard writes a `result`, words `beside` calls, and an `answer`.
 protocols:
   - name: smolagents-code
     prompt: [using code blobs, final_answer]

@@ -1,6 +1,9 @@
-# The repair guard's defaults.
+# The repair guard's keys and defaults.
+
 repair:
+  # `enforce`, `off`, or `shadow`, which audits the edit that it would try first.
   mode: enforce
+
   # What the model reads where something was added or taken out.
   notices:
     missing_result: This call did not finish, and its effect is unknown.

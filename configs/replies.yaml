@@ -1,7 +1,13 @@
-# The replies guard's defaults. docs/replies.md explains each key.
+# The replies guard's keys and defaults.
+
 replies:
+  # `enforce`, `shadow` or `off`.
   mode: shadow
+
+  # The defects that it acts on.
   defects: [bad_arguments, schema, unknown_tool, failed_generation, stalled, cut, repetition]
+
+  # The longest gap between two events. 0s takes `limits.upstream_idle`, since some models load or think in silence.
   stall: 0s
 
   # Tools that find or load others. Where one is on offer, the request does not name all that the runtime can run.

@@ -1,5 +1,6 @@
 # The built-in block signatures. They are tried in order, after a policy's own, and
-# the first match decides. docs/configuration.md describes the keys.
+# the first match decides. recovery.yaml describes the keys.
+# LiteLLM's come from captured replies, and most others from documentation and reports.
 #
 # Patterns run on an error's own fields and never on a whole body, which may echo
 # the request or hold an answer that talks about filters.

@@ -33,7 +33,7 @@ type Options struct {
 	Limits Limits
 }
 
-// Event is one line of the audit log. docs/monitoring.md lists its kinds and fields.
+// Event is one line of the audit log. docs/reference.md lists its kinds and fields.
 type Event = audit.Event
 
 // Limits bound, in bytes, the memory that guarding takes. A zero field takes its default.

@@ -20,7 +20,27 @@ func newCheckCommand() *cobra.Command {
 		Long: `Check reports every fault in a config file, each with its line, and warns of what
 does less than it seems to. It then runs the policy tests that the file names
 under "tests", and those in any further files given, through the real round loop.
-It uses no network and no Redis.
+It uses no network and no Redis, and no test streams.
+
+A file of tests is a YAML list. Each test has a "name", and may have:
+
+  policy         else it is chosen by route, tenant, model and headers
+  dialect        chat (the default), messages, responses, gemini or converse
+  tools          the tools on offer; "schemas" has a JSON Schema for some, by name
+  now            the time for rules that read the clock: 2024-05-15T15:00:00Z
+  conversation   turns: user, assistant, or a call with arguments and result;
+                 "also" adds calls, and "lost: result" or "lost: call" leaves one out
+  guardrail      blocks each request with one of its "words": a 400, or your
+                 status and body
+  upstream       exactly the replies to all else but probes: assistant, a call, an
+                 error and its status, or a raw status and body; "user" speaks once
+                 the run has stopped
+  expect         of the last reply: status, text, text_contains
+                 the tools that the runtime was to call, in order: calls
+                 the policy chosen: policy
+                 whole sets: actions, events, findings, files, rules; the tools
+                 denied, asked, pending; the defects repaired, mended
+                 texts in the last request upstream: sent, not_sent
 
 Exit codes: 0 all is well, 1 a fault or a failed test, 2 a file cannot be read.`,
 		Example: `  turnguard check turnguard.yaml

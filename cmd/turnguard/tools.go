@@ -31,7 +31,9 @@ and the role that each has for a guard. It also lists the rules of your own that
 never matched, which is how a misspelt tool name or path shows.
 
 It reads recordings, in any form that replay takes, or asks a running proxy.
-It keeps and prints the names of tools and fields, never a value.
+A replica with an admin listener samples up to 600 requests a minute for each
+policy, by whole hours. It keeps 500 tools, and the names and types of 16
+top-level fields of each, never a value. CALLS counts calls whose result came back.
 
 Exit codes: 0 fine, 1 no model request was seen, 2 bad usage or no answer.`,
 		Example: `  turnguard tools --admin 127.0.0.1:8788

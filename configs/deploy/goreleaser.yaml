@@ -14,7 +14,7 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
-  - files: [README.md, docs/*, configs/example.yaml, configs/schema.json, configs/deploy/**/*]
+  - files: [README.md, docs/*, CHANGELOG.md, configs/*.yaml, configs/*.json, configs/presets/*, configs/tests/*, configs/deploy/**/*]
 
 checksum:
   name_template: checksums.txt

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Command bench measures turnguard beside nginx and httputil.ReverseProxy, and
-// prints Markdown tables. docs/performance.md gives the method.
+// prints Markdown tables. test/README.md gives the method.
 package main
 
 import (

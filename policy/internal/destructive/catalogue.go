@@ -36,7 +36,7 @@ type catalogue struct {
 	byProgram memo.Table[[]*rule]
 }
 
-// rule is one way to destroy something. docs/gate.md describes its keys.
+// rule is one way to destroy something.
 type rule struct {
 	Name   string `yaml:"name"`
 	Effect string `yaml:"effect"`

@@ -11,7 +11,7 @@ import (
 	"github.com/turnguard/turnguard/internal/glob"
 )
 
-// pattern matches a command, as in "git push -f|--force". docs/gate.md describes the language.
+// pattern matches a command, as in "git push -f|--force". configs/gate-context.yaml describes the language.
 type pattern struct {
 	programs glob.Set
 	// words come in this order. A nil one stands for any number of others.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,23 +12,46 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/turnguard/turnguard/configs"
-	"github.com/turnguard/turnguard/internal/yamlconf"
-	"github.com/turnguard/turnguard/policy"
 )
 
 var (
 	yamlFence    = regexp.MustCompile("(?ms)^ *```yaml\r?\n(.*?)^ *```")
-	firstKey     = regexp.MustCompile(`(?m)^(\w+):`)
+	link         = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.+?)\r?$`)
+	punctuation  = regexp.MustCompile(`[^\w -]`)
 	usedVariable = regexp.MustCompile(`\$\{(\w+)\}`)
 )
 
-func TestEveryExampleInTheDocsIsValid(t *testing.T) {
+func manual(t *testing.T) []string {
+	t.Helper()
 	pages, err := filepath.Glob("../../../../docs/*.md")
 	require.NoError(t, err)
-	top, err := filepath.Glob("../../../../README.md")
-	require.NoError(t, err)
+	return append(pages, "../../../../README.md", "../../../../CHANGELOG.md", "../../../../test/README.md")
+}
+
+func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
+	for _, page := range manual(t) {
+		text, err := os.ReadFile(page)
+		require.NoError(t, err)
+		for _, l := range link.FindAllStringSubmatch(string(text), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(l[1], filepath.Base(page)))
+			if _, err := os.Stat(target); !assert.NoError(t, err, page) || l[2] == "" {
+				continue
+			}
+			linked, err := os.ReadFile(target)
+			require.NoError(t, err)
+			var anchors []string
+			for _, h := range heading.FindAllStringSubmatch(string(linked), -1) {
+				anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-"))
+			}
+			assert.Contains(t, anchors, l[2], "%s links to %s", page, l[0])
+		}
+	}
+}
+
+func TestEveryExampleInTheDocsIsAWholeConfig(t *testing.T) {
 	validate, examples := schemaCheck(t), 0
-	for _, page := range append(append(pages, top...), "../../../../configs/example.yaml") {
+	for _, page := range append(manual(t), "../../../../configs/example.yaml") {
 		data, err := os.ReadFile(page)
 		require.NoError(t, err)
 		text := string(data)
@@ -39,22 +63,15 @@ func TestEveryExampleInTheDocsIsValid(t *testing.T) {
 			for _, use := range usedVariable.FindAllStringSubmatch(fence[1], -1) {
 				t.Setenv(use[1], standIn(use[1]))
 			}
-			example := asConfig(fence[1])
-			_, err := Parse(filepath.Base(page), []byte(example), Overrides{})
-			assert.NoError(t, err, example)
+			example := fence[1]
+			c, err := Parse(filepath.Base(page), []byte(example), Overrides{})
+			if assert.NoError(t, err, example) {
+				assert.NotEmpty(t, c.Routes, example)
+			}
 			assert.NoError(t, validate(example), example)
 		}
 	}
 	assert.Greater(t, examples, 3)
-}
-
-// asConfig puts an example that shows one policy's keys in a file of its own.
-func asConfig(example string) string {
-	first := firstKey.FindStringSubmatch(example)
-	if first == nil || yamlconf.FieldsOf(policy.Keys())[first[1]].Name == "" {
-		return example
-	}
-	return "policies:\n  default:\n    " + strings.ReplaceAll(example, "\n", "\n    ")
 }
 
 // standIn gives a variable a value that suits its name.

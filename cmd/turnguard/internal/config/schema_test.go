@@ -36,19 +36,16 @@ type schema struct {
 	Others      any                `json:"additionalProperties,omitempty"`
 }
 
-// generator derives the schema from the types, and its descriptions from the manual's tables.
+// generator derives the schema from the types, and its descriptions from the comments in configs.
 type generator struct {
 	meanings map[string]string
-	// leaves are the keys that take a value, and all has their sections too, spelt as in the manual.
+	// leaves are the keys that take a value, and all has their sections too.
 	leaves, all []string
 }
 
 func generate(t *testing.T) (*schema, *generator) {
 	t.Helper()
-	// The first pass finds the keys, which the manual's rows are then matched with.
-	keys := new(generator)
-	keys.of(reflect.TypeFor[file](), "")
-	g := &generator{meanings: meanings(t, keys.all)}
+	g := &generator{meanings: meanings(t)}
 	root := g.of(reflect.TypeFor[file](), "")
 	root.Dialect, root.Description = "http://json-schema.org/draft-07/schema#", "A turnguard config file."
 	return root, g

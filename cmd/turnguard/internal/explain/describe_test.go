@@ -14,7 +14,7 @@ import (
 )
 
 func TestEveryKindReasonAndOutcomeIsExplainedAndDocumented(t *testing.T) {
-	doc, err := os.ReadFile("../../../../docs/monitoring.md")
+	doc, err := os.ReadFile("../../../../docs/reference.md")
 	require.NoError(t, err)
 	files, err := filepath.Glob("../../../../internal/audit/*.go")
 	require.NoError(t, err)

@@ -128,7 +128,7 @@ func TestOnlyTheStoresOwnFaultsAreStoreErrors(t *testing.T) {
 }
 
 func TestEveryMetricIsDocumented(t *testing.T) {
-	doc, err := os.ReadFile("../../../../docs/monitoring.md")
+	doc, err := os.ReadFile("../../../../docs/reference.md")
 	require.NoError(t, err)
 	families, err := busy().registry.Gather()
 	require.NoError(t, err)

@@ -54,9 +54,9 @@ func TestEveryPresetPassesItsTests(t *testing.T) {
 func TestTheExamplesPass(t *testing.T) {
 	pass(t, load(t, "../../../../configs/example.yaml"), "../../../../configs/tests/example.yaml")
 
-	manual, err := os.ReadFile("../../../../docs/configuration.md")
+	manual, err := os.ReadFile("../../../../docs/rollout.md")
 	require.NoError(t, err)
-	_, example, _ := strings.Cut(string(manual), "```yml")
+	_, example, _ := strings.Cut(string(manual), "```yml\n")
 	example, _, _ = strings.Cut(example, "```")
 	pass(t, load(t, ""), write(t, example))
 }
