@@ -46,6 +46,7 @@ const (
 	ActionRepaired  = "repaired"
 	ActionDenied    = "call_denied"
 	ActionAsked     = "call_asked"
+	ActionRemade    = "call_remade"
 	ActionPending   = "call_pending"
 	ActionMended    = "reply_mended"
 )

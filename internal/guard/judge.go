@@ -139,6 +139,12 @@ type RoundKeeper interface {
 	Carry(r *Request, call *transcript.Call, answer string) string
 }
 
+// Asker is the guard that asks the user about calls.
+type Asker interface {
+	// Approved returns the calls that the user has just said yes to, if Request.Waiting has them.
+	Approved(r *Request) []transcript.Call
+}
+
 // WholeReader is a Judge that needs more of some calls than their ends,
 // which is all that is remembered of a history that the provider keeps.
 type WholeReader interface{ ReadsWhole(tool string) bool }

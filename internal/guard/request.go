@@ -58,6 +58,8 @@ type Request struct {
 	Notes    Notes
 	// Approvals opens the operators' queue. It returns nil where there is none.
 	Approvals func() *approval.Desk
+	// Waiting returns the calls in whose place the runtime got the question at that turn, if they can be made again.
+	Waiting func(question int) []transcript.Call
 	// Announce audits an event of the gate's at once, and not when the guard has decided.
 	Announce func(audit.Event)
 	// Memory is the conversation's facts.
@@ -76,6 +78,7 @@ func (s *Set) NewRequest(t *transcript.Transcript, header func(name string) stri
 		Addressed: !strings.EqualFold(header(headerAddressed), "false"),
 		Subagent:  func() bool { return s.Subagents.Match(t, header) },
 		Approvals: func() *approval.Desk { return nil },
+		Waiting:   func(int) []transcript.Call { return nil },
 		Notes:     noNotes{},
 		Memory:    new(fact.Memory),
 		Toolbox:   func() (none transcript.Toolbox) { return none },

@@ -48,6 +48,16 @@ func (o *outcome) questioned() *outcome {
 	return o
 }
 
+func notReferenced(m mode) bool { return m.history != referenced }
+
+// askedWithoutCalls has the user say yes to a question that the runtime has edited, so that its call is not found.
+func (s *scene) askedWithoutCalls() {
+	s.tell(fixIt)
+	s.next(uses(resetCall("first"))).questioned()
+	s.rewrite("It discards", "This discards")
+	s.tell("yes")
+}
+
 func isRefusal(r fake.Result) bool {
 	return strings.Contains(r.Text, "This call was refused") || strings.Contains(r.Text, "call did not run") ||
 		strings.HasPrefix(r.Text, "Not run: ") || strings.Contains(r.Text, `"Not run: `)
@@ -155,27 +165,32 @@ var gateCases = []scenario{
 		again := s.call("again", "bash", resetCall("first").Args, "")
 		assert.Contains(s, s.next(uses(again)).runs("", again).sent().Text(), hardReset)
 	}},
-	{name: "a model that takes the yes for the deed is reminded", policy: gateOn, only: everywhere, play: func(s *scene) {
-		s.tell(fixIt)
-		s.next(uses(resetCall("first"))).questioned()
-		s.tell("yes")
-		again := s.call("again", "bash", resetCall("first").Args, "")
-		o := s.next(says("I have reset it."), uses(again)).via("ok ok").succeeded()
-		assert.Contains(s, o.sent().Text(), "has not run yet")
-		require.Len(s, o.Calls, 1)
-		s.next(says(summary)).answers(summary)
-	}},
-	{name: "a yes that leads to no call is reported", policy: gateOn, only: everywhere, play: func(s *scene) {
-		s.tell(fixIt)
-		s.next(uses(resetCall("first"))).questioned()
-		s.tell("yes")
+	{name: "the approved call goes out though the model takes the yes for the deed", policy: gateOn, only: everywhere,
+		play: func(s *scene) {
+			s.tell(fixIt)
+			first := s.call("first", "bash", resetCall("first").Args, "HEAD is now at 1a2b3c4")
+			s.next(thinking(uses(first))).questioned()
+			s.tell("yes")
+			o := s.next(thinking(says("I have reset it.")), uses(s.call("again", "bash", first.Args, ""))).succeeded()
+			require.Len(s, o.Calls, 1)
+			assert.JSONEq(s, first.Args, o.Calls[0].Args)
+			assert.NotEqual(s, first.ID, o.Calls[0].ID)
+			o.event(audit.CallApproved)
+			if s.history == chained {
+				assert.Contains(s, o.via("ok ok").sent().Text(), "has not run yet")
+			} else {
+				o.via("ok")
+			}
+			s.next(thinking(uses(resetCall("third")))).via("ok").questioned()
+			s.carriesOn()
+		}},
+	{name: "a yes that leads to no call is reported", policy: gateOn, only: notReferenced, play: func(s *scene) {
+		s.askedWithoutCalls()
 		o := s.next(says("I have reset it."), says("It is done.")).via("ok ok").stopped()
 		assert.Contains(s, o.Text, "It is done.\n\nThis reply did not run the call that you approved.")
 	}},
-	{name: "a reply that a nudge only repeats is shown once", policy: gateOn + ", answer: live", only: everywhere, play: func(s *scene) {
-		s.tell(fixIt)
-		s.next(uses(resetCall("first"))).questioned()
-		s.tell("yes")
+	{name: "a reply that a nudge only repeats is shown once", policy: gateOn + ", answer: live", only: notReferenced, play: func(s *scene) {
+		s.askedWithoutCalls()
 		o := s.next(says("I have reset it."), says("I have reset it.")).via("ok ok").stopped()
 		assert.Equal(s, "I have reset it.\n\nThis reply did not run the call that you approved.", o.Text)
 	}},

@@ -11,6 +11,7 @@ import (
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/policy/internal/consent"
 	"github.com/turnguard/turnguard/policy/internal/destructive"
 )
@@ -32,7 +33,7 @@ func (v *review) agreed(asked []objection) (hint string, agreed bool) {
 		switch folder, moved := v.movedSinceAnswer(o.of); {
 		case !q.shows(o):
 			return "", false
-		case q.answerTo(o) < consent.Yes:
+		case q.answerTo(o.of) < consent.Yes:
 			return v.Wording.NotTaken, false
 		case moved:
 			return v.Wording.Moved + "\n\n" + quote(folder), false
@@ -53,7 +54,7 @@ func (v *review) takeYes(asked []objection) (bool, error) {
 		_, _ = v.request.Notes.Take(grantOf(v.question().code, ""))
 	}
 	for _, o := range asked {
-		if q := v.question(); o.remember && q.answerTo(o) == consent.Always {
+		if q := v.question(); o.remember && q.answerTo(o.of) == consent.Always {
 			v.remember(q, o.rule)
 		}
 	}
@@ -96,6 +97,24 @@ func awaited(whose string, waiting []objection) string {
 		" If they agree, make this same call again."
 }
 
+// Approved implements guard.Asker.
+func (g *Gate) Approved(r *guard.Request) []transcript.Call {
+	if g.Mode != guard.Enforce || r.AfterModel() >= r.Start || !r.MayNudge || !r.Prose() {
+		return nil
+	}
+	q := (&review{Gate: g, request: r}).question()
+	if q.text == "" {
+		return nil
+	}
+	calls := r.Waiting(q.turn)
+	for i := range calls {
+		if slices.ContainsFunc(r.Actions.Of(&calls[i]), func(a *tools.Action) bool { return q.answerTo(a) >= consent.Yes }) {
+			return calls
+		}
+	}
+	return nil
+}
+
 // owesCall reports whether the user has just said yes to a question, and the model has done nothing since.
 func (v *review) owesCall() bool {
 	r := v.request
@@ -103,7 +122,7 @@ func (v *review) owesCall() bool {
 		consent.Plain(r.Said(&r.Turns[r.Start-1])) && v.question().text != ""
 }
 
-// remind nudges a model that takes the user's yes for the deed, and reports a call that it has not made again.
+// remind nudges a model that takes the user's yes for the deed, where the call cannot be made for it.
 func (v *review) remind() *guard.Nudge {
 	if !v.request.MayNudge {
 		return nil

@@ -68,7 +68,10 @@ type review struct {
 
 // Needs implements guard.Judge.
 func (g *Gate) Needs(r *guard.Request) guard.Need {
-	if (&review{Gate: g, request: r}).owesCall() {
+	switch {
+	case len(g.Approved(r)) > 0:
+		return guard.MayStop | guard.MayReplace // words that say it is done must not come before the call
+	case (&review{Gate: g, request: r}).owesCall():
 		return guard.MayStop | guard.MayNudge
 	}
 	return guard.MayStop

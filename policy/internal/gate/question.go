@@ -17,6 +17,8 @@ type question struct {
 	text, code string
 	// answer is the user's message after it.
 	answer string
+	// turn is its index in the history.
+	turn int
 }
 
 // closing matches the code at the end of a question.
@@ -55,7 +57,7 @@ func (v *review) question() *question {
 		turn := &r.Turns[i]
 		if q := v.readQuestion(turn); q != nil && !replied {
 			if !slices.ContainsFunc(between, offers) {
-				q.answer, v.pending = r.Said(&r.Turns[r.Start-1]), q
+				q.answer, q.turn, v.pending = r.Said(&r.Turns[r.Start-1]), i, q
 			}
 			break
 		}
@@ -81,10 +83,10 @@ func (q *question) refuses(o objection) bool {
 
 // answerTo reads the user's message as an answer about one call. A yes may repeat its name and its plain values,
 // but only if nothing else was asked: "yes, delete a" says nothing about b.
-func (q *question) answerTo(o objection) consent.Answer {
+func (q *question) answerTo(a *tools.Action) consent.Answer {
 	var echoes []string
-	if arguments, ok := o.of.Object(); ok && o.of.Script() == "" && strings.Count(q.text, "```") == 2 {
-		echoes = tools.NameWords(o.of.Tool)
+	if arguments, ok := a.Object(); ok && a.Script() == "" && strings.Count(q.text, "```") == 2 {
+		echoes = tools.NameWords(a.Tool)
 		for _, value := range arguments.Members() {
 			if word := scalar(value); !strings.ContainsAny(word, " ,;\n") {
 				echoes = append(echoes, word)
@@ -105,7 +107,7 @@ func scalar(value rawjson.Value) string {
 // Then it is the runtime that replies, and nobody reads them.
 func (v *review) unanswered(o objection) bool {
 	const maxQuestions = 4
-	if v.question().answerTo(o) >= consent.Yes {
+	if v.question().answerTo(o.of) >= consent.Yes {
 		return false
 	}
 	n := 0

@@ -109,6 +109,42 @@ func (h *Hidden) restoreIDs() *rawjson.Patch {
 	return p
 }
 
+// Waiting returns the calls that upstream sees in front of the question at that turn, unless the request no longer
+// offers their tools. They have new ids, since upstream has had a result for each.
+func (h *Hidden) Waiting(question int) []transcript.Call {
+	r := h.id.request
+	at := slices.IndexFunc(h.places, func(p fact.Place) bool { return p.Turn == question })
+	if at < 0 || h.places[at].Hidden.Dialect != r.Dialect.Name() {
+		return nil
+	}
+	lastCalls := func(items rawjson.Value) (calls []transcript.Call) {
+		for _, turn := range r.Dialect.Turns(items) {
+			if turn.Role == transcript.Assistant {
+				calls = slices.DeleteFunc(turn.Calls, func(call transcript.Call) bool { return call.Hosted })
+			}
+		}
+		return calls
+	}
+	items := rawjson.Lenient(h.places[at].Items)
+	p := rawjson.NewPatch(items)
+	for _, call := range lastCalls(items) {
+		if !slices.Contains(r.Tools, call.Tool) {
+			return nil
+		}
+		r.Dialect.SetID(p, call.Source, anotherID(call.ID))
+	}
+	return lastCalls(rawjson.Lenient(p.String()))
+}
+
+// anotherID returns an id of the same form and length. One that the provider counts, it also repeats.
+func anotherID(id string) string {
+	const changed = 8
+	if len(id) <= changed || strings.Contains(id, ":") {
+		return id
+	}
+	return id[:len(id)-changed] + fact.Digest(id)[:changed]
+}
+
 // Store stores f, which says what upstream has seen around the turn that the runtime
 // is about to be given. It reports whether it could.
 func (h *Hidden) Store(f *fact.Fact, given transcript.Reply) bool {

@@ -7,6 +7,7 @@ import (
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/fact"
+	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/internal/trip"
@@ -59,6 +60,25 @@ func (x *exchange) question(rep *reply.Reply, d decision) {
 	f := x.hiding(rep, nil, false)
 	f.Hidden.Turn = r.Dialect.History(x.up.reader.Compose(rep, dialect.Answer{Text: plainQuestion}).Body)
 	x.conv.Hidden.Store(f, x.out.Preview())
+}
+
+// withApproved puts the calls that the user has just approved in place of a stop turn, since a model
+// may take the yes for the deed. The guards then judge them like any others.
+func (x *exchange) withApproved(rep *reply.Reply) *reply.Reply {
+	if rep.Ending != transcript.Stopped || rep.Formed() || !x.out.CanGoOn(rep) {
+		return rep
+	}
+	for _, g := range guard.Each[guard.Asker](x.set) {
+		if calls := g.Approved(x.request); len(calls) > 0 {
+			x.ledger.act(audit.ActionRemade)
+			made := rep.Amend(dialect.Amendment{
+				DropText: x.out.Shown(rep) || !rep.Interwoven, AddCalls: dialect.Sources(calls),
+			})
+			made.Continues = "" // the provider's copy has no calls
+			return made
+		}
+	}
+	return rep
 }
 
 // refuse answers every call of rep out of the runtime's sight, if the model can be asked again.

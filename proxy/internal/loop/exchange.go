@@ -163,7 +163,7 @@ func (x *exchange) prepare(endpoint dialect.Endpoint) {
 	request.Side, request.Now = request.Side || endpoint.Compacts, in.Trip.Start
 	request.Edits, request.Memory, request.Notes = x.conv.Stored, x.conv.Memory, x.conv.Notes
 	request.Alternatives, request.Toolbox = r.Alternatives, r.Toolbox
-	request.Approvals = x.conv.Approvals
+	request.Approvals, request.Waiting = x.conv.Approvals, x.conv.Hidden.Waiting
 	request.Announce = func(e audit.Event) { x.ledger.audit(guard.Entry{Name: e.Guard, Mode: guard.Enforce}, e) }
 	request.FixedTools = r.Dialect.Traits().FixedTools
 	x.request = request

@@ -22,7 +22,7 @@ func (x *exchange) run() {
 		x.endRound(nil, audit.OutOfSteps, "")
 		return
 	}
-	rep := x.forward(trip.Forward)
+	rep := x.withApproved(x.forward(trip.Forward))
 	for rep.Whole() { // it is not if the runtime has left
 		x.thread.note(rep)
 		d := x.judge(rep)
