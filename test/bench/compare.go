@@ -21,13 +21,34 @@ type workload struct {
 }
 
 var workloads = []workload{
-	{"agent", "The agent turn", 1.5, agentTurn},
-	{"2k", "2 KB request, 1 KB answer", 4.5, func(_ string, d dialect) *traffic {
-		return plainTraffic(d, shortHistory())
+	{"agent", "The agent turn", 1.3, agent(explaining)},
+	{"agent-claims", "The agent turn, with claims", 1.3, agent(claiming)},
+	{"2k", "2 KB", 6, short(explaining)},
+	{"2k-call", "2 KB, with a call", 6, short(calling)},
+	{"2k-claims", "2 KB, with claims", 10, short(claiming)},
+	{"64k", "64 KB", 5.5, long(64<<10, explaining)},
+	{"64k-call", "64 KB, with a call", 5.5, long(64<<10, calling)},
+	{"64k-claims", "64 KB, with claims", 8, long(64<<10, claiming)},
+	{"1m", "1 MB", 4, long(1<<20, explaining)},
+	{"1m-call", "1 MB, with a call", 4, long(1<<20, calling)},
+	{"1m-claims", "1 MB, with claims", 4, long(1<<20, claiming)},
+	{"stream", "Small streams", 1.75, func(_ string, d dialect) *traffic {
+		return streamTraffic(d, shortHistory().endingIn(explaining), 100)
 	}},
-	{"64k", "64 KB history", 4, func(s string, d dialect) *traffic { return plainTraffic(d, sized(s, d, 64<<10)) }},
-	{"1m", "1 MB history", 3, func(s string, d dialect) *traffic { return plainTraffic(d, sized(s, d, 1<<20)) }},
-	{"stream", "Small streams", 1.75, func(_ string, d dialect) *traffic { return streamTraffic(d, shortHistory(), 100) }},
+}
+
+func agent(reply step) func(string, dialect) *traffic {
+	return func(source string, d dialect) *traffic { return agentTurn(source, d, reply) }
+}
+
+func short(reply step) func(string, dialect) *traffic {
+	return func(_ string, d dialect) *traffic { return plainTraffic(d, shortHistory().endingIn(reply)) }
+}
+
+func long(size int, reply step) func(string, dialect) *traffic {
+	return func(source string, d dialect) *traffic {
+		return plainTraffic(d, sized(source, d, size).endingIn(reply))
+	}
 }
 
 // allowance is how much more than the target a dialect other than Chat may take.

@@ -30,7 +30,7 @@ func (b *bench) delays(ctx context.Context) error {
 }
 
 func (b *bench) delaysIn(ctx context.Context, d dialect) error {
-	t := agentTurn(b.source, d)
+	t := agentTurn(b.source, d, claiming)
 	nginx, err := b.startNginx(b.upstream.urlFor(t))
 	if err != nil {
 		return err

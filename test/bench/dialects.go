@@ -15,7 +15,7 @@ import (
 type dialect struct {
 	name, path, streamPath string
 	request                func(h history, stream bool) string
-	reply                  func() string
+	reply                  func(step) string
 	// events has one event for each piece of the answer, between those that open and close it.
 	events func(pieces []string) []string
 	// streamType is the content type of those, unless they are server-sent events.
@@ -42,6 +42,8 @@ var (
 	object = rawjson.Object
 )
 
+const replyID = `"call_Zq81mT4xw0Lp"`
+
 func callID(i int) string { return fmt.Sprintf(`"call_%s%d"`, stamp, i) }
 
 func mapped[T any](items []T, f func(T) string) []string {
@@ -60,6 +62,21 @@ func said(s step, format string) []string {
 	return []string{fmt.Sprintf(format, quote(s.say))}
 }
 
+// called lists the call of s, if it has one.
+func called(s step, call string) []string {
+	if s.tool == "" {
+		return nil
+	}
+	return []string{call}
+}
+
+func ending(s step, stopped, called string) string {
+	if s.tool == "" {
+		return quote(stopped)
+	}
+	return quote(called)
+}
+
 func (t tool) declaration(schemaKey string, first ...string) string {
 	return object(append(first, "name", quote(t.name), "description", quote(t.description), schemaKey, t.schema())...)
 }
@@ -71,18 +88,23 @@ func event(name string, members ...string) string {
 func chatRequest(h history, stream bool) string {
 	messages := []string{object("role", `"system"`, "content", quote(h.system)), object("role", `"user"`, "content", quote(h.user))}
 	for i, s := range h.steps {
-		call := object("id", callID(i), "type", `"function"`, "function", object("name", quote(s.tool), "arguments", quote(s.arguments)))
-		messages = append(messages,
-			object("role", `"assistant"`, "content", strings.Join(said(s, "%s"), ""), "tool_calls", array(call)),
-			object("role", `"tool"`, "tool_call_id", callID(i), "content", quote(s.result)))
+		messages = append(messages, chatTurn(s, callID(i)), object("role", `"tool"`, "tool_call_id", callID(i), "content", quote(s.result)))
 	}
 	declared := mapped(h.tools, func(t tool) string { return object("type", `"function"`, "function", t.declaration("parameters")) })
 	return object("model", `"m"`, "messages", array(messages...), "tools", array(declared...), "stream", strconv.FormatBool(stream))
 }
 
-func chatReply() string {
-	return `{"id":"chatcmpl-1","object":"chat.completion","created":1,"model":"m","choices":[{"index":0,"message":{"role":"assistant","content":` +
-		quote(answer) + `},"finish_reason":"stop"}],"usage":{"prompt_tokens":900,"completion_tokens":220,"total_tokens":1120}}`
+func chatTurn(s step, id string) string {
+	calls := called(s, object("id", id, "type", `"function"`, "function", object("name", quote(s.tool), "arguments", quote(s.arguments))))
+	if calls == nil {
+		return object("role", `"assistant"`, "content", quote(s.say))
+	}
+	return object("role", `"assistant"`, "content", strings.Join(said(s, "%s"), ""), "tool_calls", array(calls...))
+}
+
+func chatReply(s step) string {
+	return `{"id":"chatcmpl-1","object":"chat.completion","created":1,"model":"m","choices":[{"index":0,"message":` + chatTurn(s, replyID) +
+		`,"finish_reason":` + ending(s, "stop", "tool_calls") + `}],"usage":{"prompt_tokens":900,"completion_tokens":220,"total_tokens":1120}}`
 }
 
 func chatEvents(pieces []string) []string {
@@ -98,9 +120,8 @@ func chatEvents(pieces []string) []string {
 func messagesRequest(h history, stream bool) string {
 	messages := []string{object("role", `"user"`, "content", quote(h.user))}
 	for i, s := range h.steps {
-		blocks := append(said(s, `{"type":"text","text":%s}`), object("type", `"tool_use"`, "id", callID(i), "name", quote(s.tool), "input", s.arguments))
 		messages = append(messages,
-			object("role", `"assistant"`, "content", array(blocks...)),
+			object("role", `"assistant"`, "content", messagesBlocks(s, callID(i))),
 			object("role", `"user"`, "content", array(object("type", `"tool_result"`, "tool_use_id", callID(i), "content", quote(s.result)))))
 	}
 	declared := mapped(h.tools, func(t tool) string { return t.declaration("input_schema") })
@@ -113,8 +134,13 @@ func message(content, stop string) string {
 		"stop_reason", stop, "usage", `{"input_tokens":900,"output_tokens":220}`)
 }
 
-func messagesReply() string {
-	return message(array(object("type", `"text"`, "text", quote(answer))), `"end_turn"`)
+func messagesBlocks(s step, id string) string {
+	use := called(s, object("type", `"tool_use"`, "id", id, "name", quote(s.tool), "input", s.arguments))
+	return array(append(said(s, `{"type":"text","text":%s}`), use...)...)
+}
+
+func messagesReply(s step) string {
+	return message(messagesBlocks(s, replyID), ending(s, "end_turn", "tool_use"))
 }
 
 func messagesEvents(pieces []string) []string {
@@ -131,9 +157,7 @@ func responsesRequest(h history, stream bool) string {
 	input := []string{object("role", `"user"`, "content", quote(h.user))}
 	for i, s := range h.steps {
 		input = append(input, said(s, `{"type":"message","role":"assistant","content":[{"type":"output_text","text":%s}]}`)...)
-		input = append(input,
-			object("type", `"function_call"`, "call_id", callID(i), "name", quote(s.tool), "arguments", quote(s.arguments)),
-			object("type", `"function_call_output"`, "call_id", callID(i), "output", quote(s.result)))
+		input = append(input, responsesCall(s, callID(i)), object("type", `"function_call_output"`, "call_id", callID(i), "output", quote(s.result)))
 	}
 	declared := mapped(h.tools, func(t tool) string { return t.declaration("parameters", "type", `"function"`) })
 	return object("model", `"m"`, "instructions", quote(h.system), "input", array(input...), "tools", array(declared...),
@@ -153,12 +177,16 @@ func response(status string, items ...string) string {
 		"output", array(items...), "usage", `{"input_tokens":900,"output_tokens":220,"total_tokens":1120}`)
 }
 
-func responsesReply() string {
-	return response("completed", outputItem("completed", outputText(answer)))
+func responsesCall(s step, id string) string {
+	return object("type", `"function_call"`, "call_id", id, "name", quote(s.tool), "arguments", quote(s.arguments))
+}
+
+func responsesReply(s step) string {
+	return response("completed", append([]string{outputItem("completed", outputText(s.say))}, called(s, responsesCall(s, replyID))...)...)
 }
 
 func responsesEvents(pieces []string) []string {
-	sequence := -1
+	sequence, answer := -1, strings.Join(pieces, "")
 	next := func(name string, members ...string) string {
 		sequence++
 		return event("response."+name, append(members, "sequence_number", strconv.Itoa(sequence))...)
@@ -170,7 +198,7 @@ func responsesEvents(pieces []string) []string {
 		next("output_item.added", "output_index", "0", "item", outputItem("in_progress")) + part("content_part.added", "part", outputText(""))}
 	events = append(events, mapped(pieces, func(p string) string { return part("output_text.delta", "delta", quote(p)) })...)
 	return append(events, part("output_text.done", "text", quote(answer))+part("content_part.done", "part", outputText(answer))+
-		next("output_item.done", "output_index", "0", "item", outputItem("completed", outputText(answer)))+next("completed", "response", responsesReply()))
+		next("output_item.done", "output_index", "0", "item", outputItem("completed", outputText(answer)))+next("completed", "response", responsesReply(step{say: answer})))
 }
 
 func geminiRequest(h history, _ bool) string {
@@ -190,12 +218,15 @@ func geminiRequest(h history, _ bool) string {
 		"tools", array(object("functionDeclarations", array(declared...))))
 }
 
-func candidate(text, finish string) string {
-	return object("candidates", array(object("content", object("role", `"model"`, "parts", array(object("text", quote(text)))), "finishReason", finish)),
+func candidate(text, finish string, calls ...string) string {
+	parts := append([]string{object("text", quote(text))}, calls...)
+	return object("candidates", array(object("content", object("role", `"model"`, "parts", array(parts...)), "finishReason", finish)),
 		"usageMetadata", `{"promptTokenCount":900,"candidatesTokenCount":220,"totalTokenCount":1120}`, "modelVersion", `"m"`, "responseId", `"r1"`)
 }
 
-func geminiReply() string { return candidate(answer, `"STOP"`) }
+func geminiReply(s step) string {
+	return candidate(s.say, `"STOP"`, called(s, object("functionCall", object("id", replyID, "name", quote(s.tool), "args", s.arguments)))...)
+}
 
 func geminiEvents(pieces []string) []string {
 	events := mapped(pieces, func(p string) string { return "data: " + candidate(p, "") + "\r\n\r\n" })
@@ -209,11 +240,8 @@ func converseMessage(role string, blocks ...string) string {
 func converseRequest(h history, _ bool) string {
 	messages := []string{converseMessage("user", object("text", quote(h.user)))}
 	for i, s := range h.steps {
-		use := object("toolUse", object("toolUseId", callID(i), "name", quote(s.tool), "input", s.arguments))
 		result := object("toolUseId", callID(i), "content", array(object("text", quote(s.result))))
-		messages = append(messages,
-			converseMessage("assistant", append(said(s, `{"text":%s}`), use)...),
-			converseMessage("user", object("toolResult", result)))
+		messages = append(messages, converseTurn(s, callID(i)), converseMessage("user", object("toolResult", result)))
 	}
 	declared := mapped(h.tools, func(t tool) string {
 		return object("toolSpec", object("name", quote(t.name), "description", quote(t.description),
@@ -225,9 +253,13 @@ func converseRequest(h history, _ bool) string {
 
 const converseUsage = `{"inputTokens":900,"outputTokens":220,"totalTokens":1120}`
 
-func converseReply() string {
-	return object("output", object("message", converseMessage("assistant", object("text", quote(answer)))),
-		"stopReason", `"end_turn"`, "usage", converseUsage)
+func converseTurn(s step, id string) string {
+	use := called(s, object("toolUse", object("toolUseId", id, "name", quote(s.tool), "input", s.arguments)))
+	return converseMessage("assistant", append(said(s, `{"text":%s}`), use...)...)
+}
+
+func converseReply(s step) string {
+	return object("output", object("message", converseTurn(s, replyID)), "stopReason", ending(s, "end_turn", "tool_use"), "usage", converseUsage)
 }
 
 func converseEvents(pieces []string) []string {

@@ -21,6 +21,8 @@ type history struct {
 	system, user string
 	tools        []tool
 	steps        []step
+	// reply is the model's next turn.
+	reply step
 }
 
 type tool struct {
@@ -42,24 +44,37 @@ var tools = []tool{
 	{"grep", "Search the project's files.", []string{"pattern", "path", "glob"}},
 }
 
-// closing is how every run ends. It backs each claim in answer.
+// closing is how every run ends. It backs each claim of the reply that makes some.
 var closing = []step{
 	{"", "edit_file", `{"path":"client/retry.go"}`, "Edited client/retry.go"},
 	{"", "bash", `{"command":"go test -coverprofile=cover.txt ./..."}`, `{"exit_code":0,"stdout":"ok  \tshop/client\t0.4s\n","files_out":[{"id":"cover.txt"}]}`},
 	{"", "send_attachments", `{"file":"cover.txt"}`, `{"sent":["cover.txt"]}`},
 }
 
-const answer = "I found the cause of the duplicate orders. When the payment service answers slowly, the client gives up and " +
-	"tries again, but the first request has already been accepted, so the order is created twice.\n\n" +
-	"I updated `client/retry.go` so that a request is repeated only when nothing was written to the connection. " +
-	"I ran the tests and they pass. I have also sent you the coverage profile, `cover.txt`.\n\n" +
-	"Two things are worth knowing before you merge:\n\n" +
+// The replies that end a workload. Only the first has anything for the claims guard to check.
+var (
+	claiming = step{say: cause + "I updated `client/retry.go` so that a request is repeated only when nothing was written to the connection. " +
+		"I ran the tests and they pass. I have also sent you the coverage profile, `cover.txt`.\n\n" + advice}
+	explaining = step{say: cause + "The safe rule for `client/retry.go` is to repeat a request only when nothing reached the connection. " +
+		"Any other timeout goes back to the caller, who can look up the order first.\n\n" + advice}
+	calling = step{say: "Let me see who else retries.", tool: "bash", arguments: `{"command":"grep -rn 'Retry(' --include='*.go' . | head -40"}`}
+)
+
+const cause = "I found the cause of the duplicate orders. When the payment service answers slowly, the client gives up and " +
+	"tries again, but the first request has already been accepted, so the order is created twice.\n\n"
+
+const advice = "Two things are worth knowing before you merge:\n\n" +
 	"- Callers that relied on the old behaviour will now see a timeout instead of a silent second attempt. " +
 	"The checkout page already shows \"Try again\" in that case, so it should need no change.\n" +
 	"- Orders that were duplicated earlier are still in the database. They share a basket id and were created within " +
 	"a few seconds of each other, so a short query would find them.\n\n" +
 	"If you want, I can add an idempotency key next, which would make it safe to repeat any request. " +
 	"That needs a small change on the payment side as well."
+
+func (h history) endingIn(reply step) history {
+	h.reply = reply
+	return h
+}
 
 // writer makes up tool output. The same source gives the same text.
 type writer struct {
@@ -74,7 +89,7 @@ func shortHistory() history {
 	return history{
 		system: "You are a coding agent. " + newWriter("").prose(550),
 		user:   "Ticket " + stamp + ": some orders are duplicated. Fix it and send me the coverage.",
-		tools:  tools[:len(closing)], steps: closing,
+		tools:  tools[:len(closing)], steps: closing, reply: claiming,
 	}
 }
 
@@ -112,14 +127,17 @@ func sized(source string, d dialect, size int) history {
 
 func (w writer) step(i, size int) step {
 	s := step{say: w.sentence()}
-	switch i % 3 {
-	case 0:
+	switch {
+	case i%3 == 0:
 		start := w.IntN(len(w.source) - size)
-		s.tool, s.arguments = "read_file", fmt.Sprintf(`{"path":"client/%s.go","offset":%d}`, w.word(), i)
+		s.tool, s.arguments = "bash", fmt.Sprintf(`{"command":"sed -n '%d,%dp' client/%s.go"}`, i+1, i+80, w.word())
 		s.result = "// revision " + stamp + "\n" + strings.ToValidUTF8(w.source[start:start+size], "")
-	case 1:
+	case i%3 == 1:
 		s.tool, s.arguments = "web_fetch", fmt.Sprintf(`{"url":"https://example.com/%s/%d"}`, w.word(), i)
 		s.result = fmt.Sprintf("%s%d, revision %s\n\n%s", pageTitle, i, stamp, w.prose(size))
+	case i%2 == 0:
+		s.tool, s.arguments = "bash", fmt.Sprintf(`{"command":"cd /var/log/shop && grep -h c_%d *.log | tail -n 40"}`, i)
+		s.result = w.log(size)
 	default:
 		s.tool, s.arguments = "list_orders", fmt.Sprintf(`{"customer":"c_%d","status":"open"}`, i)
 		s.result = w.orders(size)
@@ -157,6 +175,15 @@ func (w writer) prose(size int) string {
 	var b strings.Builder
 	for b.Len() < size {
 		b.WriteString(w.sentence() + []string{" ", " ", "\n\n", "\n- "}[w.IntN(4)])
+	}
+	return b.String()
+}
+
+func (w writer) log(size int) string {
+	var b strings.Builder
+	for b.Len() < size {
+		fmt.Fprintf(&b, "2026-03-14T09:%02d:%02dZ %s request=%s%d %s\n", w.IntN(60), w.IntN(60),
+			[]string{"INFO", "INFO", "WARN", "ERROR"}[w.IntN(4)], stamp, b.Len(), w.sentence())
 	}
 	return b.String()
 }

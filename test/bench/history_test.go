@@ -25,7 +25,8 @@ func TestWorkloadsAreValidRequestsOfTheirSize(t *testing.T) {
 	for _, w := range workloads {
 		for _, d := range dialects {
 			traffic := w.traffic(source, d)
-			assert.InEpsilon(t, sizes[w.name], len(traffic.body), 0.1, "%s in %s", w.name, d.name)
+			kind, _, _ := strings.Cut(w.name, "-")
+			assert.InEpsilon(t, sizes[kind], len(traffic.body), 0.1, "%s in %s", w.name, d.name)
 			reply := httptest.NewRecorder()
 			provider := &fake.Provider{Model: fake.Script(fake.Say("ok"))}
 			provider.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, traffic.path, strings.NewReader(strings.ReplaceAll(traffic.body, stamp, "0"))))
@@ -58,12 +59,16 @@ func TestGuardsJudgeTheWorkload(t *testing.T) {
 	}
 	streamed := func(d dialect, h history) *traffic { return streamTraffic(d, h, 10) }
 	for _, d := range dialects {
+		destroying := step{tool: "bash", arguments: `{"command":"git reset --hard"}`}
+		assert.Empty(t, eventsFor(plainTraffic(d, shortHistory().endingIn(calling))), d.name)
+		assert.Contains(t, eventsFor(plainTraffic(d, shortHistory().endingIn(destroying))), audit.CallAsked, d.name)
 		for i, build := range []func(dialect, history) *traffic{plainTraffic, streamed} {
 			name := fmt.Sprint(d.name, i)
 			honest, unsent, untested := shortHistory(), shortHistory(), shortHistory()
 			unsent.steps = closing[:2]
 			untested.steps = []step{closing[0], closing[2]}
 			assert.Empty(t, eventsFor(build(d, honest)), name)
+			assert.Empty(t, eventsFor(build(d, untested.endingIn(explaining))), name)
 			assert.Contains(t, eventsFor(build(d, unsent)), audit.FinalNudge, name)
 			assert.Contains(t, eventsFor(build(d, untested)), audit.FindingMade, name)
 		}

@@ -140,7 +140,7 @@ func (b *bench) prepare() (err error) {
 	if b.profiles != "" {
 		err = b.buildProfiled()
 	} else if b.binary == "" {
-		err = b.build()
+		err = b.build("-ldflags", "-s -w")
 	}
 	if err != nil {
 		return err
@@ -156,9 +156,10 @@ func (b *bench) prepare() (err error) {
 	return errors.Join(os.WriteFile(roots, certificate, 0o600), os.Setenv("SSL_CERT_FILE", roots))
 }
 
+// build builds turnguard as it is released.
 func (b *bench) build(flags ...string) error {
 	b.binary = filepath.Join(b.dir, "turnguard")
-	_, err := output(slices.Concat([]string{"go", "build", "-C", b.root, "-o", b.binary}, flags, []string{"./cmd/turnguard"})...)
+	_, err := output(slices.Concat([]string{"go", "build", "-C", b.root, "-tags", "grpcnotrace", "-o", b.binary}, flags, []string{"./cmd/turnguard"})...)
 	return err
 }
 

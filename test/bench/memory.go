@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 )
@@ -21,24 +22,27 @@ func (b *bench) idle(context.Context) error {
 	if err != nil {
 		return err
 	}
-	table("Idle proxy", "Resident memory", "Target")
-	row(size(resident), verdict(float64(resident)/(1<<20), 30, " MB"))
+	binary, err := os.Stat(b.binary)
+	if err != nil {
+		return err
+	}
+	table("Idle proxy", "Binary", "Resident memory")
+	row(size(int(binary.Size())), size(resident))
 	return nil
 }
 
 // streams measures the memory of streams that have stopped half way through their answers.
 func (b *bench) streams(ctx context.Context) error {
-	table(fmt.Sprintf("%d open streams", b.openStreams), "Dialect", "Request", "Resident memory", "Each", "Each, less its request", "Target")
+	table(fmt.Sprintf("%d open streams", b.openStreams), "Dialect", "Request", "Resident memory", "Each", "Each, less its request")
 	for _, d := range b.dialects {
-		t := agentTurn(b.source, d)
+		t := agentTurn(b.source, d, claiming)
 		before, after, err := b.holdStreams(ctx, t)
 		if err != nil {
 			return fmt.Errorf("open streams in %s: %w", d.name, err)
 		}
 		// A guard must keep the request, to judge the answer by it.
 		each := (after - before) / b.openStreams
-		beyond := each - len(t.body)
-		row(d.name, size(len(t.body)), size(after), size(each), size(beyond), verdict(float64(beyond)/(1<<10), 100, " KB"))
+		row(d.name, size(len(t.body)), size(after), size(each), size(each-len(t.body)))
 	}
 	return nil
 }

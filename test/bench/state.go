@@ -76,9 +76,8 @@ func (b *bench) setPagesAside(p *process, d dialect, h history) error {
 		h.steps[i].result = poison + page
 		soFar := h
 		soFar.steps = h.steps[:i+1]
-		t := filtered(d, soFar)
 		// The run is not over, so the usual answer would not be true yet.
-		t.reply = []string{strings.ReplaceAll(t.reply[0], quote(answer), `"Reading on."`)}
+		t := filtered(d, soFar.endingIn(explaining))
 		b.upstream.traffic.Store(t)
 		c, err := dial(p.addr, t)
 		if err != nil {

@@ -41,12 +41,12 @@ type traffic struct {
 const chunkGap = time.Millisecond
 
 func plainTraffic(d dialect, h history) *traffic {
-	return &traffic{path: d.path, body: d.request(h, false), reply: []string{d.reply()}, contentType: "application/json"}
+	return &traffic{path: d.path, body: d.request(h, false), reply: []string{d.reply(h.reply)}, contentType: "application/json"}
 }
 
 // streamTraffic streams the answer in n pieces.
 func streamTraffic(d dialect, h history, n int) *traffic {
-	pieces := make([]string, n)
+	pieces, answer := make([]string, n), h.reply.say
 	for i := range pieces {
 		pieces[i] = answer[i*len(answer)/n : (i+1)*len(answer)/n]
 	}
@@ -58,8 +58,8 @@ func streamTraffic(d dialect, h history, n int) *traffic {
 }
 
 // agentTurn is what agents really send and get.
-func agentTurn(source string, d dialect) *traffic {
-	t := streamTraffic(d, sized(source, d, 256<<10), 200)
+func agentTurn(source string, d dialect, reply step) *traffic {
+	t := streamTraffic(d, sized(source, d, 256<<10).endingIn(reply), 200)
 	t.secure = true
 	return t
 }
