@@ -75,4 +75,9 @@ func Says(v rawjson.Value) bool {
 }
 
 // fold goes through upper case, which finds the other letters that Go's parser takes for "s" and "k".
-func fold(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
+func fold(r rune) rune {
+	if r >= '_' && r <= 'z' {
+		return r
+	}
+	return unicode.ToLower(unicode.ToUpper(r))
+}

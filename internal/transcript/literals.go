@@ -11,14 +11,16 @@ import (
 // literalsByPattern is bounded, since patterns come only from the config.
 var literalsByPattern sync.Map
 
-// matchesAny first looks for the words that a pattern needs, which is many times faster than a search that
-// ignores letter case. Nearly every text has none of them.
-func matchesAny(patterns []*regexp.Regexp, text string) bool {
-	lower := strings.ToLower(text)
-	has := func(literal string) bool { return strings.Contains(lower, literal) }
-	return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool {
-		return slices.ContainsFunc(literalsOf(p.String()), has) && p.MatchString(text)
-	})
+// subject is a text in which several patterns are looked for.
+type subject struct{ text, lower string }
+
+func newSubject(text string) subject { return subject{text, strings.ToLower(text)} }
+
+// matches first looks for the words that a pattern needs, which is many times faster than
+// running it. Nearly every text has none of them.
+func (s subject) matches(p *regexp.Regexp) bool {
+	has := func(literal string) bool { return strings.Contains(s.lower, literal) }
+	return slices.ContainsFunc(literalsOf(p.String()), has) && p.MatchString(s.text)
 }
 
 // literalsOf returns texts in lower case, of which every match of pattern holds one.

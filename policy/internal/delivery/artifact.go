@@ -3,6 +3,7 @@ package delivery
 import (
 	"iter"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,6 +14,7 @@ import (
 	"github.com/turnguard/turnguard/internal/glob"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/internal/transcript"
 )
 
 // A file is the names of one artifact, the most readable first.
@@ -75,9 +77,9 @@ const (
 // which is still to come, it includes those that count only if the answer names them.
 func (c *Config) artifacts(r *guard.Request, answer *string) []file {
 	var files []file
-	tried := 0
+	tried, named := 0, make([]bool, len(c.Artifacts))
 	for a := range r.Actions.Run() {
-		for f, rule := range c.declared(a) {
+		for f, rule := range c.declared(a, named) {
 			if slices.ContainsFunc(files, f.same) || c.ignores(f) || a.Outcome() != tools.Confirmed {
 				continue
 			}
@@ -97,10 +99,13 @@ func (c *Config) artifacts(r *guard.Request, answer *string) []file {
 }
 
 // declared yields each file that an action may have made, with the rule that says so.
-func (c *Config) declared(a *tools.Action) iter.Seq2[file, Artifact] {
+// Named holds, for each rule, whether the model has written a name of its kinds so far.
+func (c *Config) declared(a *tools.Action, named []bool) iter.Seq2[file, Artifact] {
 	return func(yield func(file, Artifact) bool) {
-		for _, rule := range c.Artifacts {
-			if a.Call.Result == nil || !a.Is(rule.Tool) && !spelt(a.Tool, rule.Tool) {
+		for i, rule := range c.Artifacts {
+			// Most runs make no file, and then none of their results need be read.
+			named[i] = named[i] || !rule.InArguments || rule.mayBeNamedIn(a.Call.Arguments.Raw())
+			if !named[i] || a.Call.Result == nil || !a.Is(rule.Tool) && !spelt(a.Tool, rule.Tool) {
 				continue
 			}
 			for _, f := range rule.files(a) {
@@ -143,6 +148,9 @@ func (a Artifact) files(action *tools.Action) []file {
 	if a.Arguments != "" {
 		return a.selected(gjson.Get(action.Arguments(), a.Arguments))
 	}
+	if !a.mayBeIn(action.Call) {
+		return nil
+	}
 	// A rule may be written for the result as the runtime sent it, or for the output inside.
 	sent := ""
 	if !action.Wrapped && !a.InArguments {
@@ -160,6 +168,14 @@ func (a Artifact) files(action *tools.Action) []file {
 		return a.inResult(output)
 	}
 	return nil
+}
+
+// firstKey matches the start of a path, if that is a key as it stands in JSON.
+var firstKey = regexp.MustCompile(`^([A-Za-z]\w*)(?:\.|$)`)
+
+// mayBeIn rules out, without decoding them, a call's results that lack the key at which the rule's path starts.
+func (a Artifact) mayBeIn(call *transcript.Call) bool {
+	return len(call.Later) > 0 || strings.Contains(call.Result.Content.Raw(), a.key)
 }
 
 func (a Artifact) inResult(text string) []file {
@@ -180,31 +196,35 @@ func (a Artifact) selected(selection gjson.Result) (files []file) {
 
 // counts reports whether name ends in one of the rule's extensions, if it has any.
 func (a Artifact) counts(name string) bool {
-	own := strings.TrimPrefix(path.Ext(name), ".")
+	return a.hasExtension(strings.TrimPrefix(path.Ext(name), "."))
+}
+
+func (a Artifact) hasExtension(own string) bool {
 	return len(a.Extensions) == 0 || slices.ContainsFunc(a.Extensions, func(extension string) bool {
 		return strings.EqualFold(strings.TrimPrefix(extension, "."), own)
 	})
 }
 
-// likelyLines keeps the lines that have one of the rule's extensions. A pattern is slow,
-// and a run's output is read again at each of its steps.
-func (a Artifact) likelyLines(text string) string {
-	if len(a.Extensions) == 0 {
-		return text
+// mayBeNamedIn reports whether text has one of the rule's extensions, or the rule has none.
+func (a Artifact) mayBeNamedIn(text string) bool {
+	for _, rest, found := strings.Cut(text, "."); found; _, rest, found = strings.Cut(rest, ".") {
+		end := strings.IndexFunc(rest, func(r rune) bool { return !inName(r) })
+		if end < 0 {
+			end = len(rest)
+		}
+		if a.hasExtension(rest[:end]) {
+			return true
+		}
 	}
+	return len(a.Extensions) == 0
+}
+
+// likelyLines keeps the lines that may name a file. A pattern is slow, and a run's output is read again at each of its steps.
+func (a Artifact) likelyLines(text string) string {
 	var likely strings.Builder
 	for line := range strings.Lines(text) {
-		for rest := line; strings.Contains(rest, "."); {
-			rest = rest[strings.IndexByte(rest, '.'):]
-			end := 1 + strings.IndexFunc(rest[1:], func(r rune) bool { return !inName(r) })
-			if end == 0 {
-				end = len(rest)
-			}
-			if a.counts(rest[:end]) {
-				likely.WriteString(line)
-				break
-			}
-			rest = rest[end:]
+		if a.mayBeNamedIn(line) {
+			likely.WriteString(line)
 		}
 	}
 	return likely.String()

@@ -49,6 +49,9 @@ type Artifact struct {
 	InArguments bool `yaml:"in_arguments"`
 	// InAnswer keeps only the files that the answer names.
 	InAnswer bool `yaml:"in_answer"`
+
+	// key is the one at which Result starts, or "".
+	key string
 }
 
 // Tool is a tool that delivers files. In YAML, a plain name will do.
@@ -78,6 +81,11 @@ func (Require) Values() []string { return []string{string(RequireAny), string(Re
 // Build implements guard.Settings.
 func (c *Config) Build(_ *guard.Set, d *yamlconf.Decoder, key string) guard.Guard {
 	c.check(d, key)
+	for i, rule := range c.Artifacts {
+		if start := firstKey.FindStringSubmatch(rule.Result); start != nil {
+			c.Artifacts[i].key = start[1]
+		}
+	}
 	return c
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/turnguard/turnguard/internal/memo"
 	"github.com/turnguard/turnguard/internal/tools"
 )
 
@@ -120,14 +121,12 @@ func (c *Config) documents(a *tools.Action) (files []file) {
 		return nil
 	}
 	var names []string
-	words := tools.NameWords(a.Tool)
-	switch makes := slices.ContainsFunc(words, func(word string) bool { return slices.Contains(makers, word) }); {
-	case makes && a.Script() == "" && !strings.Contains(a.Arguments(), "://"):
+	switch {
+	case knownMakers.Get(a.Tool, isMaker) && a.Script() == "" && !strings.Contains(a.Arguments(), "://"):
 		names = madeBy(a)
+	case !kinds.mayBeNamedIn(a.Call.Arguments.Raw()):
 	case a.Script() != "" || a.Is("*python*") || a.Is("*code*") || a.Is("*exec*"):
-		if kinds.likelyLines(a.Arguments()) != "" {
-			names = outputsIn(written(a))
-		}
+		names = outputsIn(written(a))
 	}
 	for _, name := range names {
 		if kinds.counts(name) {
@@ -135,6 +134,12 @@ func (c *Config) documents(a *tools.Action) (files []file) {
 		}
 	}
 	return files
+}
+
+var knownMakers memo.Table[bool]
+
+func isMaker(tool string) bool {
+	return slices.ContainsFunc(tools.NameWords(tool), func(word string) bool { return slices.Contains(makers, word) })
 }
 
 // madeBy reads a maker's result, if that is a receipt and too short to be content, or else its arguments.

@@ -141,6 +141,10 @@ func nextSize(have, declared, limit int) int {
 		}
 		return size
 	}
-	trusted := min(max(2*small, trustFactor*have), trustedLength)
-	return min(declared, max(trusted, 2*have))
+	trusted := max(min(max(2*small, trustFactor*have), trustedLength), 2*have)
+	if declared > trusted && declared <= trustedLength {
+		// It will be copied, so it need hold only what earns the whole length.
+		return min(trusted, max(2*small, declared/trustFactor+1))
+	}
+	return min(declared, trusted)
 }

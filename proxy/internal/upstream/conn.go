@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"net"
@@ -70,7 +69,7 @@ func (c *conn) Close() error {
 func (c *conn) ReadFrom(r io.Reader) (int64, error) {
 	if limited, ok := r.(*io.LimitedReader); ok {
 		// The limit is the Content-Length, which is the body's own length.
-		if body, ok := limited.R.(*bytes.Reader); ok {
+		if body, ok := limited.R.(io.WriterTo); ok {
 			n, err := body.WriteTo(c)
 			limited.N -= n
 			return n, err

@@ -62,10 +62,12 @@ func (s *Sign) inBody(t *Transcript) bool {
 func (t *Transcript) systemOpensWith(pattern *regexp.Regexp) bool {
 	if t.systemOpenings == nil {
 		for i := 0; i < len(t.Turns) && t.Turns[i].Role == System; i++ {
-			t.systemOpenings = slices.AppendSeq(t.systemOpenings, t.Turns[i].Text.openings())
+			for text := range t.Turns[i].Text.openings() {
+				t.systemOpenings = append(t.systemOpenings, newSubject(text))
+			}
 		}
 	}
-	return slices.ContainsFunc(t.systemOpenings, pattern.MatchString)
+	return slices.ContainsFunc(t.systemOpenings, func(s subject) bool { return s.matches(pattern) })
 }
 
 // userOpensWith looks at what the user has written since the model's last turn.
@@ -80,7 +82,7 @@ func (t *Transcript) userOpensWith(pattern *regexp.Regexp) bool {
 
 func (t Text) opensWith(patterns ...*regexp.Regexp) bool {
 	for text := range t.openings() {
-		if matchesAny(patterns, text) {
+		if slices.ContainsFunc(patterns, newSubject(text).matches) {
 			return true
 		}
 	}
