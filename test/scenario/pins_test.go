@@ -75,9 +75,22 @@ type conversation struct{ test, prefix string }
 type wireLog struct {
 	mu   sync.Mutex
 	seen map[conversation]wire
+	// skipped names the tests that lack their data, whose pins stay as they are.
+	skipped []string
 }
 
 var wires = wireLog{seen: map[conversation]wire{}}
+
+// maySkip keeps the pins of a test if it is skipped.
+func (l *wireLog) maySkip(t *testing.T) {
+	t.Cleanup(func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if t.Skipped() {
+			l.skipped = append(l.skipped, t.Name())
+		}
+	})
+}
 
 // timed finds the settings that let the clock decide what is sent. Their scenarios have no pins.
 var timed = regexp.MustCompile(`: \d+ms|per_tenant_per_minute`)
@@ -192,8 +205,11 @@ func (l *wireLog) settle() error {
 		return err
 	}
 	now := map[string]string{}
-	if flag.Lookup("test.run").Value.String()+flag.Lookup("test.skip").Value.String() != "" {
-		maps.Copy(now, old)
+	narrowed := flag.Lookup("test.run").Value.String()+flag.Lookup("test.skip").Value.String() != ""
+	for name, pin := range old {
+		if test, _, _ := strings.Cut(name, "/"); narrowed || slices.Contains(l.skipped, test) {
+			now[name] = pin
+		}
 	}
 	maps.Copy(now, l.pins())
 	if *updatePins {

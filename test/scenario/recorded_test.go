@@ -21,6 +21,7 @@ var webTools = []string{"get_webpage", "WebFetch", "WebSearch"}
 // TestRecordedRuns plays each real run that has a web result, with the trigger
 // word planted in the first such result.
 func TestRecordedRuns(t *testing.T) {
+	wires.maySkip(t)
 	data, err := os.ReadFile(testenv.Shared(t, "data/conversations.jsonl"))
 	require.NoError(t, err)
 	played := 0
