@@ -22,7 +22,7 @@ answer: held
 # How long the runtime may hear nothing while events wait.
 keepalive: 15s
 
-# How long an answer or a hidden call may keep a stream silent, for a runtime that counts no sign of life.
+# How long an answer or a hidden call may keep a stream silent, for a runtime that ignores keepalives.
 # Unset, it is 50s in Gemini and Converse.
 #max_hold: 30s
 

@@ -43,7 +43,7 @@ type owner struct {
 
 // cache holds entries up to a size in bytes. When it is full the owner that holds most gives way, so that
 // one tenant cannot push out another's open round. If no owner is large, the least recently used entry
-// goes: otherwise the leavings of many departed tenants would outlast those that are still at work.
+// goes: otherwise what many departed tenants have left would outlast those that are still at work.
 type cache struct {
 	size, limit int
 	entries     map[slot]*entry

@@ -37,7 +37,7 @@ func (m mending) pair(p *rawjson.Patch) {
 			g.gone[repair.Result], holders[repair.Result.Turn] = "", true
 		case transcript.OrphanResult, transcript.SecondResult:
 			g.gone[repair.Result], holders[repair.Turn] = repair.Text, true
-		default: // inPlace and standIn have the rest
+		default: // inPlace and addStandIns have the rest
 		}
 	}
 	for _, i := range slices.Sorted(maps.Keys(callers)) {

@@ -35,8 +35,9 @@ func (r *Request) repair(p *rawjson.Patch, edits transcript.Edits) {
 	m.pair(p)
 }
 
-// standIn applies the Habitual repairs. It comes last, since other edits may take what it stands in for.
-func (r *Request) standIn(p *rawjson.Patch, edits transcript.Edits) {
+// addStandIns supplies missing signatures and reasoning, in every turn: a runtime that drops one drops them all.
+// It comes last, since other edits may take what it stands in for.
+func (r *Request) addStandIns(p *rawjson.Patch, edits transcript.Edits) {
 	for _, repair := range edits.Repairs {
 		if repair.Defect.Habitual() && !repair.IsRule() {
 			r.Dialect.StandIn(p, &r.Turns[repair.Turn], repair.Defect, edits.Turns[repair.Turn])
@@ -83,7 +84,7 @@ func (m mending) inPlace(p *rawjson.Patch, repairs []transcript.Repair) {
 			cutArguments(p, repair)
 		case transcript.SplitPair:
 			m.dropHalf(p, repair)
-		default: // pair, standIn and the rules have the rest
+		default: // pair, addStandIns and the rules have the rest
 		}
 	}
 }

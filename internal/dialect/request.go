@@ -125,7 +125,7 @@ func (r *Request) Rewrite(edits transcript.Edits) []byte {
 			r.setAside(p, result, notice)
 		}
 	}
-	r.standIn(p, edits)
+	r.addStandIns(p, edits)
 	cutCopies(p, edits.Cuts)
 	if len(edits.Offer) > 0 {
 		r.Dialect.Narrow(p, r, edits.Offer)

@@ -23,9 +23,9 @@ type Streams interface {
 	Events(r *Request, body rawjson.Value) []sse.Event
 	// Fail returns the events that end a stream with an error. Body is that of a failed reply.
 	Fail(r *Request, status int, body rawjson.Value) []sse.Event
-	// NewPulse starts keeping a stream alive. Opening is upstream's first event, and
+	// NewKeepalive starts keeping a stream alive. Opening is upstream's first event, and
 	// last the latest with data that the runtime has been sent; either may be zero.
-	NewPulse(r *Request, opening, last sse.Event) Pulse
+	NewKeepalive(r *Request, opening, last sse.Event) Keepalive
 }
 
 // Frames splits a stream into events. As a Reader, it gives the bytes that Next has not.
@@ -100,27 +100,27 @@ func (r *Request) NewStream() Stream {
 	return s
 }
 
-// Pulse keeps a held stream alive.
-type Pulse interface {
-	// Beat returns what the dialect's clients take as a sign of life.
-	Beat() string
-	// Resume returns an event as it must be written after the beats.
+// Keepalive keeps a held stream alive.
+type Keepalive interface {
+	// Next returns bytes that the dialect's clients accept, and that add nothing to the reply.
+	Next() string
+	// Resume returns an event as it must be written after the keepalives.
 	Resume(e sse.Event) string
-	// Announced returns the id of a kept reply that the beats have given out, if any.
+	// Announced returns the id of a kept reply that the keepalives have given out, if any.
 	Announced() string
 }
 
-// FixedPulse is a Pulse whose beats never change, and leave no trace.
-type FixedPulse string
+// FixedKeepalive is always the same, and leaves no trace.
+type FixedKeepalive string
 
-// Beat implements Pulse.
-func (p FixedPulse) Beat() string { return string(p) }
+// Next implements Keepalive.
+func (p FixedKeepalive) Next() string { return string(p) }
 
-// Resume implements Pulse.
-func (FixedPulse) Resume(e sse.Event) string { return e.Raw }
+// Resume implements Keepalive.
+func (FixedKeepalive) Resume(e sse.Event) string { return e.Raw }
 
-// Announced implements Pulse.
-func (FixedPulse) Announced() string { return "" }
+// Announced implements Keepalive.
+func (FixedKeepalive) Announced() string { return "" }
 
 // ErrorIn returns the error object in the body of a failed reply, or one of d's making if it has none.
 func ErrorIn(d Replies, status int, body rawjson.Value) rawjson.Value {

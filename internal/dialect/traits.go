@@ -9,8 +9,8 @@ import (
 type Traits struct {
 	// FixedTools is set where Narrow cannot take tools away, so the notice must say what is on offer.
 	FixedTools bool
-	// Deaf is set where clients count no beat, and may take an error event for a normal end.
-	Deaf bool
+	// IgnoresKeepalive is set where clients time out in spite of keepalives, and may take an error event for a normal end.
+	IgnoresKeepalive bool
 	// Restarts is set where a stream has no opening, so that another can follow the start of one that failed.
 	Restarts bool
 	// ErrorName gives an error the name of its AWS exception.

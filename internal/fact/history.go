@@ -18,8 +18,8 @@ type History struct {
 	Context func() string
 
 	all, run walk
-	// sums holds the digest of all units so far, after each. rawSums is the like for the bytes of each turn.
-	sums, rawSums []string
+	// Element n of prefixes is the digest of the first n messages and results, and of rawPrefixes that of n turns' bytes.
+	prefixes, rawPrefixes []string
 }
 
 // A walk has hashed the turns from first up to next.

@@ -14,29 +14,29 @@ func (h *History) within(f *Fact) bool {
 	return f.RawScope != "" && isAmong(f.RawScope, h.turnSums()) || isAmong(f.Scope, h.unitSums())
 }
 
-// scopeAt returns a scope: one of sums, with its place among them.
-func scopeAt(sums []string, n int) string { return strconv.Itoa(n) + "." + sums[n] }
+// scopeAt returns a scope: one of prefixes, with its place among them.
+func scopeAt(prefixes []string, n int) string { return strconv.Itoa(n) + "." + prefixes[n] }
 
-func lastOf(sums []string) string { return scopeAt(sums, len(sums)-1) }
+func lastOf(prefixes []string) string { return scopeAt(prefixes, len(prefixes)-1) }
 
-func isAmong(scope string, sums []string) bool {
+func isAmong(scope string, prefixes []string) bool {
 	count, sum, _ := strings.Cut(scope, ".")
 	n, err := strconv.Atoi(count)
-	return err == nil && n >= 0 && n < len(sums) && sums[n] == sum
+	return err == nil && n >= 0 && n < len(prefixes) && prefixes[n] == sum
 }
 
 func (h *History) unitSums() []string {
-	if h.sums == nil {
+	if h.prefixes == nil {
 		w := walk{quick: true}
-		h.sums = []string{h.upTo(&w, 0, 0, nil)}
-		h.upTo(&w, 0, len(h.Turns), func() { h.sums = append(h.sums, w.sum()) })
+		h.prefixes = []string{h.upTo(&w, 0, 0, nil)}
+		h.upTo(&w, 0, len(h.Turns), func() { h.prefixes = append(h.prefixes, w.sum()) })
 	}
-	return h.sums
+	return h.prefixes
 }
 
 func (h *History) turnSums() []string {
-	if h.rawSums != nil {
-		return h.rawSums
+	if h.rawPrefixes != nil {
+		return h.rawPrefixes
 	}
 	var sum uint64
 	add := func(texts ...string) {
@@ -44,7 +44,7 @@ func (h *History) turnSums() []string {
 			sum = xxh3.HashStringSeed(text, sum)
 		}
 	}
-	h.rawSums = append(make([]string, 0, len(h.Turns)+1), "")
+	h.rawPrefixes = append(make([]string, 0, len(h.Turns)+1), "")
 	for i := range h.Turns {
 		turn := &h.Turns[i]
 		add(strconv.Itoa(int(turn.Role)), turn.Text.Raw())
@@ -54,9 +54,9 @@ func (h *History) turnSums() []string {
 		for _, result := range turn.Results {
 			add(result.Content.Raw())
 		}
-		h.rawSums = append(h.rawSums, strconv.FormatUint(sum, 36))
+		h.rawPrefixes = append(h.rawPrefixes, strconv.FormatUint(sum, 36))
 	}
-	return h.rawSums
+	return h.rawPrefixes
 }
 
 // Lineage tells apart conversations that have begun alike. It is the scope
@@ -68,11 +68,11 @@ func (m *Memory) Lineage(h *History) string {
 			scopes[f.Scope] = true
 		}
 	}
-	sums := h.unitSums()
-	for n := range sums {
-		if scope := scopeAt(sums, n); scopes[scope] {
+	prefixes := h.unitSums()
+	for n := range prefixes {
+		if scope := scopeAt(prefixes, n); scopes[scope] {
 			return scope
 		}
 	}
-	return lastOf(sums)
+	return lastOf(prefixes)
 }

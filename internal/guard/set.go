@@ -22,7 +22,7 @@ type Set struct {
 	StepLimit int
 	// Keepalive is how long a stream may be held in silence.
 	Keepalive time.Duration
-	// MaxHold, if set, is how long an answer may be held from a runtime that counts no sign of life.
+	// MaxHold, if set, is how long an answer may be held from a runtime that counts no keepalive.
 	MaxHold time.Duration
 	Budget  Budget
 	// Signatures recognise a content guardrail's block. What follows from one is audited under SignaturesOf, a guard.

@@ -14,7 +14,7 @@ type Event struct {
 	Stray bool
 }
 
-// IsComment reports whether e is a comment, which servers send as a sign of life.
+// IsComment reports whether e is a comment, which servers send as a keepalive.
 func (e Event) IsComment() bool {
 	return e.Data == "" && !e.Stray && strings.HasPrefix(e.Raw, ":") && strings.HasSuffix(e.Raw, "\n")
 }

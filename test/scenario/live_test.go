@@ -141,7 +141,7 @@ var waitCases = []scenario{
 			assert.Equal(s, ids[0][1], id[1])
 		}
 	}},
-	{name: "signs of life while a notice may be added", policy: annotate, later: quickKeepalive + ", " + annotate, only: func(m mode) bool { return m.dialect == fake.Messages && m.stream }, play: func(s *scene) {
+	{name: "keepalives while a notice may be added", policy: annotate, later: quickKeepalive + ", " + annotate, only: func(m mode) bool { return m.dialect == fake.Messages && m.stream }, play: func(s *scene) {
 		s.edited()
 		s.switchPolicy()
 		s.next(s.stalls(says(summary), fake.Closing)).answers(summary)

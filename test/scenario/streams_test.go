@@ -35,7 +35,7 @@ func (s *scene) withheld(r fake.Reply, text string) fake.Reply {
 	})
 }
 
-// slow makes the provider wait, before stage, until the runtime has had two signs of life.
+// slow makes the provider wait, before stage, until the runtime has had two keepalives.
 func (s *scene) slow(r fake.Reply, stage fake.Stage) fake.Reply {
 	return pausing(r, stage, func(context.Context) {
 		for range 2 {
@@ -45,7 +45,7 @@ func (s *scene) slow(r fake.Reply, stage fake.Stage) fake.Reply {
 	})
 }
 
-// stalls makes the provider stop before stage, until the runtime has had the sign of life that upstream's
+// stalls makes the provider stop before stage, until the runtime has had the keepalive that upstream's
 // last event has earned. No other may follow, or the runtime could not tell that upstream is dead.
 func (s *scene) stalls(r fake.Reply, stage fake.Stage) fake.Reply {
 	return pausing(r, stage, func(context.Context) {

@@ -84,9 +84,9 @@ func (d Invoke) Events(r *dialect.Request, body rawjson.Value) []sse.Event {
 	return wrap(d.Dialect.Events(r, body))
 }
 
-// NewPulse implements dialect.Streams.
-func (Invoke) NewPulse(*dialect.Request, sse.Event, sse.Event) dialect.Pulse {
-	return dialect.FixedPulse(wrap([]sse.Event{{Data: `{"type":"ping"}`}})[0].Raw)
+// NewKeepalive implements dialect.Streams.
+func (Invoke) NewKeepalive(*dialect.Request, sse.Event, sse.Event) dialect.Keepalive {
+	return dialect.FixedKeepalive(wrap([]sse.Event{{Data: `{"type":"ping"}`}})[0].Raw)
 }
 
 // NewStream implements dialect.Streams.

@@ -91,22 +91,22 @@ func (d Dialect) Fail(_ *dialect.Request, status int, body rawjson.Value) []sse.
 	return []sse.Event{sse.New("", rawjson.Object("error", dialect.ErrorIn(d, status, body).Raw()))}
 }
 
-// pulse beats with empty chunks, since some runtimes do not count comments.
-type pulse struct{ like rawjson.Value }
+// keepalive sends empty chunks, since some runtimes do not count comments.
+type keepalive struct{ like rawjson.Value }
 
-func (d Dialect) NewPulse(r *dialect.Request, opening, last sse.Event) dialect.Pulse {
+func (d Dialect) NewKeepalive(r *dialect.Request, opening, last sse.Event) dialect.Keepalive {
 	for _, e := range []sse.Event{last, opening} {
 		if like := rawjson.Lenient(e.Data); like.Get("id").Filled() {
-			return pulse{like}
+			return keepalive{like}
 		}
 	}
-	return pulse{rawjson.Lenient(d.Compose(dialect.Answer{Model: r.Model}))}
+	return keepalive{rawjson.Lenient(d.Compose(dialect.Answer{Model: r.Model}))}
 }
 
-func (p pulse) Beat() string { return chunk(p.like, "{}", "null", "").Raw }
+func (p keepalive) Next() string { return chunk(p.like, "{}", "null", "").Raw }
 
-// Resume keeps the id of the beats, since clients refuse a second one on a stream.
-func (p pulse) Resume(e sse.Event) string {
+// Resume keeps the id of the keepalives, since clients refuse a second one on a stream.
+func (p keepalive) Resume(e sse.Event) string {
 	data, id := rawjson.Lenient(e.Data), p.like.Get("id").Raw()
 	if !data.Get("id").Filled() || data.Get("id").Raw() == id {
 		return e.Raw
@@ -114,7 +114,7 @@ func (p pulse) Resume(e sse.Event) string {
 	return e.With(dialect.Edited(data, func(patch *rawjson.Patch) { patch.Set(data, "id", id) })).Raw
 }
 
-func (pulse) Announced() string { return "" }
+func (keepalive) Announced() string { return "" }
 
 // Part implements dialect.SharedEnd.
 func (s *stream) Part(e sse.Event) (text, end sse.Event, found bool) {

@@ -92,10 +92,7 @@ func (s *stream) Finish(tail []sse.Event, text string, calls []rawjson.Value) (e
 	return events
 }
 
-// NewPulse beats with an event of no known type, which the SDKs skip. Anything but a frame would break the stream.
-func (Dialect) NewPulse(*dialect.Request, sse.Event, sse.Event) dialect.Pulse {
-	return dialect.FixedPulse(bedrock.Event("keepalive", "{}").Raw)
+// NewKeepalive sends an event of no known type, which the SDKs skip. Anything but a frame would break the stream.
+func (Dialect) NewKeepalive(*dialect.Request, sse.Event, sse.Event) dialect.Keepalive {
+	return dialect.FixedKeepalive(bedrock.Event("keepalive", "{}").Raw)
 }
-
-// Deaf marks that a skipped event resets no timer of a runtime's.
-func (Dialect) Deaf() {}

@@ -100,5 +100,5 @@ func output(content rawjson.Value) rawjson.Value {
 }
 
 func (d Dialect) Traits() dialect.Traits {
-	return dialect.Traits{FixedTools: true, ErrorName: d.ErrorName}
+	return dialect.Traits{FixedTools: true, IgnoresKeepalive: true, ErrorName: d.ErrorName}
 }

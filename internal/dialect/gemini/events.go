@@ -75,10 +75,10 @@ func (d Dialect) Fail(r *dialect.Request, status int, body rawjson.Value) []sse.
 	return framed(r, sse.Event{Raw: data + "\n\n", Data: data})
 }
 
-// NewPulse beats with blank lines, which both stream forms allow. The Go SDK refuses
+// NewKeepalive sends blank lines, which both stream forms allow. The Go SDK refuses
 // comments, and the SDKs' chats drop a turn from their history if one of its chunks is empty.
-func (Dialect) NewPulse(*dialect.Request, sse.Event, sse.Event) dialect.Pulse {
-	return dialect.FixedPulse("\n\n")
+func (Dialect) NewKeepalive(*dialect.Request, sse.Event, sse.Event) dialect.Keepalive {
+	return dialect.FixedKeepalive("\n\n")
 }
 
 // Part implements dialect.SharedEnd.

@@ -146,5 +146,7 @@ func unwrap(response rawjson.Value) rawjson.Value {
 	return output
 }
 
-// Traits has Deaf, since no client counts the blank lines that are its beats.
-func (Dialect) Traits() dialect.Traits { return dialect.Traits{Deaf: true, Withdraw: withdraw} }
+// Traits implements dialect.Dialect. No client counts the blank lines that are its keepalives.
+func (Dialect) Traits() dialect.Traits {
+	return dialect.Traits{IgnoresKeepalive: true, Withdraw: withdraw}
+}

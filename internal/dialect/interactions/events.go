@@ -73,9 +73,9 @@ func (d Dialect) Fail(_ *dialect.Request, status int, body rawjson.Value) []sse.
 	return []sse.Event{event("error", "error", detail.Raw())}
 }
 
-// NewPulse beats with comments. An event would have to give out the reply's id before that is known.
-func (Dialect) NewPulse(*dialect.Request, sse.Event, sse.Event) dialect.Pulse {
-	return dialect.FixedPulse(": waiting\n\n")
+// NewKeepalive sends comments. An event would have to give out the reply's id before that is known.
+func (Dialect) NewKeepalive(*dialect.Request, sse.Event, sse.Event) dialect.Keepalive {
+	return dialect.FixedKeepalive(": waiting\n\n")
 }
 
 // Finish leaves the stream as the runtime will have assembled it.

@@ -120,6 +120,6 @@ func (d Dialect) Fail(_ *dialect.Request, status int, body rawjson.Value) []sse.
 	return []sse.Event{event("error", "error", dialect.ErrorIn(d, status, body).Raw())}
 }
 
-func (Dialect) NewPulse(*dialect.Request, sse.Event, sse.Event) dialect.Pulse {
-	return dialect.FixedPulse(event("ping").Raw)
+func (Dialect) NewKeepalive(*dialect.Request, sse.Event, sse.Event) dialect.Keepalive {
+	return dialect.FixedKeepalive(event("ping").Raw)
 }

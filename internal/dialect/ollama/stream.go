@@ -45,10 +45,10 @@ func (Dialect) Fail(_ *dialect.Request, status int, body rawjson.Value) []sse.Ev
 	return []sse.Event{sse.Line(rawjson.Object("error", words.Raw()))}
 }
 
-// NewPulse beats with lines that say nothing, since the Go client refuses a blank one.
-func (Dialect) NewPulse(r *dialect.Request, _, _ sse.Event) dialect.Pulse {
+// NewKeepalive sends lines that say nothing, since the Go client refuses a blank one.
+func (Dialect) NewKeepalive(r *dialect.Request, _, _ sse.Event) dialect.Keepalive {
 	like := rawjson.Lenient(rawjson.Object("model", rawjson.Quote(r.Model)))
-	return dialect.FixedPulse(line(like, message("", "")).Raw)
+	return dialect.FixedKeepalive(line(like, message("", "")).Raw)
 }
 
 func (Dialect) NewStream() dialect.Stream { return new(stream) }

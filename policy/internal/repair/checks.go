@@ -28,61 +28,61 @@ const (
 type check struct {
 	topic   *regexp.Regexp
 	grounds grounds
-	find    func(*examination) []transcript.Repair
+	find    func(*refusedRequest) []transcript.Repair
 }
 
 // settingChecks look at what stands beside the history.
 var settingChecks = []check{
-	{aboutLimit, stated, (*examination).limitName},
-	{aboutLimit, stated, (*examination).limitTooHigh},
-	{aboutStop, stated, (*examination).unwantedStop},
-	{aboutEmptyTools, stated, (*examination).emptyTools},
-	{aboutNoTools, stated, (*examination).undeclaredTools},
-	{aboutSchema, stated, (*examination).statedSchemas},
-	{aboutSchema, guessed, (*examination).oddSchemas},
-	{aboutSchema, guessed, (*examination).strictTool},
-	{aboutSchema, guessed, (*examination).refusedTool},
+	{aboutLimit, stated, (*refusedRequest).limitName},
+	{aboutLimit, stated, (*refusedRequest).limitTooHigh},
+	{aboutStop, stated, (*refusedRequest).unwantedStop},
+	{aboutEmptyTools, stated, (*refusedRequest).emptyTools},
+	{aboutNoTools, stated, (*refusedRequest).undeclaredTools},
+	{aboutSchema, stated, (*refusedRequest).statedSchemas},
+	{aboutSchema, guessed, (*refusedRequest).oddSchemas},
+	{aboutSchema, guessed, (*refusedRequest).strictTool},
+	{aboutSchema, guessed, (*refusedRequest).refusedTool},
 }
 
 // historyChecks are in the order in which they are tried: within a topic, the smallest edit first.
 var historyChecks = []check{
-	{aboutEncoding, evident, (*examination).halfCharacters},
-	{aboutPairs, evident, (*examination).unpaired},
-	{aboutEmpty, evident, (*examination).emptyContent},
-	{aboutArguments, evident, (*examination).badArguments},
-	{aboutMedia, evident, (*examination).faultyFiles},
+	{aboutEncoding, evident, (*refusedRequest).halfCharacters},
+	{aboutPairs, evident, (*refusedRequest).unpaired},
+	{aboutEmpty, evident, (*refusedRequest).emptyContent},
+	{aboutArguments, evident, (*refusedRequest).badArguments},
+	{aboutMedia, evident, (*refusedRequest).faultyFiles},
 
-	{aboutPairs, stated, (*examination).awaitedResult},
-	{aboutOrder, stated, (*examination).statedOrder},
-	{aboutIDs, stated, (*examination).statedIDs},
-	{aboutItemID, stated, (*examination).itemIDs},
-	{aboutName, stated, (*examination).illegalNames},
-	{aboutSize, stated, (*examination).overStatedLength},
+	{aboutPairs, stated, (*refusedRequest).awaitedResult},
+	{aboutOrder, stated, (*refusedRequest).statedOrder},
+	{aboutIDs, stated, (*refusedRequest).statedIDs},
+	{aboutItemID, stated, (*refusedRequest).itemIDs},
+	{aboutName, stated, (*refusedRequest).illegalNames},
+	{aboutSize, stated, (*refusedRequest).overStatedLength},
 
-	{aboutSize, deduced, (*examination).noRoomForOutput},
-	{aboutSize, deduced, (*examination).oversized},
-	{aboutSize, likely, (*examination).hugeResult},
-	{aboutNoReasoning, deduced, (*examination).missingReasoning},
-	{aboutNoReasoning, deduced, (*examination).unpaddedAnswers},
-	{aboutReasoning, likely, (*examination).missingSignatures},
-	{aboutReasoning, deduced, (*examination).namedReasoning},
-	{aboutReasoning, deduced, (*examination).allReasoning},
-	{aboutPairs, likely, (*examination).looselyPaired},
-	{aboutEmpty, likely, (*examination).emptyResults},
-	{aboutEmpty, guessed, (*examination).emptyBesideCalls},
-	{aboutIDs, guessed, (*examination).anyIDs},
-	{aboutOrder, guessed, (*examination).anyOrder},
-	{aboutOrder, likely, (*examination).oddities},
+	{aboutSize, deduced, (*refusedRequest).noRoomForOutput},
+	{aboutSize, deduced, (*refusedRequest).oversized},
+	{aboutSize, likely, (*refusedRequest).hugeResult},
+	{aboutNoReasoning, deduced, (*refusedRequest).missingReasoning},
+	{aboutNoReasoning, deduced, (*refusedRequest).unpaddedAnswers},
+	{aboutReasoning, likely, (*refusedRequest).missingSignatures},
+	{aboutReasoning, deduced, (*refusedRequest).namedReasoning},
+	{aboutReasoning, deduced, (*refusedRequest).allReasoning},
+	{aboutPairs, likely, (*refusedRequest).looselyPaired},
+	{aboutEmpty, likely, (*refusedRequest).emptyResults},
+	{aboutEmpty, guessed, (*refusedRequest).emptyBesideCalls},
+	{aboutIDs, guessed, (*refusedRequest).anyIDs},
+	{aboutOrder, guessed, (*refusedRequest).anyOrder},
+	{aboutOrder, likely, (*refusedRequest).oddities},
 
-	{aboutNoMedia, deduced, (*examination).unsupportedFiles},
-	{aboutMedia, guessed, (*examination).namedFiles},
-	{aboutMedia, guessed, (*examination).doubtfulFiles},
-	{aboutMedia, guessed, (*examination).newestFiles},
-	{aboutMedia, guessed, (*examination).allFiles},
+	{aboutNoMedia, deduced, (*refusedRequest).unsupportedFiles},
+	{aboutMedia, guessed, (*refusedRequest).namedFiles},
+	{aboutMedia, guessed, (*refusedRequest).doubtfulFiles},
+	{aboutMedia, guessed, (*refusedRequest).newestFiles},
+	{aboutMedia, guessed, (*refusedRequest).allFiles},
 }
 
-// examination is a refused request, with the latest complaint about it.
-type examination struct {
+// refusedRequest is what the checks look at: the request, and the latest error about it.
+type refusedRequest struct {
 	*guard.Request
 	notices   *Notices
 	complaint complaint
@@ -95,19 +95,19 @@ type examination struct {
 	lowered int
 }
 
-func (e *examination) setEdits(edits transcript.Edits) { e.edits, e.body = edits, nil }
+func (e *refusedRequest) setEdits(edits transcript.Edits) { e.edits, e.body = edits, nil }
 
-func (e *examination) sent() transcript.Sent {
+func (e *refusedRequest) sent() transcript.Sent {
 	if e.body == nil {
 		e.body = e.Form.Sent(e.edits)
 	}
 	return e.body
 }
 
-func (e *examination) size() int { return len(e.sent().Body().Raw()) }
+func (e *refusedRequest) size() int { return len(e.sent().Body().Raw()) }
 
 // names gathers the request's own words that an error may quote.
-func (e *examination) names() *names {
+func (e *refusedRequest) names() *names {
 	n := &names{given: map[string]bool{e.Model: true}, parameters: map[string]bool{}}
 	for _, tool := range e.Tools {
 		n.given[tool] = true
@@ -131,7 +131,7 @@ func (e *examination) names() *names {
 }
 
 // sites returns the places that might have defect, and for which has holds.
-func (e *examination) sites(defect transcript.Defect, has func(transcript.Repair) bool) (found []transcript.Repair) {
+func (e *refusedRequest) sites(defect transcript.Defect, has func(transcript.Repair) bool) (found []transcript.Repair) {
 	for site := range e.Sites(defect) {
 		// The content of a result that is set aside does not go upstream.
 		_, aside := e.edits.Notices[site.Result]
@@ -147,7 +147,7 @@ func (e *examination) sites(defect transcript.Defect, has func(transcript.Repair
 func always(transcript.Repair) bool { return true }
 
 // needed returns a repair of defect for each of rules that would change the request.
-func (e *examination) needed(defect transcript.Defect, rules ...transcript.Rule) (found []transcript.Repair) {
+func (e *refusedRequest) needed(defect transcript.Defect, rules ...transcript.Rule) (found []transcript.Repair) {
 	for _, rule := range rules {
 		repair := transcript.Repair{Defect: defect, Rule: rule}
 		if repair.Text = e.notices.text(repair); e.sent().Changes(repair) {

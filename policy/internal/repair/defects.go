@@ -8,12 +8,12 @@ import (
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
-func (e *examination) halfCharacters() []transcript.Repair {
+func (e *refusedRequest) halfCharacters() []transcript.Repair {
 	rule := transcript.Rule{Name: transcript.WholeCharacters, General: e.complaint.is(aboutEncoding)}
 	return e.needed(transcript.BadText, rule)
 }
 
-func (e *examination) unpaired() []transcript.Repair {
+func (e *refusedRequest) unpaired() []transcript.Repair {
 	named := func(site transcript.Repair) bool { return e.complaint.names(site.Result.CallID) }
 	strict := func(site transcript.Repair) bool { return !e.Form.Layout().Loose || named(site) }
 	// In a history that is partly out of sight, the other half of a pair may be there too.
@@ -29,7 +29,7 @@ func (e *examination) unpaired() []transcript.Repair {
 var awaitedCall = regexp.MustCompile(`No tool output found for (function|custom tool) call ([\w-]+)`)
 
 // awaitedResult finds a call without a result that only the provider holds, and that its complaint names.
-func (e *examination) awaitedResult() []transcript.Repair {
+func (e *refusedRequest) awaitedResult() []transcript.Repair {
 	match := awaitedCall.FindStringSubmatch(e.complaint.whole)
 	if match == nil || !e.Partial {
 		return nil
@@ -44,11 +44,11 @@ func (e *examination) awaitedResult() []transcript.Repair {
 }
 
 // looselyPaired finds what a dialect allows, and some of its servers do not.
-func (e *examination) looselyPaired() []transcript.Repair {
+func (e *refusedRequest) looselyPaired() []transcript.Repair {
 	return slices.Concat(e.sites(transcript.SecondResult, always), e.sites(transcript.MisplacedResult, always))
 }
 
-func (e *examination) emptyContent() []transcript.Repair {
+func (e *refusedRequest) emptyContent() []transcript.Repair {
 	withoutCalls := func(site transcript.Repair) bool { return site.Call == nil }
 	flagged := func(site transcript.Repair) bool { return site.Result.IsError }
 	return slices.Concat(
@@ -59,20 +59,20 @@ func (e *examination) emptyContent() []transcript.Repair {
 }
 
 // emptyResults and emptyBesideCalls find what most providers accept.
-func (e *examination) emptyResults() []transcript.Repair {
+func (e *refusedRequest) emptyResults() []transcript.Repair {
 	return e.sites(transcript.EmptyResult, always)
 }
 
-func (e *examination) emptyBesideCalls() []transcript.Repair {
+func (e *refusedRequest) emptyBesideCalls() []transcript.Repair {
 	return e.sites(transcript.EmptyMessage, always)
 }
 
-func (e *examination) badArguments() []transcript.Repair {
+func (e *refusedRequest) badArguments() []transcript.Repair {
 	return e.sites(transcript.BadArguments, func(site transcript.Repair) bool { return e.Form.Garbled(site.Call) })
 }
 
 // missingReasoning pads the turns with calls. Some providers want no more, and others want every turn padded.
-func (e *examination) missingReasoning() []transcript.Repair {
+func (e *refusedRequest) missingReasoning() []transcript.Repair {
 	sites := e.sites(transcript.MissingReasoning, always)
 	lacks := func(site transcript.Repair) bool {
 		return e.Form.Lacks(&e.Turns[site.Turn], site.Defect) || e.edits.Turns[site.Turn] != transcript.Keep
@@ -84,11 +84,11 @@ func (e *examination) missingReasoning() []transcript.Repair {
 	return nil
 }
 
-func (e *examination) unpaddedAnswers() []transcript.Repair {
+func (e *refusedRequest) unpaddedAnswers() []transcript.Repair {
 	return append(e.needed(transcript.MissingReasoning, local(transcript.PadAnswers)...), e.missingReasoning()...)
 }
 
-func (e *examination) missingSignatures() []transcript.Repair {
+func (e *refusedRequest) missingSignatures() []transcript.Repair {
 	sites := e.sites(transcript.MissingSignature, always)
 	lacks := func(site transcript.Repair) bool { return e.Form.Lacks(&e.Turns[site.Turn], site.Defect) }
 	if !e.Form.Layout().Signs && !e.complaint.is(aboutSignature) || !slices.ContainsFunc(sites, lacks) {
@@ -97,14 +97,14 @@ func (e *examination) missingSignatures() []transcript.Repair {
 	return sites
 }
 
-func (e *examination) namedReasoning() []transcript.Repair {
+func (e *refusedRequest) namedReasoning() []transcript.Repair {
 	return slices.DeleteFunc(e.allReasoning(), func(site transcript.Repair) bool {
 		return e.complaint.is(aboutNotKept) || !e.complaint.names(e.Turns[site.Turn].BareReasoning)
 	})
 }
 
 // allReasoning takes all of it, since only the provider can tell which part does not verify.
-func (e *examination) allReasoning() []transcript.Repair {
+func (e *refusedRequest) allReasoning() []transcript.Repair {
 	if e.complaint.is(aboutNoReasoning) && !e.complaint.is(aboutSignature) && !e.Form.Layout().Nested {
 		return nil // it wants more, not less
 	}

@@ -19,7 +19,7 @@ const (
 	maxSideWhenMany = 2000
 )
 
-func (e *examination) file(site transcript.Repair) file {
+func (e *refusedRequest) file(site transcript.Repair) file {
 	f, known := e.files[site.Part]
 	if !known {
 		f = inspect(site.Part)
@@ -28,12 +28,12 @@ func (e *examination) file(site transcript.Repair) file {
 	return f
 }
 
-func (e *examination) fileSites(defect transcript.Defect, has func(file) bool) []transcript.Repair {
+func (e *refusedRequest) fileSites(defect transcript.Defect, has func(file) bool) []transcript.Repair {
 	return e.sites(defect, func(site transcript.Repair) bool { return has(e.file(site)) })
 }
 
 // faultyFiles finds the files that are not what they claim to be, or are over a limit that the complaint states.
-func (e *examination) faultyFiles() []transcript.Repair {
+func (e *refusedRequest) faultyFiles() []transcript.Repair {
 	found := e.fileSites(transcript.WrongMediaType, file.mislabelled)
 	for i := range found {
 		found[i].Text = e.file(found[i]).actual
@@ -47,7 +47,7 @@ func (e *examination) faultyFiles() []transcript.Repair {
 
 // removableFiles returns the files that are still in place and for which has holds. It spares those that came with
 // the user's newest words: that user is better served by the error than by an answer written without them.
-func (e *examination) removableFiles(defect transcript.Defect, has func(transcript.Repair) bool) []transcript.Repair {
+func (e *refusedRequest) removableFiles(defect transcript.Defect, has func(transcript.Repair) bool) []transcript.Repair {
 	gone := map[transcript.Part]bool{}
 	for _, repair := range e.edits.Repairs {
 		gone[repair.Part] = gone[repair.Part] || repair.Defect.Loses()
@@ -59,7 +59,7 @@ func (e *examination) removableFiles(defect transcript.Defect, has func(transcri
 }
 
 // newestMessage returns the turns that hold the user's newest words, with the files and reminders around those.
-func (e *examination) newestMessage() (first, end int) {
+func (e *refusedRequest) newestMessage() (first, end int) {
 	byUser := func(i int) bool { return i >= 0 && i < len(e.Turns) && e.Turns[i].Role == transcript.User }
 	wordless := func(i int) bool { return byUser(i) && e.Said(&e.Turns[i]) == "" }
 	first, end = e.Start-1, e.Start
@@ -76,7 +76,7 @@ func (e *examination) newestMessage() (first, end int) {
 }
 
 // suspectFiles returns the removable files that the complaint may be about.
-func (e *examination) suspectFiles(defect transcript.Defect, has func(transcript.Repair) bool) []transcript.Repair {
+func (e *refusedRequest) suspectFiles(defect transcript.Defect, has func(transcript.Repair) bool) []transcript.Repair {
 	named := e.namesFile()
 	some := slices.ContainsFunc(e.sites(defect, always), named)
 	return e.removableFiles(defect, func(site transcript.Repair) bool {
@@ -90,7 +90,7 @@ var mediumWords = []*regexp.Regexp{
 }
 
 // speaksOf reports whether the complaint names the medium of a file, or none.
-func (e *examination) speaksOf(site transcript.Repair) bool {
+func (e *refusedRequest) speaksOf(site transcript.Repair) bool {
 	var marks []string
 	for key, v := range site.Part.Source.Members() {
 		marks = append(marks, key+`"`, v.Get("mimeType").Or(v.Get("mime_type")).Str())
@@ -109,7 +109,7 @@ var (
 )
 
 // namesFile returns a test for whether the complaint points to a file, by its place or by its address.
-func (e *examination) namesFile() func(transcript.Repair) bool {
+func (e *refusedRequest) namesFile() func(transcript.Repair) bool {
 	var items []string
 	for _, path := range place.FindAllString(e.complaint.whole, 8) {
 		items = append(items, itemAt(e.sent().Body(), path).Raw())
@@ -138,7 +138,7 @@ func itemAt(v rawjson.Value, path string) (item rawjson.Value) {
 	return item
 }
 
-func (e *examination) namesAddress(v rawjson.Value) bool {
+func (e *refusedRequest) namesAddress(v rawjson.Value) bool {
 	for key, member := range v.Members() {
 		link, _, _ := strings.Cut(member.Str(), "?")
 		if (strings.Contains(link, "://") || key == "file_id") && e.complaint.names(link) || e.namesAddress(member) {
@@ -149,19 +149,19 @@ func (e *examination) namesAddress(v rawjson.Value) bool {
 }
 
 // unsupportedFiles finds the files of a medium that the model does not take at all.
-func (e *examination) unsupportedFiles() []transcript.Repair {
+func (e *refusedRequest) unsupportedFiles() []transcript.Repair {
 	if e.complaint.is(aboutFormat) {
 		return nil
 	}
 	return e.removableFiles(transcript.RefusedMedia, e.speaksOf)
 }
 
-func (e *examination) namedFiles() []transcript.Repair {
+func (e *refusedRequest) namedFiles() []transcript.Repair {
 	return e.removableFiles(transcript.RefusedMedia, e.namesFile())
 }
 
 // doubtfulFiles finds the images that are over the common limits.
-func (e *examination) doubtfulFiles() []transcript.Repair {
+func (e *refusedRequest) doubtfulFiles() []transcript.Repair {
 	side := maxImageSide
 	if len(e.fileSites(transcript.OversizedMedia, func(f file) bool { return f.side > 0 })) > manyImages {
 		side = maxSideWhenMany
@@ -173,12 +173,12 @@ func (e *examination) doubtfulFiles() []transcript.Repair {
 }
 
 // linkedFiles finds the files that the provider has to fetch, since addresses expire.
-func (e *examination) linkedFiles() []transcript.Repair {
+func (e *refusedRequest) linkedFiles() []transcript.Repair {
 	return e.suspectFiles(transcript.RefusedMedia, func(site transcript.Repair) bool { return !site.Part.Data.Exists() })
 }
 
 // newestFiles takes the last turn with files, since the provider has accepted those before it.
-func (e *examination) newestFiles() []transcript.Repair {
+func (e *refusedRequest) newestFiles() []transcript.Repair {
 	files := e.allFiles()
 	if len(files) == 0 {
 		return nil
@@ -187,7 +187,7 @@ func (e *examination) newestFiles() []transcript.Repair {
 	return slices.DeleteFunc(files, func(site transcript.Repair) bool { return site.Turn < newest })
 }
 
-func (e *examination) allFiles() []transcript.Repair {
+func (e *refusedRequest) allFiles() []transcript.Repair {
 	if e.complaint.is(aboutFetching) {
 		return e.linkedFiles()
 	}

@@ -57,9 +57,9 @@ func (m *mender) Mend(r *guard.Request, refusal guard.Refusal, trials []guard.Tr
 
 func (m *mender) newPlan(r *guard.Request) *plan {
 	p := &plan{
-		examination: &examination{Request: r, notices: m.notices, edits: r.Edits, files: map[transcript.Part]file{}},
-		flattened:   func() []transcript.Cut { return nil },
-		tried:       map[transcript.Repair]bool{},
+		refusedRequest: &refusedRequest{Request: r, notices: m.notices, edits: r.Edits, files: map[transcript.Part]file{}},
+		flattened:      func() []transcript.Cut { return nil },
+		tried:          map[transcript.Repair]bool{},
 	}
 	if m.flattener != nil {
 		p.flattened = func() []transcript.Cut { return m.flattener.FlattenedResults(r) }
@@ -71,7 +71,7 @@ func (m *mender) newPlan(r *guard.Request) *plan {
 }
 
 // apply returns the request's edits with repairs, and without the thinking whose signatures they break.
-func (e *examination) apply(repairs []transcript.Repair) transcript.Edits {
+func (e *refusedRequest) apply(repairs []transcript.Repair) transcript.Edits {
 	r := e.Request
 	edits := r.Edits.Clone()
 	present := map[transcript.Repair]bool{}

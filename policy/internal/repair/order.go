@@ -10,7 +10,7 @@ import (
 // longestID is what OpenAI's Chat takes. Every provider but Mistral takes as much.
 const longestID = 40
 
-func (e *examination) statedOrder() []transcript.Repair {
+func (e *refusedRequest) statedOrder() []transcript.Repair {
 	c := e.complaint
 	var rules []transcript.Rule
 	add := func(name transcript.RuleName, stated bool) {
@@ -30,12 +30,12 @@ func (e *examination) statedOrder() []transcript.Repair {
 }
 
 // anyOrder gives a history the order that the strictest providers want.
-func (e *examination) anyOrder() []transcript.Repair {
+func (e *refusedRequest) anyOrder() []transcript.Repair {
 	return e.needed(transcript.RoleOrder, local(transcript.SystemRole, transcript.OneSystem, transcript.AfterResult,
 		transcript.MergeTurns, transcript.UserFirst, transcript.UserLast)...)
 }
 
-func (e *examination) statedIDs() []transcript.Repair {
+func (e *refusedRequest) statedIDs() []transcript.Repair {
 	c := e.complaint
 	switch longest := c.least(statedLength); {
 	case c.is(aboutRepeats) && !e.kimi():
@@ -51,7 +51,7 @@ func (e *examination) statedIDs() []transcript.Repair {
 }
 
 // anyIDs gives every call the id that its model is surest to take.
-func (e *examination) anyIDs() []transcript.Repair {
+func (e *refusedRequest) anyIDs() []transcript.Repair {
 	switch c := e.complaint; {
 	case e.kimi():
 		return e.needed(transcript.CallID, general(transcript.KimiIDs))
@@ -61,12 +61,12 @@ func (e *examination) anyIDs() []transcript.Repair {
 	return e.oddIDs()
 }
 
-func (e *examination) kimi() bool {
+func (e *refusedRequest) kimi() bool {
 	byName := strings.Contains(strings.ToLower(e.Model), "kimi") && !e.Form.Layout().Nested
 	return byName || e.complaint.names("functions.{")
 }
 
-func (e *examination) oddIDs() []transcript.Repair {
+func (e *refusedRequest) oddIDs() []transcript.Repair {
 	if e.kimi() {
 		return nil
 	}
@@ -74,16 +74,16 @@ func (e *examination) oddIDs() []transcript.Repair {
 	return e.needed(transcript.CallID, append(local(transcript.UniqueIDs, transcript.PlainIDs), short)...)
 }
 
-func (e *examination) itemIDs() []transcript.Repair {
+func (e *refusedRequest) itemIDs() []transcript.Repair {
 	return e.needed(transcript.CallID, general(transcript.ItemIDs))
 }
 
-func (e *examination) illegalNames() []transcript.Repair {
+func (e *refusedRequest) illegalNames() []transcript.Repair {
 	return e.needed(transcript.CallName, local(transcript.LegalNames)...)
 }
 
 // oddities finds what most histories are without, and some providers refuse. None of its edits loses anything.
-func (e *examination) oddities() []transcript.Repair {
+func (e *refusedRequest) oddities() []transcript.Repair {
 	order := local(transcript.OneSystem, transcript.AfterResult, transcript.UserFirst, transcript.UserLast)
 	return slices.Concat(e.needed(transcript.RoleOrder, order...), e.oddIDs(), e.illegalNames(),
 		e.needed(transcript.ToolSchema, local(transcript.ArrayItems)...))

@@ -8,7 +8,7 @@ import (
 
 // plan is the repairs of the next retry.
 type plan struct {
-	*examination
+	*refusedRequest
 	// flattened returns the results that a request for a summary holds as text, oldest first.
 	flattened func() []transcript.Cut
 	// guesses are dropped again if the provider's complaint stays the same.
@@ -109,7 +109,7 @@ func (p *plan) offTopic(f *findings) {
 
 // take adds what c finds, if any of it is new.
 func (p *plan) take(f *findings, c check, onTopic bool) {
-	found := c.find(p.examination)
+	found := c.find(p.refusedRequest)
 	if !slices.ContainsFunc(found, func(repair transcript.Repair) bool { return !p.tried[repair.Site()] }) {
 		return
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // limitName finds a limit on output under the name that this provider does not take.
-func (e *examination) limitName() []transcript.Repair {
+func (e *refusedRequest) limitName() []transcript.Repair {
 	if !e.complaint.is(aboutUnwanted) || len(e.complaint.all(statedLength)) > 0 {
 		return nil
 	}
@@ -24,7 +24,7 @@ func (e *examination) limitName() []transcript.Repair {
 
 var limitNames = regexp.MustCompile(`\bmax_(completion_)?tokens\b`)
 
-func (e *examination) unwantedStop() []transcript.Repair {
+func (e *refusedRequest) unwantedStop() []transcript.Repair {
 	// Only the first of several replies could be cut.
 	if !e.complaint.is(aboutUnwanted) || e.Alternatives {
 		return nil
@@ -32,11 +32,11 @@ func (e *examination) unwantedStop() []transcript.Repair {
 	return e.needed(transcript.Parameter, general(transcript.DropStop))
 }
 
-func (e *examination) emptyTools() []transcript.Repair {
+func (e *refusedRequest) emptyTools() []transcript.Repair {
 	return e.needed(transcript.Parameter, general(transcript.NoEmptyTools))
 }
 
-func (e *examination) undeclaredTools() []transcript.Repair {
+func (e *refusedRequest) undeclaredTools() []transcript.Repair {
 	return e.needed(transcript.Parameter, general(transcript.DeclareTools))
 }
 
@@ -46,7 +46,7 @@ var (
 )
 
 // namedTools returns those of tools that the complaint points to.
-func (e *examination) namedTools(tools []transcript.Declared) []transcript.Declared {
+func (e *refusedRequest) namedTools(tools []transcript.Declared) []transcript.Declared {
 	named := slices.DeleteFunc(slices.Clone(tools), func(tool transcript.Declared) bool {
 		return !e.complaint.quotes(tool.Name) && (plainWord.MatchString(tool.Name) || !e.complaint.names(tool.Name))
 	})
@@ -65,7 +65,7 @@ func (e *examination) namedTools(tools []transcript.Declared) []transcript.Decla
 
 // loosen returns the repairs of those rules that change a tool which the complaint names, or any if it names none.
 // A provider that refuses one schema would refuse the next like it, so each repair is for all tools.
-func (e *examination) loosen(rules ...transcript.Rule) []transcript.Repair {
+func (e *refusedRequest) loosen(rules ...transcript.Rule) []transcript.Repair {
 	named := e.namedTools(e.sent().Declared())
 	return slices.DeleteFunc(e.needed(transcript.ToolSchema, rules...), func(repair transcript.Repair) bool {
 		return len(named) > 0 && repair.Rule.Of == "" && !slices.ContainsFunc(named, func(tool transcript.Declared) bool {
@@ -75,7 +75,7 @@ func (e *examination) loosen(rules ...transcript.Rule) []transcript.Repair {
 	})
 }
 
-func (e *examination) statedSchemas() []transcript.Repair {
+func (e *refusedRequest) statedSchemas() []transcript.Repair {
 	if moved := e.needed(transcript.ToolSchema, general(transcript.AsJSONSchema)); moved != nil {
 		return moved
 	}
@@ -101,20 +101,20 @@ func (e *examination) statedSchemas() []transcript.Repair {
 	return e.loosen(rules...)
 }
 
-func (e *examination) oddSchemas() []transcript.Repair {
+func (e *refusedRequest) oddSchemas() []transcript.Repair {
 	if e.complaint.is(aboutStrict) {
 		return nil
 	}
 	return e.loosen(local(transcript.InlineRefs, transcript.ObjectAtTop, transcript.ArrayItems, transcript.DefinedOnly)...)
 }
 
-func (e *examination) strictTool() []transcript.Repair { return e.onNamedTool(transcript.NotStrict) }
+func (e *refusedRequest) strictTool() []transcript.Repair { return e.onNamedTool(transcript.NotStrict) }
 
 // refusedTool is the last resort.
-func (e *examination) refusedTool() []transcript.Repair { return e.onNamedTool(transcript.DropTool) }
+func (e *refusedRequest) refusedTool() []transcript.Repair { return e.onNamedTool(transcript.DropTool) }
 
 // onNamedTool applies a rule to the one tool that the complaint names, for as long as the runtime declares it so.
-func (e *examination) onNamedTool(name transcript.RuleName) []transcript.Repair {
+func (e *refusedRequest) onNamedTool(name transcript.RuleName) []transcript.Repair {
 	named := e.namedTools(e.sent().Declared())
 	if len(named) != 1 {
 		return nil

@@ -57,7 +57,7 @@ func (c complaint) prompt(limit int) int {
 }
 
 // limitTooHigh finds a limit on output that is over the model's own.
-func (e *examination) limitTooHigh() []transcript.Repair {
+func (e *refusedRequest) limitTooHigh() []transcript.Repair {
 	limit, thinking := e.sent().OutputLimit()
 	lower := slices.DeleteFunc(e.complaint.all(number), func(n int) bool { return n >= limit || n < leastOutput })
 	if len(lower) == 0 || e.complaint.is(aboutPrompt) || e.complaint.is(aboutReasoning) || slices.Max(lower) <= thinking {
@@ -71,7 +71,7 @@ func (e *examination) limitTooHigh() []transcript.Repair {
 }
 
 // noRoomForOutput finds a prompt that fits, and a limit on output that does not fit beside it.
-func (e *examination) noRoomForOutput() []transcript.Repair {
+func (e *refusedRequest) noRoomForOutput() []transcript.Repair {
 	c := e.complaint
 	limit, thinking := e.sent().OutputLimit()
 	if !c.is(aboutOutput) && !slices.Contains(c.all(number), limit) {
@@ -93,7 +93,7 @@ func (e *examination) noRoomForOutput() []transcript.Repair {
 }
 
 // estimateRoom returns the next limit to try where the prompt's size is not known, or 0.
-func (e *examination) estimateRoom(window, limit int) int {
+func (e *refusedRequest) estimateRoom(window, limit int) int {
 	size := e.size()
 	for _, site := range e.sites(transcript.RefusedMedia, always) {
 		size -= len(site.Part.Data.Raw())
@@ -112,7 +112,7 @@ func (e *examination) estimateRoom(window, limit int) int {
 }
 
 // kept returns how much of each end of a text stays: less than usual in a small window.
-func (e *examination) kept() int {
+func (e *refusedRequest) kept() int {
 	if window := e.complaint.window(); window > 0 && window < 2*keptEnd/denseToken {
 		return window / 2
 	}
@@ -120,7 +120,7 @@ func (e *examination) kept() int {
 }
 
 // overStatedLength finds the arguments and the results that are longer than the complaint allows one string to be.
-func (e *examination) overStatedLength() []transcript.Repair {
+func (e *refusedRequest) overStatedLength() []transcript.Repair {
 	longest := e.complaint.least(statedLength)
 	if longest < 1000 || e.complaint.is(aboutTokens) {
 		return nil
@@ -148,7 +148,7 @@ func keeping(repairs []transcript.Repair, keep int) []transcript.Repair {
 }
 
 // oversized finds the one result, file or call that makes up over half of a request that is too large.
-func (e *examination) oversized() []transcript.Repair {
+func (e *refusedRequest) oversized() []transcript.Repair {
 	least := 2*e.kept() + 2<<10
 	dominates := func(size int) bool { return size >= least && 2*size > e.size() }
 	// The bytes of a file say nothing of its tokens.
@@ -169,14 +169,14 @@ func (e *examination) oversized() []transcript.Repair {
 }
 
 // hugeResult is oversized for a complaint that says nothing.
-func (e *examination) hugeResult() []transcript.Repair {
+func (e *refusedRequest) hugeResult() []transcript.Repair {
 	if e.complaint.is(aboutSize) {
 		return nil
 	}
 	return e.dominantResult(minSuspicious)
 }
 
-func (e *examination) dominantResult(least int) []transcript.Repair {
+func (e *refusedRequest) dominantResult(least int) []transcript.Repair {
 	return keeping(e.sites(transcript.OversizedResult, func(site transcript.Repair) bool {
 		content := site.Result.Content
 		if 2*len(content.Raw()) <= e.size() {

@@ -14,7 +14,7 @@ var summaryWanted = hint(`(?s)\b(summar(y|i[sz]e)|compact)\b.{0,80}\b(conversati
 	`(the|our|this) (\w+ )?(conversation|session)`)
 
 // asksForSummary reports whether the request is the runtime's way out of a history that is too long.
-func (e *examination) asksForSummary() bool {
+func (e *refusedRequest) asksForSummary() bool {
 	if e.Side || e.Start == 0 || e.Start < len(e.Turns) {
 		return e.Side
 	}

@@ -27,7 +27,9 @@ type decision struct {
 }
 
 // optional reports whether the guard would pass the reply, should no better one be had.
-func (all *decision) optional() bool { return all.Resend || len(all.Refused) > 0 && all.Otherwise == "" }
+func (all *decision) optional() bool {
+	return all.Resend || len(all.Refused) > 0 && all.Otherwise == ""
+}
 
 // judge asks the guards about a whole reply.
 func (x *exchange) judge(rep *reply.Reply) decision {

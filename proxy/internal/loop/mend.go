@@ -89,7 +89,7 @@ func (m *mender) ask(first call) *reply.Reply {
 	case len(o.mended) > 0:
 		m.keep(o)
 	case o.gaveUp:
-		return m.stand(rep)
+		return m.giveUpReply(rep)
 	}
 	return o.reply
 }
@@ -258,8 +258,8 @@ func (m *mender) keep(o outcome) {
 	m.conv.Trace(traces)
 }
 
-// stand returns the provider's first refusal as it came, or the policy's fixed line in place of a block.
-func (m *mender) stand(first *reply.Reply) *reply.Reply {
+// giveUpReply is what the runtime gets once mending has failed: the first refusal, or the policy's line for a block.
+func (m *mender) giveUpReply(first *reply.Reply) *reply.Reply {
 	if first.Block.Action != block.Recover {
 		return first
 	}

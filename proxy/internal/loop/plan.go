@@ -9,8 +9,8 @@ import (
 	"github.com/turnguard/turnguard/proxy/internal/reply"
 )
 
-// deafHold is the default max_hold for clients that count no sign of life. Their shortest known patience is a minute.
-const deafHold = 50 * time.Second
+// defaultMaxHold is the default max_hold for clients that count no keepalive. Their shortest known patience is a minute.
+const defaultMaxHold = 50 * time.Second
 
 // plan says, before a reply has come, how much of it must be held for the guards.
 type plan struct {
@@ -64,8 +64,8 @@ func (x *exchange) newPlan() (p plan) {
 	case p.needs&guard.MayNudge != 0 || r.Stream && mayMend(x.set, x.request):
 		p.hold = reply.UntilContent
 	}
-	if r.Stream && (r.Dialect.Traits().Deaf || x.set.MaxHold > 0) {
-		p.maxHold = cmp.Or(x.set.MaxHold, deafHold)
+	if r.Stream && (r.Dialect.Traits().IgnoresKeepalive || x.set.MaxHold > 0) {
+		p.maxHold = cmp.Or(x.set.MaxHold, defaultMaxHold)
 		if !form.Forced() { // its text is no use to the runtime until it has been judged
 			p.letGo = time.Now().Add(p.maxHold)
 		}

@@ -83,7 +83,7 @@ func (o *Outbox) MayRestart(r *Reply) bool {
 func (o *Outbox) Restart() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.shown, o.header = nil, http.Header{} // as after a sign of life, the runtime has been promised plain events
+	o.shown, o.header = nil, http.Header{} // as after a keepalive, the runtime has been promised plain events
 }
 
 // Head returns the first reply that is shown, or nil.
@@ -118,7 +118,7 @@ func (o *Outbox) unshown() string {
 	return ""
 }
 
-// Close returns the whole of the runtime's reply, some of which may have gone out. No sign of life follows.
+// Close returns the whole of the runtime's reply, some of which may have gone out. No keepalive follows.
 func (o *Outbox) Close() *Reply {
 	opened := o.seal()
 	plain := o

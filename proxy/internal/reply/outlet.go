@@ -11,8 +11,8 @@ import (
 	"github.com/turnguard/turnguard/internal/sse"
 )
 
-// Outlet writes a stream to the runtime, and shows signs of life while events are kept from it.
-// A sign of life goes out only if there is life: a runtime must still notice that upstream is dead.
+// Outlet writes a stream to the runtime, and sends keepalives while events are kept from it.
+// A keepalive goes out only while something is at work: a runtime must still notice that upstream is dead.
 type Outlet struct {
 	request *dialect.Request
 	every   time.Duration
@@ -27,8 +27,8 @@ type Outlet struct {
 	w      io.Writer
 	// opening and last are the first and the latest event with data that the runtime has had, or will have.
 	opening, last sse.Event
-	// pulse is nil until the first beat. timer is nil until one is first due.
-	pulse       dialect.Pulse
+	// keepalive is nil until the first has gone out, and timer until one is due.
+	keepalive   dialect.Keepalive
 	timer       *time.Timer
 	due, sealed bool
 	// alive is set if upstream has sent an event since the runtime last got anything, and comment if only that.
@@ -44,7 +44,7 @@ func newOutlet(request *dialect.Request, every time.Duration, stamp func(http.He
 	return &Outlet{request: request, every: every, stamp: stamp}
 }
 
-// MayOpen lets a sign of life commit the response to a 200. R is a stream that is being held, or nil.
+// MayOpen lets a keepalive commit the response to a 200. R is a stream that is being held, or nil.
 func (o *Outlet) MayOpen(r *Reply) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -85,14 +85,14 @@ func (o *Outlet) schedule() {
 	case o.due || o.sealed || !o.request.Stream:
 		return
 	case o.timer == nil:
-		o.timer = time.AfterFunc(o.every, o.beat)
+		o.timer = time.AfterFunc(o.every, o.keepAlive)
 	default:
 		o.timer.Reset(o.every)
 	}
 	o.due = true
 }
 
-// rest cancels the beat that is due, since the runtime has heard something.
+// rest cancels the keepalive that is due, since the runtime has heard something.
 func (o *Outlet) rest() {
 	if o.due {
 		o.timer.Stop()
@@ -100,7 +100,7 @@ func (o *Outlet) rest() {
 	o.due, o.alive, o.comment = false, false, ""
 }
 
-func (o *Outlet) beat() {
+func (o *Outlet) keepAlive() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if !o.due || o.err != nil {
@@ -111,10 +111,10 @@ func (o *Outlet) beat() {
 		o.open(http.StatusOK, withoutBodyHeaders(o.header))
 	}
 	if o.w != nil && (o.alive || o.waits > 0) {
-		if o.pulse == nil {
-			o.pulse = o.request.Dialect.NewPulse(o.request, o.opening, o.last)
+		if o.keepalive == nil {
+			o.keepalive = o.request.Dialect.NewKeepalive(o.request, o.opening, o.last)
 		}
-		sign = o.pulse.Beat()
+		sign = o.keepalive.Next()
 	}
 	if o.w != nil && sign != "" {
 		_, o.err = io.WriteString(o.w, sign)
@@ -139,12 +139,12 @@ func (o *Outlet) begin(r *Reply) {
 	if o.w == nil {
 		o.open(r.Status, r.Header.Clone())
 	} else if !r.Begun() && o.header != nil {
-		r.unpack() // a sign of life has promised plain events
+		r.unpack() // a keepalive has promised plain events
 	}
 	o.header = nil
 }
 
-// seal stops the signs of life, and reports whether the response has begun.
+// seal stops the keepalives, and reports whether the response has begun.
 func (o *Outlet) seal() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -153,14 +153,14 @@ func (o *Outlet) seal() bool {
 	return o.w != nil
 }
 
-// Announced returns the id under which the beats have made a kept reply known, if any.
+// Announced returns the id under which the keepalives have made a kept reply known, if any.
 func (o *Outlet) Announced() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.pulse == nil {
+	if o.keepalive == nil {
 		return ""
 	}
-	return o.pulse.Announced()
+	return o.keepalive.Announced()
 }
 
 // write sends events in one piece. An error stays.
@@ -169,10 +169,10 @@ func (o *Outlet) write(events ...sse.Event) error {
 	defer o.mu.Unlock()
 	o.buf = o.buf[:0]
 	for _, e := range events {
-		if o.pulse == nil {
+		if o.keepalive == nil {
 			o.buf = append(o.buf, e.Raw...)
 		} else {
-			o.buf = append(o.buf, o.pulse.Resume(e)...)
+			o.buf = append(o.buf, o.keepalive.Resume(e)...)
 		}
 		if e.Data != "" {
 			o.opening, o.last = cmp.Or(o.opening, e), e

@@ -95,7 +95,7 @@ func (r *Reply) flush(o *Outlet) error {
 		_, err := io.CopyBuffer(struct{ io.Writer }{o.w}, rest, make([]byte, 4<<10))
 		return err
 	}
-	if s.broken && r.reader.Request.Dialect.Traits().Deaf {
+	if s.broken && r.reader.Request.Dialect.Traits().IgnoresKeepalive {
 		return errCut
 	}
 	return nil

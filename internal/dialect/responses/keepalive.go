@@ -9,25 +9,25 @@ import (
 	"github.com/turnguard/turnguard/internal/sse"
 )
 
-// pulse beats with real events: Codex does not count comments, and the Node SDK refuses unknown types.
-type pulse struct {
+// keepalive sends real events: Codex does not count comments, and the Node SDK refuses unknown types.
+type keepalive struct {
 	writer
 	response string
 }
 
-func (d Dialect) NewPulse(r *dialect.Request, opening, last sse.Event) dialect.Pulse {
+func (d Dialect) NewKeepalive(r *dialect.Request, opening, last sse.Event) dialect.Keepalive {
 	response := rawjson.Lenient(opening.Data).Get("response")
 	if !response.IsObject() {
 		response = rawjson.Lenient(d.Compose(dialect.Answer{Model: r.Model}))
 	}
-	p := &pulse{response: inProgress(response)}
+	p := &keepalive{response: inProgress(response)}
 	if last.Data != "" {
 		p.next = rawjson.Lenient(last.Data).Get(sequenceNumber).Int() + 1
 	}
 	return p
 }
 
-func (p *pulse) Beat() string {
+func (p *keepalive) Next() string {
 	if p.next == 0 {
 		p.event("response.created", "response", p.response)
 	} else {
@@ -36,7 +36,7 @@ func (p *pulse) Beat() string {
 	return p.take()
 }
 
-func (p *pulse) Resume(e sse.Event) string {
+func (p *keepalive) Resume(e sse.Event) string {
 	switch data := rawjson.Lenient(e.Data); {
 	case kind(data) == "response.created":
 	case data.Get("response").IsObject():
@@ -52,4 +52,4 @@ func (p *pulse) Resume(e sse.Event) string {
 	return p.take()
 }
 
-func (p *pulse) Announced() string { return gjson.Get(p.response, "id").Str }
+func (p *keepalive) Announced() string { return gjson.Get(p.response, "id").Str }
