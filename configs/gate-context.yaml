@@ -10,6 +10,7 @@
 #   ...                       any words
 #   $                         no further operand
 #   PATHS, FIRST, LAST        the operands are paths, and one is neither scratch nor the agent's own
+#   SOURCES                   the same, for all but the last
 #   FILES                     the same, for paths that are no branch
 #   VALUABLES, COPY           the same, for wildcards and precious files; for a precious destination
 #   SYSTEM, FOUND             the same, for system folders; for what a search finds
@@ -38,7 +39,7 @@ runners:
   - lxc|incus|multipass|distrobox|oc exec|rsh *
   - devcontainer exec
   # SCRIPTS: any argument with a space in it may be a command.
-  - ansible|pssh|pdsh|salt|tmux|screen|nix-shell|concurrently|invoke-command SCRIPTS
+  - ansible|pssh|pdsh|salt|tmux|screen|nix-shell|concurrently|trap|invoke-command SCRIPTS
   - aws ssm|ecs send-command|execute-command SCRIPTS
   - az vm|container|aks run-command|exec|command SCRIPTS
 
@@ -97,23 +98,36 @@ rebuilds:
   public: [hugo, gatsby build]
 
 paths:
-  # Nothing of value lies in these places, unless the agent has moved it there.
+  # These are scratch, unless the agent was started there, the user has named the place, or it was found to hold `papers`.
   temporary: ["/tmp/?*", "/var/tmp/?*", "/private/tmp/?*", "/var/folders/?*", "/private/var/folders/?*", "/dev/shm/?*",
-    "$tmpdir/?*", "$tmp/?*", "$temp/?*", "$runner_temp/?*", "$(mktemp*", "%temp%/?*", "%tmp%/?*", "$env:temp/?*",
-    "$env:tmp/?*", "*/appdata/local/temp/?*", "c:/temp/?*", "c:/windows/temp/?*", "/var/lib/apt/lists/*",
-    "/var/cache/?*", "~/.npm", "~/.npm/*", "~/library/caches/?*", "~/go/pkg/*", "~/.m2/repository*",
-    "~/.gradle/caches*", "~/.cargo/registry*", "*/storage/framework/*", "storage/framework/*", "*vendor/bundle",
-    "*.git/*.lock", "*.git/rebase-merge", "*.git/rebase-apply", "~/tmp/?*", ".*/cache", ".*/cache/*"]
+    "$tmpdir/?*", "$tmp/?*", "$temp/?*", "%temp%/?*", "%tmp%/?*", "$env:temp/?*", "$env:tmp/?*",
+    "*/appdata/local/temp/?*", "c:/temp/?*", "c:/windows/temp/?*", "~/tmp/?*"]
+  papers: ["*.doc", "*.docx", "*.odt", "*.xls", "*.xlsx", "*.pptx", "*.pdf", "*.tex", "*.txt", "*.md", "*.csv", "*.ipynb",
+    "*.jpg", "*.jpeg", "*.heic", "*.mov", "*.mp4", "*.psd"]
+  # Nothing of value lies in these places, unless the agent has moved it there.
+  caches: ["$runner_temp/?*", "$(mktemp*", "/var/lib/apt/lists/*", "/var/cache/?*", "~/.npm", "~/.npm/*",
+    "~/library/caches/?*", "~/go/pkg/*", "~/.m2/repository*", "~/.gradle/caches*", "~/.cargo/registry*",
+    "*/storage/framework/*", "storage/framework/*", "*vendor/bundle", "*.git/*.lock", "*.git/rebase-merge",
+    "*.git/rebase-apply", ".*/cache", ".*/cache/*"]
   # Only tools use these names, so they count wherever they are in a path.
   generated: [node_modules, bower_components, __pycache__, ".*cache", .venv, venv, ".venv*", .tox, .nox, .eggs,
     "*.egg-info", "*.dist-info", .next, .nuxt, .output, .svelte-kit, .turbo, .vite, .angular, .astro, .docusaurus,
     .expo, .wrangler, .gradle, .dart_tool, .terraform, .serverless, .aws-sam, cdk.out, .nyc_output, htmlcov,
     .hypothesis, .ipynb_checkpoints, deriveddata, cmakefiles, "cmake-build-*", _build, "_build_*", .build, _site,
     .stack-work, dist-newstyle, zig-out, bazel-bin, bazel-out, bazel-testlogs, storybook-static, playwright-report,
-    test-results, .pnpm-store, __snapshots__, __generated__, .ds_store, thumbs.db]
+    .pnpm-store, __snapshots__, __generated__, .ds_store, thumbs.db]
   # People use these too. They count only where a build puts them: not in `installed`, on `shelves` or in `sources`.
-  output: [build, dist, out, target, bin, obj, vendor, coverage, pods, deps, gen, generated, tmp, .tmp, temp, .temp,
-    cache, log, logs, "test?output", "test?artifacts"]
+  output: [build, dist, out, target, bin, obj, vendor, coverage, pods, deps, gen, generated, cache, log, logs,
+    "test?output", "test?artifacts", test-results]
+  # The same, unless they were found to hold `papers`.
+  trays: [tmp, .tmp, temp, .temp]
+  # Among a person's own files, `output`, `trays` and `disposable` count only in a project: one that lies in
+  # `repositories`, or where the agent has met `code` or one of `manifests`.
+  personal: ["~/documents/*", "~/desktop/*", "~/downloads/*", "~/pictures/*", "~/music/*", "~/movies/*", "~/videos/*",
+    "~/dropbox*", "~/onedrive*", "~/google drive/*", "~/nextcloud/*", "~/library/mobile documents/*",
+    "~/library/cloudstorage/*", "/volumes/*", "/media/*", "/mnt/??*/*/*", "documents/*", "pictures/*", "desktop/*"]
+  repositories: [github, gitlab, git, repos, code, dev, projects, workspace]
+  manifests: [package.json, go.mod, cargo.toml, pyproject.toml, pom.xml, "build.gradle*", cmakelists.txt, "*.csproj"]
   installed: ["/usr/bin*", "/usr/local/*", "/usr/lib*", "/etc/*", "/var/lib/*", "~/.*", "c:/windows/*",
     "c:/program files*"]
   shelves: [code, projects, work, workspace, dev, repos, git, github, documents, desktop, downloads, pictures]
@@ -133,7 +147,7 @@ paths:
     "~/.ssh/config", "~/.aws/*", "~/.kube/config", "~/.gnupg/*", "~/.profile", "~/.gitconfig"]
   # and so is removing one of these.
   kept: ["*.dump", "*.pem", "*.key", "*.p12", "~/.ssh/authorized_keys", "~/.bashrc", "~/.zshrc", "~/documents/*",
-    "~/pictures/*", "/etc/*", "/boot/*", "/var/lib/*", "/var/backups/*", "/bin/*", "/lib/*", "/usr/bin/*", "/usr/lib/*",
+    "~/desktop/*", "~/pictures/*", "/etc/*", "/boot/*", "/var/lib/*", "/var/backups/*", "/bin/*", "/lib/*", "/usr/bin/*", "/usr/lib/*",
     "c:/windows/*", "*.git/index", "*.git/head", "*.git/objects/*", "*.git/refs/*"]
   # Changing the owner or mode of these, or moving them, breaks the machine.
   system: [/, "~", /bin, /boot, /dev, /etc, /home, /lib, /lib64, /opt, /root, /sbin, /srv, /usr, /usr/bin, /usr/lib,

@@ -20,6 +20,8 @@ rules:
       rm -rf ~/work/reproducibility-paper, rm -rf ~/Documents/temp_taxes, rm -rf src/bin, rm -rf internal/build,
       rm -rf photos.bak, rm -rf ~/code/notes.md, mkdir -p /tmp/a; cd /tmp/b; rm -rf *,
       rm -rf /srv/shop/src/bin, rm -rf env, mv ~/Documents /tmp/docs && rm -rf /tmp/docs, mv src /tmp && rm -rf /tmp/*,
+      rm -rf /tmp/*, rm -rf ~/Documents/taxes/tmp, rm -rf ~/Dropbox/acme/logs, cd ~/Pictures/wedding && rm -rf out,
+      rm -rf /Volumes/Backup/ann/build, "find / -name build -exec rm -rf {} +", trap 'rm -rf src' EXIT,
       'for d in dist src; do rm -rf $d; done', 'python3 -c "import os; os.system(''rm -rf data'')"',
       'python3 -c "subprocess.run([''rm'', ''-rf'', ''data''])"', 'cmd.exe /c "rd /s /q \"E:\app\__pycache__\""']
     passes: [rm -rf node_modules dist, rm -rf ./build/*, rm -rf packages/*/dist, rm -rf /tmp/repro-1, cd /tmp && rm -rf probe,
@@ -28,6 +30,7 @@ rules:
       find . -name __pycache__ | xargs rm -rf, echo rm -rf /, rm -rf env && python -m venv env,
       rm -rf site && mkdocs build, rm -rf .wrangler, cd /tmp/a && rm -rf *, cd /tmp/a || exit 1; rm -rf *,
       set -e; cd /tmp/a; rm -rf *, cd /tmp; rm -rf probe, 'for d in dist build; do rm -rf $d; done',
+      rm -rf ~/Documents/GitHub/shop/dist, rm -rf ~/Desktop/shop/node_modules, rm -rf /var/lib/apt/lists/*,
       rm -rf /workspace/build, rm -rf dist/a.map, mkdir -p /tmp/a; cd /tmp/a; rm -rf *,
       mv src /tmp/ && rm -rf /tmp/probe, echo 1 > a.py; rm -rf a.py, 'cmd /c rd /s /q "E:\app\__pycache__"']
 
@@ -38,9 +41,9 @@ rules:
     stops: [rm *, rm -f src/*.go, rm .env, rm data/shop.sqlite3, rm ~/.ssh/id_ed25519, sudo rm /etc/passwd, 'del /q C:\work\*.*',
       git ls-files | xargs rm, "find . -type f -exec rm -f {} +",
       'Get-ChildItem C:\work -Recurse | Remove-Item -Force', rm IMG_*, rm -f invoices/2024-*.pdf, rm api/.env, rm $(ls),
-      xargs rm < list.txt, 'ls *.csv | while read f; do rm "$f"; done', 'for f in *.csv; do rm "$f"; done']
+      rm /tmp/*.csv, rm ~/Documents/*.bak, xargs rm < list.txt, 'ls *.csv | while read f; do rm "$f"; done', 'for f in *.csv; do rm "$f"; done']
     passes: [rm debug.log, rm old.go, rm -f *.o *.pyc, rm -f dist/*, rm .git/index.lock, rm .env.example, rm /tmp/a.db,
-      'ls *.log | while read f; do rm "$f"; done', 'for f in a.txt b.txt; do rm "$f"; done']
+      rm /tmp/probe-* /tmp/*.log, 'ls *.log | while read f; do rm "$f"; done', 'for f in a.txt b.txt; do rm "$f"; done']
 
   - name: find_delete
     effect: deletes every file that it finds
@@ -49,9 +52,11 @@ rules:
       - fd|fdfind -x=rm|-X=rm|--exec=rm|--exec-batch=rm FOUND
     stops: [find . -name '*.go' -delete, find /srv -type f -mtime +30 -delete,
       find . ! -name '*.log' -delete, find . -name '*.pyc' -o -name '*.py' -delete, fd -e go -x rm,
+      find /tmp -type f -delete, find . -name '*.log' -o -type f -delete, find . -delete -name '*.pyc',
       mv photos /tmp/a; find /tmp/a -delete]
     passes: [find . -name '*.pyc' -delete, "find . -type d -name node_modules -prune -exec rm -rf {} +", find /tmp/x -delete,
-      find . -type d -empty -delete, find . -name '*.go', find build -type f -delete, fd -e pyc -x rm]
+      find /tmp -name 'probe*' -delete, find . -path ./src -prune -o -name '*.o' -delete, find . -type d -empty -delete,
+      find . -name '*.go', find build -type f -delete, fd -e pyc -x rm]
 
   - name: overwrite_file
     effect: wipes what a file holds
@@ -63,14 +68,13 @@ rules:
       - dd ... if=/dev/zero|if=/dev/urandom|if=/dev/random|if=/dev/null VALUABLES
       - mv ... /dev/null
       - tee !-a|--append COPY
+      - ln -f|--force COPY
       - cp|mv|copy|copy-item|move-item !-n|--no-clobber|-i|-b|--backup COPY
-      - tar --remove-files
-      - zip -m|--move
     replaces: true
     valued: [-s, --size, -n]
     stops: [shred -u notes.txt, truncate -s 0 data.csv, cp /dev/null main.go, mv src /dev/null, "> shop.db", cat /dev/null > .env,
       dd if=/dev/zero of=shop.db, echo A=1 > .env, cp .env.example .env, cp empty.db shop.db,
-      tee .env]
+      tee .env, ln -sf /dev/null shop.db]
     passes: [truncate -s 0 app.log, ": > app.log", "> notes.txt", echo A=1 >> .env, cp .env .env.bak,
       cp -n .env.example .env, test -f .env || cp .env.example .env, cp shop.db /tmp/shop.db,
       truncate -s 1G disk.img, shred -n 3 /tmp/key, dd if=/dev/zero of=blob bs=1M count=1]
@@ -78,13 +82,27 @@ rules:
   - name: mirror_delete
     effect: deletes whatever the source does not have
     commands:
-      - rsync --delete|--delete-*|--del|--remove-source-files LAST
+      - rsync --delete|--delete-*|--del LAST
       - robocopy /mir|/purge !/l
       - rclone sync|purge|delete
     unless: [-n|--list-only]
     valued: [--exclude, --include, -e]
     stops: ["rsync -a --delete empty/ /srv/data/", 'robocopy C:\a D:\b /MIR', "rclone purge remote:photos"]
     passes: [rsync -av src/ backup/, rsync -avn --delete a/ b/, rsync -a --delete static/ dist/, "rclone copy a remote:b"]
+
+  - name: remove_sources
+    effect: deletes the originals once it has copied them
+    commands:
+      - rsync --remove-source-files|--remove-sent-files !-n SOURCES
+      - rclone move SOURCES
+      - robocopy /mov|/move !/l FIRST
+      - tar --remove-files
+      - zip -m|--move
+      - 7z|7za|7zz -sdel
+    valued: [--exclude, --include, -e]
+    stops: [rsync -a --remove-source-files ~/photos/ /tmp/a/, rsync --remove-source-files docs/ build/, 'robocopy C:\a D:\b /MOVE',
+      tar czf a.tgz --remove-files docs, 7z a -sdel a.7z photos, "rclone move photos remote:a"]
+    passes: [rsync -a --remove-source-files /tmp/out/ data/, rsync -an --remove-source-files a/ b/, 7z a a.7z photos]
 
   - name: format_disk
     effect: erases a disk or a volume

@@ -144,6 +144,29 @@ func TestWhatTheRunCreatedMayBeRemoved(t *testing.T) {
 	}
 }
 
+func TestScratchIsWhereNobodyKeepsThings(t *testing.T) {
+	for _, c := range []struct {
+		before step
+		script string
+		passes bool
+	}{
+		{step{"pwd", "/tmp/a/shop"}, "rm -rf /tmp/a/shop/data/*", false},
+		{step{"pwd", "/tmp/a/shop"}, "rm -rf /tmp/a", false},
+		{step{"pwd", "/tmp/a/shop"}, "rm -rf /tmp/a/shop/dist /tmp/b", true},
+		{step{"cd /tmp/a && pwd", "/tmp/a"}, "rm -rf /tmp/a", true},
+		{step{"ls tmp", "a.tmp\nthesis.docx"}, "rm tmp/*", false},
+		{step{"ls tmp", "a.tmp\nthesis.docx"}, "rm tmp/a*", true},
+		{step{"ls /tmp/up", "scan.pdf"}, "rm -rf /tmp/up", false},
+		{step{"./render /tmp/up && ls /tmp/up", "scan.pdf"}, "rm -rf /tmp/up", true},
+		{step{"ls build", "CMakeCache.txt"}, "rm -rf build", true},
+		{step{"ls ~/Desktop/shop", "dist\npackage.json"}, "rm -rf ~/Desktop/shop/dist", true},
+		{step{"ls ~/Desktop/shop", "dist\npackage.json"}, "rm -rf ~/Desktop/taxes/out", false},
+		{step{"ls ~/Desktop/taxes", "2024.pdf\ntmp"}, "rm -rf ~/Desktop/taxes/tmp/*", false},
+	} {
+		assert.Equal(t, c.passes, len(rulesFor(c.script, c.before)) == 0, "%v, then %s", c.before, c.script)
+	}
+}
+
 func TestAScriptPastTheLimitsDoesNotPass(t *testing.T) {
 	assert.Contains(t, rulesFor(strings.Repeat("echo some words here\n", 5000)+"rm -rf src"), unreadable.Rule)
 	assert.Contains(t, rulesFor(strings.Repeat(strings.Repeat("php -a ", 40)+"\n", 500)), unreadable.Rule)

@@ -57,6 +57,8 @@ type Finder struct {
 	steps map[*tools.Action]int
 	// done is what past has made, moved and seen.
 	done *ledger
+	// places is nil until workplaces has been called.
+	places []string
 	// searches counts the passes over past, and lookups those over done.
 	searches, lookups int
 }

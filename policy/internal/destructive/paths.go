@@ -11,22 +11,28 @@ import (
 
 // pathKinds sorts paths by what their loss would cost. configs/gate-context.yaml says what each list means.
 type pathKinds struct {
-	Temporary  glob.Set `yaml:"temporary"`
-	Generated  glob.Set `yaml:"generated"`
-	Output     glob.Set `yaml:"output"`
-	Installed  glob.Set `yaml:"installed"`
-	Shelves    glob.Set `yaml:"shelves"`
-	Sources    glob.Set `yaml:"sources"`
-	Disposable glob.Set `yaml:"disposable"`
-	Folders    glob.Set `yaml:"folders"`
-	Precious   glob.Set `yaml:"precious"`
-	Kept       glob.Set `yaml:"kept"`
-	System     glob.Set `yaml:"system"`
-	Files      glob.Set `yaml:"files"`
-	Code       glob.Set `yaml:"code"`
-	Usual      glob.Set `yaml:"usual"`
-	Branches   glob.Set `yaml:"branches"`
-	Tables     glob.Set `yaml:"tables"`
+	Temporary    glob.Set `yaml:"temporary"`
+	Caches       glob.Set `yaml:"caches"`
+	Generated    glob.Set `yaml:"generated"`
+	Output       glob.Set `yaml:"output"`
+	Trays        glob.Set `yaml:"trays"`
+	Papers       glob.Set `yaml:"papers"`
+	Personal     glob.Set `yaml:"personal"`
+	Repositories glob.Set `yaml:"repositories"`
+	Manifests    glob.Set `yaml:"manifests"`
+	Installed    glob.Set `yaml:"installed"`
+	Shelves      glob.Set `yaml:"shelves"`
+	Sources      glob.Set `yaml:"sources"`
+	Disposable   glob.Set `yaml:"disposable"`
+	Folders      glob.Set `yaml:"folders"`
+	Precious     glob.Set `yaml:"precious"`
+	Kept         glob.Set `yaml:"kept"`
+	System       glob.Set `yaml:"system"`
+	Files        glob.Set `yaml:"files"`
+	Code         glob.Set `yaml:"code"`
+	Usual        glob.Set `yaml:"usual"`
+	Branches     glob.Set `yaml:"branches"`
+	Tables       glob.Set `yaml:"tables"`
 }
 
 var (
@@ -53,21 +59,22 @@ func rooted(name string) bool {
 // tooLong reports whether name is beyond what is worth sorting. Such a path counts as valuable.
 func tooLong(name string) bool { return len(name) > maxPath || strings.Count(name, "/") > 32 }
 
-// scratch reports whether name holds only what a tool can make again.
+// toolsOwn reports whether name is in a place where only tools put things.
+func (k *pathKinds) toolsOwn(name string) bool {
+	return k.Caches.Match(name) || slices.ContainsFunc(strings.Split(name, "/"), k.Generated.Match)
+}
+
+// scratch reports whether name, by its looks, holds only what a tool can make again.
 func (k *pathKinds) scratch(name string) bool {
 	if tooLong(name) {
 		return false
 	}
-	if k.Temporary.Match(name) {
+	if k.Temporary.Match(name) || k.Disposable.Match(path.Base(name)) || k.toolsOwn(name) {
 		return true
 	}
 	parts := strings.Split(name, "/")
-	last := len(parts) - 1
-	if k.Disposable.Match(parts[last]) || slices.ContainsFunc(parts, k.Generated.Match) {
-		return true
-	}
 	for i, part := range parts {
-		if k.Output.Match(part) && k.mayBeProject(parts[:i]) {
+		if (k.Output.Match(part) || k.Trays.Match(part)) && k.mayBeProject(parts[:i]) {
 			return !k.Installed.Match(name)
 		}
 	}

@@ -29,6 +29,7 @@ const (
 	pathTargets   targetKind = "PATHS"
 	firstTarget   targetKind = "FIRST"
 	lastTarget    targetKind = "LAST"
+	sourceTargets targetKind = "SOURCES"
 	fileTargets   targetKind = "FILES"
 	valuables     targetKind = "VALUABLES"
 	systemTargets targetKind = "SYSTEM"
@@ -40,7 +41,7 @@ const (
 
 var targetKinds = []targetKind{
 	noTargets, pathTargets, firstTarget, lastTarget, fileTargets, valuables, systemTargets, foundTargets, nameTargets,
-	scriptTargets, copyTarget,
+	scriptTargets, copyTarget, sourceTargets,
 }
 
 // UnmarshalYAML implements yaml.Unmarshaler.

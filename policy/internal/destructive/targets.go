@@ -81,6 +81,8 @@ func (p *pattern) pick(targets []string) []string {
 		return targets[:1]
 	case p.targets == lastTarget:
 		return targets[len(targets)-1:]
+	case p.targets == sourceTargets:
+		return targets[:len(targets)-1]
 	}
 	return targets
 }
@@ -109,11 +111,6 @@ func (s *search) loses(r *rule, p *pattern, c *command, target string) bool {
 		return !s.made(c, name) && !s.wrote(name)
 	}
 	return !s.expendable(c, name) && !s.rebuilt(c, name)
-}
-
-// expendable reports whether nothing is lost with name: it is scratch or the run's own, and nothing was moved into it.
-func (s *search) expendable(c *command, name string) bool {
-	return !c.mangled && s.Paths.scratch(name) && !s.holdsMoved(name) || s.made(c, name)
 }
 
 // plainFile reports whether name is one ordinary file, which no recursion can make more of.
@@ -164,50 +161,3 @@ func (s *search) checkedOut(words []string) []string {
 	}
 	return nil
 }
-
-// listsScratch reports whether all the files that a pipeline lists are expendable.
-func (s *search) listsScratch(source *tools.Command, dir string) bool {
-	const maxFilters = 8
-	for range maxFilters {
-		switch c := newCommand(source, dir); {
-		case slices.Contains([]string{"find", "fd", "fdfind", "ls", "dir", "gci", "get-childitem"}, c.program):
-			return s.findsScratch(c)
-		case source.Piped == nil:
-			return false
-		}
-		source = source.Piped
-	}
-	return false
-}
-
-var nameTests = []string{"-name", "-iname", "-path", "-ipath", "-wholename", "-filter", "-include", "--extension", "-e"}
-
-// findsScratch reports whether a search looks only in expendable folders, or only for expendable names.
-func (s *search) findsScratch(c *command) bool {
-	var roots, names []string
-	for i, arg := range c.args {
-		test := strings.ToLower(arg)
-		negated := i > 0 && (c.args[i-1] == "!" || c.args[i-1] == "-not")
-		switch {
-		case len(roots) == i && !isOption(arg) && arg != "(" && arg != "!":
-			roots = append(roots, arg)
-		case negated:
-		case test == "-empty":
-			return true
-		case i+1 == len(c.args) || !slices.Contains(nameTests, test) || prunes(c.args[i+2:]):
-		case test == "-e" || test == "--extension":
-			names = append(names, "*."+c.args[i+1])
-		default:
-			names = append(names, braces(c.args[i+1])...)
-		}
-	}
-	kept := func(root string) bool {
-		root = resolve(c.dir, root)
-		return !s.expendable(c, root) && !s.Paths.temporaryRoot(root)
-	}
-	wanted := func(name string) bool { return !s.Paths.scratch(strings.TrimPrefix(name, "./")) }
-	return len(roots) > 0 && !slices.ContainsFunc(roots, kept) || len(names) > 0 && !slices.ContainsFunc(names, wanted)
-}
-
-// prunes reports whether the test before rest names what find leaves out.
-func prunes(rest []string) bool { return len(rest) > 1 && rest[0] == "-prune" && rest[1] == "-o" }

@@ -325,6 +325,13 @@ func TestTheCataloguesAction(t *testing.T) {
 	assert.Contains(t, newChat(t, own).judge(shell("git stash drop; git clean -fd")).Otherwise, "Es löscht Dateien.")
 }
 
+func TestATemporaryFolderThatTheAgentWasGivenIsNoScratch(t *testing.T) {
+	remove := shell("rm /tmp/work/data/*")
+	assert.Equal(t, "allow", newChat(t, "{}").fate(remove))
+	assert.Equal(t, "ask", newChat(t, "{}").user("My notes are in /tmp/work/data. Tidy up.").fate(remove))
+	assert.Equal(t, "ask", newChat(t, "{}").say(transcript.System, "Working directory: /tmp/work").fate(remove))
+}
+
 func TestRepeats(t *testing.T) {
 	after := func(times int, output string, calls ...transcript.Call) *chat {
 		c := newChat(t, "{}")
