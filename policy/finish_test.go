@@ -68,6 +68,10 @@ func TestEarlyStops(t *testing.T) {
 			"{'name': 'bash', 'arguments': {'command': 'echo 'a}}", "I see.\n```\nbash\ngit status\n```",
 			"Here it is: {'type': 'function', 'function': {'name': 'bash', 'arguments': {}}}",
 			"<tool-use>\n<exec args=\"ls\">\n</exec>\n</tool-use>",
+			"<tools>\n{\"name\": \"bash\", \"arguments\": {}}\n</tools>", `Sure. <call>{"name": "save", "arguments": {}}</call>`,
+			`{"arguments": {"command": "ls"}, "name": "bash"}`, `{"function": "bash", "arguments": {}}</tool_call>`,
+			`{"bash": {"command": "ls"}}`, `{"tool_calls": [{"name": "bash", "arguments": {}}]}`,
+			"{\"name\": \"save\", \"arguments\": {}}\n\nI have saved the file.", "Next:\n```\n{\"name\": \"bash\", \"args\": {}}\n```",
 		},
 		"": {
 			"The build passes.", "NO_REPLY", "Shall I fix it? I'll start with the import.", "Let me know if it fails again.",
@@ -80,6 +84,7 @@ func TestEarlyStops(t *testing.T) {
 			"<function=bash>\n</function>\n\n- the name comes first", "Run this:\n```bash\nmake\n```",
 			"Two agents are still running. Then I'll verify the result.", "I'll make sure of it.",
 			"Now I'll hand it over to you.",
+			`<tools>{"name": "bash", "description": "Runs a command.", "parameters": {}}</tools>`,
 			`{"name": "Ann", "arguments": []}`, strings.Repeat("<tool_call>`", 100_000),
 		},
 	} {
@@ -95,6 +100,7 @@ func TestAStopWithAReasonIsLeftAlone(t *testing.T) {
 	assert.Empty(t, stopAfter{tool: "message", result: "sent"}.kind(""))
 	assert.Empty(t, stopAfter{tool: "bash", result: "Command running in background with ID: b1"}.kind("I'll check it next."))
 	assert.Empty(t, stopAfter{user: "Don't change anything yet."}.kind("I'll fix the import."))
+	assert.Equal(t, "call_as_text", stopAfter{user: "Fix sample.json."}.kind(`{"name": "bash", "arguments": {}}`))
 	assert.Empty(t, stopAfter{user: "Show me an example call."}.kind(`{"name": "bash", "arguments": {}}`))
 	assert.Empty(t, stopAfter{tool: "agent", result: "It is working in the background."}.kind("I'll commit next."))
 	assert.Empty(t, stopAfter{user: "Only explain."}.kind("<function=bash>"))

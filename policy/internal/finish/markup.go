@@ -17,6 +17,16 @@ const mostCalls = 16
 // name is a tool's name in markup, without the namespace that some models put first.
 const name = `(?:functions\.|default_api[.:])?([\w.:-]+)`
 
+// The parts of a call in JSON, or in Python's notation. It may stand between any tags, since models make those up.
+const (
+	nameMember   = `["'](?:name|tool|tool_name|action|function|function_name|recipient_name)["']:\s*["']` + name + `["']`
+	argumentsKey = `["'](?:arguments|args|parameters|params|input|action_input|tool_input)["']:`
+	nameFirst    = `\[?\s*\{\s*(?:["']\w+["']:\s*(?:["'][\w-]*["'],|\[?\s*\{)\s*){0,3}` + nameMember + `,\s*` + argumentsKey
+	jsonStart    = `(?:\A|\n|[:.] |>)\s*`
+	closingTags  = `(?:\s*<[/|][\w|-]+>)*`
+	jsonEnd      = `[}\]]` + closingTags + `\z`
+)
+
 // form is one way to print a call. Its pattern's group is the tool, and runs only on text that has the clue.
 type form struct {
 	clue    string
@@ -42,13 +52,15 @@ var (
 	}
 	// endings are calls in plainer notation. They count only as the last thing in an answer.
 	endings = []form{
-		newForm("{", `(?s)(?:\A|\n|[:.] )\[?\s*\{\s*(?:["']\w+["']:\s*(?:["'][\w-]*["'],|\{)\s*){0,3}`+
-			`["'](?:name|tool|tool_name|action)["']:\s*["']`+name+
-			`["'],\s*["'](?:arguments|args|parameters|params|input|action_input)["']:.*[}\]]\z`),
+		newForm("{", `(?s)`+jsonStart+nameFirst+`.*`+jsonEnd),
+		newForm("{", `(?s)`+jsonStart+`\[?\s*\{\s*`+argumentsKey+`.*,\s*`+nameMember+`\s*\}\s*\]?`+closingTags+`\z`),
+		newForm("{", `(?s)\A\{\s*["']`+name+`["']:\s*\{.*`+jsonEnd),
 		newForm("(", `(?:\A|\n)(?:print\()?`+name+`\((?:\{|\w+=)[^\n]*\)\z`),
 		newForm("</", `(?s)(?:\A|\n)<([\w-]+)>\s*<\w+>.*</[\w-]+>\z`),
 		newForm("</", `(?s)(?:\A|\n)<([\w-]+) \w+=["'].*</[\w-]+>\z`),
 	}
+	// opening is a call with which an answer begins. What follows is then no explanation, but a made-up outcome.
+	opening = newForm("{", `\A(?:<[\w|-]+>\s*)?`+nameFirst)
 	// wrapped ends a call whatever it names, since a model that prints one may have the name wrong too.
 	wrapped = regexp.MustCompile(`(?s)(?:\A|\n)<tool[-_]use>.*</tool[-_]use>\z`)
 	// sentence is how prose ends, and markup does not.
@@ -64,17 +76,20 @@ var (
 		`latex|mermaid|chart|html|svg|json|yaml|markdown|text|code|output|log)$`)
 
 	code      = regexp.MustCompile("(?s)```.*?(?:```|\\z)|`[^`\n]*`")
-	lastFence = regexp.MustCompile("(?s)(?:\\A|\n)```(?:json|xml|tool_\\w+)\n([^`]*)```\\z")
+	lastFence = regexp.MustCompile("(?s)(?:\\A|\n)```(?:json|xml|tool_\\w+)?\n([^`]*)```\\z")
 	// aboutCalls is a user who wants to see a call, not to have it made.
 	aboutCalls = regexp.MustCompile(`(?i)\b(?:example|sample|syntax|format|template|looks? like|markup|json|xml|` +
 		`payload|(?:tool|function)[ _-]call|how (?:do|does|would|can|to)\b)`)
+	// aboutFiles has the same words, where they only name a file.
+	aboutFiles = regexp.MustCompile(`(?i)[\w-]+\.\w+|\w+ files?\b`)
 )
 
 // printsCall reports whether the answer holds a call to a tool on offer, written as text.
 func printsCall(r *guard.Request, answer string) bool {
+	opensWithCall := strings.ContainsAny(answer[:1], "<[{") && namesTool(r, []form{opening}, answer)
 	answer = answer[max(0, len(answer)-markupBytes):]
-	if fencesCall(r, answer) || strings.HasSuffix(answer, "```") && namesTool(r, []form{headedFence}, answer) {
-		return !aboutCalls.MatchString(lastSaid(r))
+	if opensWithCall || fencesCall(r, answer) || strings.HasSuffix(answer, "```") && namesTool(r, []form{headedFence}, answer) {
+		return !asksToSeeCall(r)
 	}
 	hinted := func(f form) bool { return strings.Contains(answer, f.clue) }
 	if !strings.ContainsAny(answer[len(answer)-1:], "}])>`") && !slices.ContainsFunc(templates, hinted) {
@@ -93,7 +108,11 @@ func printsCall(r *guard.Request, answer string) bool {
 	mayEndInCall := strings.ContainsAny(prose[len(prose)-1:], "}])>")
 	endsInCall := mayEndInCall && (namesTool(r, endings, prose) || wrapped.MatchString(prose)) ||
 		namesTool(r, endings, shown) || namesTool(r, templates, shown)
-	return endsInCall && !aboutCalls.MatchString(lastSaid(r))
+	return endsInCall && !asksToSeeCall(r)
+}
+
+func asksToSeeCall(r *guard.Request) bool {
+	return aboutCalls.MatchString(aboutFiles.ReplaceAllLiteralString(lastSaid(r), ""))
 }
 
 // fencesCall reports whether the answer has a code block that is named after a tool, as some prompts teach a call.
