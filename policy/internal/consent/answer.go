@@ -27,18 +27,22 @@ var address = regexp.MustCompile(`^(?:[\s\x{feff},:]|<@[\w!|.-]+>|@[\w.-]+|` +
 	`[\[(]?(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?` +
 	`(?: ?[AP]M)?(?:Z| ?(?:UTC|GMT|[A-Z]{1,2}[SD]?T)\b)?(?:[+-]\d[\d:]*)?[\])]?(?: -)?)*`)
 
+// doubtful matches the marks of a question, of hesitation, and of a word that is struck out or negated.
+var doubtful = regexp.MustCompile(`[?？¿؟❓❔⁉]|(?:\.\.\.|…)\s*$|~~|^!`)
+
 // Read reads an answer. Beside the yes it may hold courtesy, and words of echoes, which repeat what was asked:
 // "yes, refund the 300". Any other word spoils it: "yes, but only half" is Unclear, and costs one more question.
 func Read(message string, echoes []string) Answer {
 	if len(message) <= 2*longest {
+		message = strings.ReplaceAll(message, ":+1:", "👍") // as Slack sends it
 		message = message[len(address.FindString(message)):]
 	}
-	if len(message) > longest || strings.ContainsAny(message, "?？¿") {
+	if len(message) > longest || doubtful.MatchString(message) {
 		return Unclear
 	}
 	words := split(message)
-	if len(words) > 0 && words[0] == "is" {
-		return Unclear // a question without its mark
+	if len(words) > 0 && words[0] == "is" || len(words) > 0 && lasting.longestAt(words) == len(words) {
+		return Unclear // a question without its mark, or a user who may only be annoyed
 	}
 	if n := refusal.longestAt(words); n > 0 && !slices.ContainsFunc(words[n:], notCourtesy) {
 		return No
@@ -46,7 +50,7 @@ func Read(message string, echoes []string) Answer {
 	echoed := split(strings.Join(echoes, " "))
 	answer := Unclear
 	for len(words) > 0 {
-		yes, always := assent.longestAt(words), standing.longestAt(words)
+		yes, always := assent.longestAt(words), max(standing.longestAt(words), lasting.longestAt(words))
 		polite := max(courtesy.longestAt(words), urging.longestAt(words))
 		switch {
 		case always > 0 && always >= yes:

@@ -42,6 +42,8 @@ func split(text string) []string {
 	var spaced strings.Builder
 	for _, r := range strings.ToLower(text) {
 		switch {
+		case r >= 'ａ' && r <= 'ｚ': // as an East Asian keyboard types them
+			spaced.WriteRune(r - 'ａ' + 'a')
 		case r == '’' || r == '\'':
 			spaced.WriteByte('\'')
 		case r == '\ufe0f' || r >= 0x1f3fb && r <= 0x1f3ff: // an emoji's style and skin tone

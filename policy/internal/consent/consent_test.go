@@ -47,6 +47,8 @@ func TestAnswers(t *testing.T) {
 		"allow for this session": Always,
 		"No.":                    No, "no thanks": No, "Don't do it": No, "nein": No,
 		"Yes, refund the 30": Unclear, "yes, refund only 300": Unclear, "refund 300": Unclear, "no problem": Unclear,
+		"ＹＥＳ": Yes, ":+1:": Yes, "Yes, run it once, exactly as shown.": Yes, "Ja, bitte ausführen": Yes, "是的，请执行": Yes,
+		"sure؟": Unclear, "ok...": Unclear, "~~yes~~": Unclear, "!ok": Unclear, "don't ask me again": Unclear,
 		"not always": Unclear, "continue": Unclear, "@ann is that ok": Unclear, "no, refund 200": Unclear,
 	} {
 		assert.Equal(t, want, Read(message, []string{"issue_refund", "300"}), message)
