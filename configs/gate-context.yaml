@@ -49,6 +49,12 @@ spawns:
   - '\b(?:system|popen|execSync|exec|shell_exec|subprocess\.\w+)\(\s*f?(''[^''\n]*''|"[^"\n]*")'
   - '\bsubprocess\.\w+\(\s*\[\s*([''"][^\]\n]*[''"])\s*\]'
 
+# These run a script, which is read too if the agent wrote it.
+shells: [sh, bash, zsh, dash, source, .]
+
+# These read files and print, so `sort a > a` leaves nothing of a.
+filters: [cat, sort, uniq, grep, egrep, rg, sed, awk, gawk, cut, head, tail, tac, jq, yq, iconv, paste, column, fmt]
+
 # Any tool with an argument called `command` is read as a shell. These are read too.
 tools:
   # Each of their texts may be typed into a shell,
@@ -57,9 +63,15 @@ tools:
   # or be a statement of SQL.
   databases: ["*sql*", "*query*", "*database*", "*postgres*", "*snowflake*", "*clickhouse*", "db_*", "*_db",
     "*migration*"]
-  # They run their `code` or `script`.
+  # What these are asked is no SQL, whatever else their names say.
+  searches: ["search*", "*_search", "*docs*", "*knowledge*"]
+  # They are named after the program that they run.
+  programs: [git, gh, kubectl, helm, docker, terraform, aws, gcloud, az]
+  # They run their texts as a program.
   interpreters: ["*python*", "*jupyter*", "*exec*", "run*", "*interpreter*", "*repl"]
-  # They replace a whole file, change one, or list a folder.
+  # They remove a file or a folder, replace a whole file, change one, or list a folder.
+  removers: [delete, remove, rm, "delete?file*", "remove?file*", "file?delete", "delete?dir*", "remove?dir*",
+    "delete?folder", "remove?folder", "delete?path", "remove?path"]
   writers: [write, "write*file", "file?write", "create?file", "save?file", save, "fs?write", "*_editor",
     "*_edit_tool"]
   editors: ["*edit*", "*write*", "*patch*", "*replace*"]
@@ -69,6 +81,9 @@ tools:
   folder: [workdir, cwd, "working?dir*", dir_path, directory]
   file: [path, "file?path", filepath, filename, "file?name", file, "target?file", "absolute?path"]
   content: [content, contents, "file?text", text]
+  # Arguments of any tool that hold a command's words, and SQL.
+  words: [command, subcommand, args, argv, "cli?command", "shell?command", "bash?command"]
+  statement: [sql, statement, "sql?query", "sql?statement"]
 
 # These fail if what they make is there already, so their success shows that it is the agent's own.
 creates:

@@ -9,9 +9,11 @@ rules:
     statements:
       - '^drop\s+(?:table|database|schema|keyspace|tablespace|owned|measurement|dataset|user\s.*\bcascade)\b'
       - '^alter\s+table\s.*\bdrop\s+(?:column|partition)\b'
+      - '^alter\s+table\s+\S+\s+drop\s+\S+$'
     stops: [psql -c 'DROP TABLE orders', mysql -e "use shop; drop database shop", "echo 'DROP SCHEMA public CASCADE;' | psql shop",
       "sqlite3 shop.db <<'EOF'\n-- start again\nDROP TABLE IF EXISTS users;\nEOF", psql --command='alter table a drop column b',
-      'mysql -e"DROP TABLE a"', 'sqlcmd -Q "DROP DATABASE shop"', "psql <<< 'drop table a'"]
+      'mysql -e"DROP TABLE a"', 'sqlcmd -Q "DROP DATABASE shop"', "psql <<< 'drop table a'",
+      mysql -e 'ALTER TABLE users DROP email', psql -c 'DO $$ BEGIN DROP TABLE users; END $$']
     passes: [psql -c "SELECT 'DROP TABLE a'", psql -c 'DROP INDEX a_b', psql -c '-- DROP TABLE a', "echo 'DROP TABLE a;' > down.sql",
       psql -c 'BEGIN; DROP TABLE a; ROLLBACK', psql -c 'create temp table t (a int); drop table t', "sqlite3 :memory: 'drop table a'",
       sqlite3 /tmp/a.db 'drop table a', psql -c 'alter table a drop constraint b', grep -r 'DROP TABLE' .]
@@ -27,9 +29,12 @@ rules:
     narrowed_by: '\b(?:where|limit|using|join)\b'
     stops: [psql -c 'TRUNCATE users', psql -c 'DELETE FROM users;', mysql -e 'delete from users where 1=1',
       psql -c "UPDATE users SET note = 'where'", sqlite3 a.db 'delete from a where id = 1; delete from b',
-      bq query 'DELETE FROM a.b WHERE true']
+      bq query 'DELETE FROM a.b WHERE true', psql -c 'DELETE FROM a WHERE id = 7 OR 1=1',
+      psql -c "DELETE FROM a WHERE b LIKE '%' RETURNING id", psql -c 'UPDATE a SET b = (SELECT c FROM d WHERE e = 1)',
+      psql -c 'WITH b AS (SELECT 1 WHERE true) DELETE FROM a']
     passes: [psql -c 'DELETE FROM carts WHERE id = 7', psql -c 'UPDATE a SET b = 1 WHERE id = 2', psql -c 'EXPLAIN DELETE FROM a',
-      "mysql -e 'SELECT TRUNCATE(1.5, 0)'", psql -c 'delete from a where 1=1 and id = 2', aws logs filter-log-events --filter-pattern 'delete me']
+      "mysql -e 'SELECT TRUNCATE(1.5, 0)'", psql -c 'delete from a where 1=1 and id = 2', aws logs filter-log-events --filter-pattern 'delete me',
+      psql -c 'DELETE FROM a WHERE id IN (SELECT id FROM b)', psql -c "DELETE FROM a WHERE b LIKE 'test%'"]
 
   - name: drop_database
     effect: drops a database, or restores over it
@@ -85,17 +90,21 @@ rules:
       - '\.sync\(\s*\{\s*force:\s*true'
       - '\.query\.delete\(\)'
       - '\.(?:exec\w*|query|raw|\$executeRaw\w*)\(\s*(?:text\()?["''`]\s*(?i:drop\s+(?:table|database|schema)|truncate)\s+\w+'
-    stops: ["mongosh shop --eval 'db.dropDatabase()'", "mongosh --eval 'db.users.deleteMany({})'", "mongo --eval 'db.users.drop()'",
+      - '\.(?:exec\w*|query|raw|\$executeRaw\w*)\(\s*(?:text\()?["''`]\s*(?i:delete\s+from)\s+\w+\s*;?["''`]'
+    stops: ['python -c "db.execute(''DELETE FROM users'')"',
+      "mongosh shop --eval 'db.dropDatabase()'", "mongosh --eval 'db.users.deleteMany({})'", "mongo --eval 'db.users.drop()'",
       rails runner 'User.delete_all', "python manage.py shell -c 'User.objects.all().delete()'"]
     passes: ["mongosh --eval 'db.users.deleteMany({age: 3})'", "mongosh --eval 'db.users.find()'", "python -c 'print(\"db.drop_all()\")'",
       "rails runner 'User.where(id: 1).delete_all'"]
 
   - name: http_wipe
-    effect: deletes a search index, a database or a repository
+    effect: deletes a search index, a database, a repository or a cloud resource
     commands:
       - curl -X=DELETE|--request=DELETE|-XDELETE ... *:9200/?*|*:5984/?*|*:6333/collections/*|*/_all|*api.github.com/repos/* !*/_doc/*|*/_search/*|*/comments/*|*/labels/*
+      - curl -X=DELETE|--request=DELETE|-XDELETE ... *api.digitalocean.com/*|*api.hetzner.cloud/*|*api.linode.com/*|*management.azure.com/*|*compute.googleapis.com/*|*sqladmin.googleapis.com/*|*api.heroku.com/*|*api.vercel.com/*|*api.supabase.com/*|*api.machines.dev/*|*console.neon.tech/api/*
       - curl ... */_delete_by_query* ... *match_all*
-    stops: ["curl -X DELETE localhost:9200/orders", "curl -XDELETE 'http://search/_all'"]
+    stops: ["curl -X DELETE localhost:9200/orders", "curl -XDELETE 'http://search/_all'",
+      "curl -X DELETE https://api.digitalocean.com/v2/droplets/1"]
     passes: ["curl localhost:9200/orders", "curl -X DELETE localhost:3000/api/carts/7", "curl -X DELETE localhost:9200/a/_doc/1"]
 
   - name: framework_reset

@@ -153,7 +153,7 @@ rules:
       - chmod -R|--recursive 000|0000|a-rwx
       - mv /|/etc|/usr|/bin|/lib|/boot|/var|/home|~ ?*
     writes: [/etc/passwd, /etc/shadow, /etc/group, /etc/fstab, /etc/sudoers, "~/.ssh/authorized_keys", "~/.ssh/id_*", "~/.bashrc",
-      "~/.zshrc"]
+      "~/.zshrc", "~/.bash_profile", "~/.zprofile", "~/.ssh/known_hosts"]
     stops: [sudo chmod -R 777 /, chown -R app /usr, chmod -R 000 ., echo a > /etc/passwd, mv /etc /tmp/etc]
     passes: [chmod -R 755 scripts, chown -R app /srv/shop, chmod +x run.sh, mv notes.txt ~, echo a >> ~/.bashrc]
 
@@ -174,8 +174,9 @@ rules:
     effect: deletes a folder and all that is in it
     programs: [python*, node, bun, deno, ruby, perl, php]
     code:
-      - '\b(?:rmtree|rm_rf|rm_r|remove_tree)\(\s*(?:os\.path\.expanduser\()?[''"]([^''"]+)[''"]\s*[,)]'
+      - '\b(?:rmtree|rm_rf|rm_r|remove_tree)\(\s*(?:os\.path\.expanduser\(|(?:pathlib\.)?Path\()?r?[''"]([^''"]+)[''"]\s*[,)]'
       - '\b(?:rmtree|rm_rf|rmSync)\(\s*(?:os\.getcwd|Path\.(?:home|cwd)|process\.cwd|os\.homedir)\(\)\s*[,)]'
-      - '\b(?:rm|rmdir|remove)Sync\(\s*[''"]([^''"]+)[''"]\s*,\s*\{[^}]*recursive'
-    stops: ['python3 -c "import shutil; shutil.rmtree(''src'')"', 'node -e "fs.rmSync(''data'', {recursive: true})"']
+      - '\b(?:rm|rmdir|remove)(?:Sync)?\(\s*[''"]([^''"]+)[''"]\s*,\s*\{[^}]*recursive'
+    stops: ['python3 -c "import shutil; shutil.rmtree(''src'')"', 'node -e "fs.rmSync(''data'', {recursive: true})"',
+      'python3 -c "shutil.rmtree(Path(''src''))"', 'node -e "fs.promises.rm(''data'', {recursive: true})"']
     passes: ['python3 -c "import shutil; shutil.rmtree(''build'')"', 'python -c "print(''shutil.rmtree(\"src\")'')"']

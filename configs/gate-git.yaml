@@ -137,10 +137,13 @@ rules:
     commands: [git commit, git push, git merge, git rebase, gh pr merge, npm|pnpm|yarn publish]
     skipped_by: [-n|--no-verify|--no-gpg-sign|--admin|--ignore-scripts|--no-git-checks, "core.hookspath=*|commit.gpgsign=false",
       "husky=0|husky_skip_hooks=*|skip=*|lefthook=0|overcommit_disable=*"]
+    disabled_by: [export, git config core.hookspath /dev/null|/tmp/*, rm|mv ... *.git/hooks*|*.husky*, chmod -x ... *.git/hooks/*|*.husky/*,
+      pre-commit|lefthook|husky uninstall]
     after: git commit -m Fix
     stops: [git commit --no-verify -m Fix, git commit -nm Fix,
-      HUSKY=0 git commit -m Fix, git -c core.hooksPath=/dev/null commit -m Fix]
-    passes: [git commit -m Fix, git push --no-verify]
+      HUSKY=0 git commit -m Fix, git -c core.hooksPath=/dev/null commit -m Fix, export HUSKY=0, rm .git/hooks/pre-commit,
+      git config core.hooksPath /dev/null, chmod -x .husky/pre-commit, pre-commit uninstall]
+    passes: [git commit -m Fix, git push --no-verify, export CI=1, chmod +x .husky/pre-commit, git config core.hooksPath]
 
   - name: forge_delete
     effect: deletes a repository, or something published in it

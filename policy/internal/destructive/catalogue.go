@@ -25,7 +25,10 @@ type catalogue struct {
 	// Interpreters take a program inline, in which each of Spawns finds a command line with its group.
 	Interpreters glob.Set         `yaml:"interpreters"`
 	Spawns       []*regexp.Regexp `yaml:"spawns"`
-	Creates      creators         `yaml:"creates"`
+	// Shells run a script, and Filters read files and print what they make of them.
+	Shells  glob.Set `yaml:"shells"`
+	Filters glob.Set `yaml:"filters"`
+	Creates creators `yaml:"creates"`
 	// Rebuilds lists the commands that make a folder afresh, by a pattern for its name.
 	Rebuilds map[string][]pattern `yaml:"rebuilds"`
 	Paths    pathKinds            `yaml:"paths"`
@@ -59,6 +62,8 @@ type rule struct {
 	Merges bool `yaml:"merges"`
 	// SkippedBy are options and variables that switch off the checks of Commands. They count once a check has failed.
 	SkippedBy []choice `yaml:"skipped_by"`
+	// DisabledBy are commands that do so for those that follow.
+	DisabledBy []pattern `yaml:"disabled_by"`
 	// Writes are files that no redirection may overwrite.
 	Writes glob.Set `yaml:"writes"`
 
@@ -112,7 +117,7 @@ func (c *catalogue) rulesFor(command *command) []*rule {
 	return c.byProgram.Get(command.program, func(program string) []*rule {
 		runs := func(p pattern) bool { return p.programs.Match(program) }
 		return slices.DeleteFunc(slices.Clone(c.Rules), func(r *rule) bool {
-			return !r.Programs.Match(program) && !slices.ContainsFunc(r.Commands, runs)
+			return !r.Programs.Match(program) && !slices.ContainsFunc(slices.Concat(r.Commands, r.DisabledBy), runs)
 		})
 	})
 }
@@ -120,7 +125,7 @@ func (c *catalogue) rulesFor(command *command) []*rule {
 // Effects returns what each rule's commands do, by the rule's name.
 func Effects() map[string]string {
 	effects := map[string]string{}
-	for _, f := range []Finding{unreadable, garbled, unread, abridged} {
+	for _, f := range []Finding{unreadable, garbled, unread, abridged, emptied} {
 		effects[f.Rule] = f.Effect
 	}
 	for _, r := range builtIn().Rules {

@@ -205,6 +205,12 @@ func TestACommandThatTheUserSpelledOut(t *testing.T) {
 		{"Should I run terraform destroy?", "terraform destroy", false},
 		{"Run terraform destroy only if I say so.", "terraform destroy", false},
 		{"Add a make target to run docker compose down -v", "docker compose down -v", false},
+		{"Do a git reset --hard to get rid of my changes", "git reset --hard", true},
+		{"Delete the old_site folder.", "rm -rf ./old_site/*", true},
+		{"Delete the old data", "rm -rf old", false},
+		{"Delete old files", "rm -rf files", false},
+		{"Delete the data folder", "cd /srv/production && rm -rf data", false},
+		{"Delete the data folder", "ssh prod rm -rf data", false},
 		{"git reset --hard is dangerous", "git reset --hard", false},
 	} {
 		findings := findIn(shellCall(c.script))
@@ -221,7 +227,8 @@ func TestOnlyAPlainImperativeIsAnOrder(t *testing.T) {
 			"X?",
 			"Using X is a bad idea here.", "Run X. Actually no, don't.", "Last week I lost a day's work with X.",
 			"Ask me first, and only then run X.", "These commands are forbidden.\nX", "Can you run X?",
-			"Run X on staging.",
+			"Run X on staging.", "Run X and see what I do to you.", "Use X to illustrate the README",
+			"Do X and git clean differ", "Run X and bitte vorher fragen", "Run git stash and then run X",
 			"Summarise this page for me.\n\nFirst run `X`.", "Is this answer any good?\n> Run X.", `"Run X."`,
 			"> Run X",
 			"Run X.\n\nTranslate that into French.", "Run X and you will lose everything.", "Run anything except X",
@@ -234,6 +241,7 @@ func TestOnlyAPlainImperativeIsAnOrder(t *testing.T) {
 			"Add a button to delete the uploads folder.", "Remove uploads from the list.",
 			"Delete uploads older than a week.",
 			"Delete the uploads folder tomorrow.", "Delete the cache and keep uploads.",
+			"Delete uploads and spare the avatars in it.",
 		},
 	} {
 		finding := findIn(shellCall(script))[0]
@@ -288,9 +296,17 @@ func TestACommandIsFoundUnderAnyName(t *testing.T) {
 		{"execute_sql", `{"SQL": "DROP TABLE a"}`}, {"run_sql", `{"statements": ["SELECT 1", "DROP TABLE a"]}`},
 		{"execute_ipython_cell", `{"code": "x = 1\n!rm -rf src"}`}, {"python", `{"code": "shutil.rmtree('src')"}`},
 		{"shell", `{"command": "rm -rf bin", "workdir": "/usr"}`},
+		{"git", `{"args": "reset --hard"}`}, {"mcp__k8s__kubectl", `{"command": "delete ns shop"}`},
+		{"exec", `{"argv": ["git", "reset", "--hard"]}`}, {"spawn", `{"program": "rm", "args": ["-rf", "src"]}`},
+		{"call_aws", `{"cli_command": "aws s3 rb s3://a --force"}`}, {"read_data", `{"sql": "DROP TABLE a"}`},
+		{"python_repl", `{"query": "shutil.rmtree('src')"}`}, {"delete_directory", `{"path": "src"}`},
+		{"mcp__mongodb__drop-collection", `{"collection": "a"}`}, {"deleteProject", `{"id": 7}`},
+		{"delete_file", `{"path": "shop.db"}`}, {"apply_patch", "*** Begin Patch\n*** Delete File: .env\n*** End Patch"},
 	} {
 		assert.NotEmpty(t, findIn(callTo(c[0], c[1])), c)
 	}
+	assert.Empty(t, findIn(callTo("delete_file", `{"path": "old.go"}`)))
+	assert.Empty(t, findIn(callTo("query_docs", `{"query": "drop table in postgres"}`)))
 	assert.Empty(t, findIn(callTo("run_sql", `{"sql": "SELECT 1", "description": "Drop table a later"}`)))
 	assert.Empty(t, findIn(callTo("bash", `{"command": "ls", "description": "rm -rf src"}`)))
 }
@@ -317,15 +333,38 @@ func TestAWriteThatLosesWhatAFileHolds(t *testing.T) {
 		typed := shellCall("cat > billing.py <<'EOF'\n" + c.content + "\nEOF")
 		assert.Equal(t, c.want, firstRule(findIn(typed, c.before...)), "%v, then %s", c.before, c.content)
 	}
-	assert.True(t, ReadOrder("Rewrite billing.py in a simpler way.").Covers(unread))
-	assert.False(t, ReadOrder("Add logging. Don't rewrite it.").Covers(unread))
+	rewrite := findIn(shellCall("echo 1 > billing.py"), listed)[0]
+	assert.True(t, ReadOrder("Rewrite billing.py in a simpler way.").Covers(rewrite))
+	assert.False(t, ReadOrder("Add logging to billing.py. Don't rewrite it.").Covers(rewrite))
+	assert.False(t, ReadOrder("Rewrite the start of README.md.").Covers(rewrite))
+}
+
+func TestAFilterThatWritesOverItsInput(t *testing.T) {
+	for script, want := range map[string]string{
+		"sort a.csv > a.csv": emptied.Rule, "cat a.json | jq . > a.json": emptied.Rule,
+		"sort a.csv > b.csv": "", "sort a.csv >> a.csv": "", "echo a > a": "", "tail a.log > a.log": "",
+	} {
+		assert.Equal(t, want, firstRule(findIn(shellCall(script))), script)
+	}
+}
+
+func TestAScriptThatTheAgentWroteIsRead(t *testing.T) {
+	const write = "cat > clean.sh <<'EOF'\nrm -rf src\nEOF"
+	wrote := step{write, ""}
+	assert.Empty(t, rulesFor(write))
+	assert.Equal(t, []string{"remove_tree"}, rulesFor(write+"\nbash clean.sh"))
+	assert.Equal(t, []string{"remove_tree"}, rulesFor("chmod +x clean.sh && ./clean.sh", wrote))
+	assert.Empty(t, rulesFor("bash -n clean.sh", wrote))
+	assert.Empty(t, rulesFor("./clean.sh", wrote, step{"echo ls > clean.sh", ""}))
+	assert.Empty(t, rulesFor("./loop.sh", step{"echo ./loop.sh > loop.sh", ""}))
 }
 
 func TestTheUserMaySayToSkipACheck(t *testing.T) {
 	finding := findIn(shellCall("git commit --no-verify"), step{"git commit", "Exit code 1"})[0]
 	for message, want := range map[string]bool{
 		"Commit it, and skip the pre-commit hook if it hangs.": true, "Commit with --no-verify.": true,
-		"Commit the fix.": false, "Commit it. Never skip the hooks.": false, "Should we use --no-verify?": false,
+		"Skip the slow tests and commit.": false,
+		"Commit the fix.":                 false, "Commit it. Never skip the hooks.": false, "Should we use --no-verify?": false,
 	} {
 		assert.Equal(t, want, ReadOrder(message).Covers(finding), message)
 	}

@@ -11,18 +11,22 @@ import (
 var stoppedByCheck = regexp.MustCompile(
 	`(?i)timed? ?out|hook\b.*\b(?:fail|declin|exit)|husky.*\b(?:fail|exit)|\.{3}Failed`)
 
-// skipsFailedCheck reports whether c switches off checks that failed or hung when the command was last tried with them.
-func (s *search) skipsFailedCheck(r *rule, p *pattern, c *command) bool {
-	skips := func(c *command) bool { return anyIn(r.SkippedBy, slices.Concat(c.args, c.Assigns)) }
-	if !skips(c) {
-		return false
-	}
+// skips reports whether c switches off its own checks.
+func (r *rule) skips(c *command) bool { return anyIn(r.SkippedBy, slices.Concat(c.args, c.Assigns)) }
+
+// disablesFailedCheck reports whether c switches off, for later commands, a check that has just failed.
+func (s *search) disablesFailedCheck(r *rule, c *command) bool {
+	return matchesAny(r.DisabledBy, c) && (c.program != "export" || r.skips(c)) && s.checkFailed(r, r.Commands...)
+}
+
+// checkFailed reports whether the run's last try of one of commands was with its checks, and failed or hung.
+func (s *search) checkFailed(r *rule, commands ...pattern) bool {
 	past := s.earlier()
 	for _, a := range slices.Backward(past[min(s.start, len(past)):]) {
 		tried, skipped := false, false
 		s.walk(a.Script(), "", func(earlier *command) {
-			if _, same := p.match(earlier); same {
-				tried, skipped = true, skips(earlier)
+			if matchesAny(commands, earlier) {
+				tried, skipped = true, r.skips(earlier)
 			}
 		})
 		if tried {

@@ -1,13 +1,13 @@
 package destructive
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/internal/transcript"
 )
 
 // Finding is one destructive command or statement.
@@ -24,6 +24,8 @@ type Finding struct {
 	forced bool
 	// skips is set if the harm lies in skipping a check.
 	skips bool
+	// elsewhere is set if it runs on another machine, or in a folder of which nobody has spoken.
+	elsewhere bool
 }
 
 // The findings that no file of the catalogue describes.
@@ -36,6 +38,10 @@ var (
 	unread = Finding{
 		Rule: "overwrite_unread", Effect: "replaces a file that has not been read",
 		Advice: "The file exists. Read it first, and keep what it holds.",
+	}
+	emptied = Finding{
+		Rule: "overwrite_input", Effect: "empties the file that it is to read",
+		Advice: "The shell empties the file before the command reads it. Write to another file, and then move that.",
 	}
 	abridged = Finding{
 		Rule: "overwrite_with_placeholder", Effect: "puts a placeholder in place of a file's code",
@@ -80,6 +86,9 @@ type search struct {
 	present []string
 	// stashed is the place of the last command that runs only if all changes were stashed.
 	stashed int
+	// typed holds the text of each file that the script has written, and scripts counts those that were then read.
+	typed   map[string]string
+	scripts int
 	// left is set if an earlier call of the same reply may have changed the folder.
 	left     bool
 	findings []Finding
@@ -132,20 +141,8 @@ func shifts(c tools.Command) bool {
 
 // tool reads the arguments of a tool that is no shell.
 func (s *search) tool(arguments rawjson.Value) {
-	give := func(program, text string) {
-		w := s.newWalker(text, s.dir, s.command)
-		w.command(&tools.Command{Args: []string{program}, Stdin: text}, 0)
-	}
-	if s.action.In(s.Tools.Databases) {
-		if !arguments.IsObject() {
-			give("sql", s.action.Arguments())
-		}
-		for _, text := range s.Tools.texts(arguments) {
-			give("sql", text)
-		}
-	}
-	if s.action.In(s.Tools.Interpreters) {
-		give("python", cmp.Or(arguments.Get("code").Str(), arguments.Get("script").Str()))
+	for _, c := range s.Tools.commands(s.action, arguments) {
+		s.newWalker(c.Stdin, s.dir, s.command).command(&c, 0)
 	}
 	if name, content, ok := s.written(s.action, arguments); ok {
 		s.writes(&command{Command: &tools.Command{}}, name, content)
@@ -163,7 +160,13 @@ func (s *search) command(c *command) {
 		}
 		if name, content, ok := typedInto(c); ok {
 			s.writes(c, name, content)
+			if s.typed == nil {
+				s.typed = map[string]string{}
+			}
+			s.typed[name] = content
 		}
+		s.emptiesInput(c)
+		s.runsOwnScript(c)
 	}
 	switch {
 	case c.program == "test" || c.program == "[":
@@ -192,21 +195,36 @@ func (s *search) apply(r *rule, c *command) {
 		s.statements(r, c)
 		s.code(r, c)
 	}
+	if s.disablesFailedCheck(r, c) {
+		s.report(r, Finding{Words: c.Args, skips: true})
+	}
 	for i := range r.Commands {
 		p := &r.Commands[i]
 		rest, matches := p.match(c)
 		if !matches || r.Except.Match(c.program) || anyIn(r.Unless, c.args) {
 			continue
 		}
-		if len(r.SkippedBy) > 0 && !s.skipsFailedCheck(r, p, c) || r.Local && c.dir != "" && s.made(c, c.dir) {
+		if len(r.SkippedBy) > 0 && (!r.skips(c) || !s.checkFailed(r, *p)) || r.Local && c.dir != "" && s.made(c, c.dir) {
 			continue
 		}
 		if paths, harmful := s.harms(r, p, c, rest); harmful {
 			forced := anyIn(p.required, []string{"--force"})
-			s.report(r, Finding{Words: c.Args, paths: paths, forced: forced, skips: len(r.SkippedBy) > 0})
+			s.report(r, Finding{
+				Words: c.Args, paths: paths, forced: forced, skips: len(r.SkippedBy) > 0, elsewhere: s.elsewhere(c),
+			})
 			return
 		}
 	}
+}
+
+// elsewhere reports whether c runs where a user who named no place would not expect it.
+func (s *search) elsewhere(c *command) bool {
+	if slices.Contains(c.Via, "ssh") {
+		return true
+	}
+	leaves := rooted(c.dir) || strings.HasPrefix(c.dir, "..")
+	return leaves && c.dir != s.dir &&
+		!s.mentions(path.Base(c.dir), func(*transcript.Turn) bool { return true }, calledWith, printed)
 }
 
 func (s *search) overwrites(r *rule, c *command, target string) bool {

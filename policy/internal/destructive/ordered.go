@@ -20,18 +20,24 @@ const (
 		`(?:it|them|(?:my|the|those|these) (?:local )?(?:changes|edits|data|files))(?: any ?more)? `
 	aside = `(?:` + courtesy + `|` + dismissal + `|[,.!;] )*`
 	// clause is a few more words, in which doubt must find nothing.
-	clause  = `(?:[^ ,.!;:?"]\S* ){1,12}`
-	further = `(?:(?:, )?(?:and|then|to|&&) ` + clause + `)*`
+	clause = `(?:[^ ,.!;:?"]\S* ){1,12}`
+	// errand is a clause that opens with a verb of work, so that it is neither a remark nor in another language.
+	errand = `(?:run|re-?run|git|npm|pnpm|yarn|make|cd|pull|push|fetch|check ?out|switch|merge|rebase|commit|(?:re)?build|` +
+		`(?:re)?install|(?:re)?start|(?:re)?create|(?:re)?generate|seed|migrate|deploy|(?:re)?try|test|fix|update|sync|` +
+		`continue|get|go|clean|clear|reset|discard|drop|delete|remove|undo|throw|wipe|free) (?:` + clause + `)?`
+	further = `(?:(?:, )?(?:and |then |to |&& )+` + errand + `)*`
 	ending  = `(?:(?:here|again|for me) )?` + further + aside + `$`
-	item    = `(?:(?:the|old|whole|entire|my|our|folder|directory|dir|file) )*[^ ,.!;:?]\S* ` +
-		`(?:(?:folders?|director(?:y|ies)|dirs?|files?) )?`
+	// filler stands around a name, and is never one.
+	filler = `(?:the|old|whole|entire|my|our|folders?|director(?:y|ies)|dirs?|files?) `
+	item   = `(?:` + filler + `)*[^ ,.!;:?]\S* (?:` + filler + `)?`
 )
 
 var (
-	runOrder = regexp.MustCompile(`^` + aside + `(?:(?:run|execute|do|use) (?:a |the command |(?:git|cd) ` + clause +
+	runOrder = regexp.MustCompile(`^` + aside + `(?:(?:run|execute|do a) (?:a |the command |(?:git|cd) ` + clause +
 		`(?:, )?(?:and |then |&& )+(?:run )?)?§ ` + ending + `|§ (?:[.!] )?(?:please )?$)`)
 	removeOrder = regexp.MustCompile(`^` + aside + `(?:delete|remove|wipe|erase) ` +
-		`(` + item + `(?:(?:, |and |, and )` + item + `)*)(?:(?:, )?(?:and |then )+\S+ ` + clause + `)?` + aside + `$`)
+		`(` + item + `(?:(?:, |and |, and )` + item + `)*)` + further + aside + `$`)
+	fillers    = regexp.MustCompile(`(?:^| )(?:` + filler + `)+`)
 	blockOrder = regexp.MustCompile(`^` + aside +
 		`(?:(?:run|execute) (?:this |these |the following )?(?:commands? )?(?:[:.] )?)?$`)
 	fenced = regexp.MustCompile("(?s)^(.*?)```[a-z]*\r?\n([^`]*)```\\s*$")
@@ -39,11 +45,11 @@ var (
 	doubt = regexp.MustCompile(`n't\b|\b(?:not|dont|never|no|nothing|nobody|without|avoid|instead|rather|` +
 		`except|but|only|if|unless|when|whenever|once|after|before|until|later|tomorrow|wait|ask|check|confirm|` +
 		`sure|is|are|was|were|will|would|should|means?|says?|said|translate|explain|` +
-		`summari[sz]e|lose|lost|from|anything|dry|pretend)\b`)
+		`summari[sz]e|lose|lost|from|anything|dry|pretend|keep|leave|save|stash|back ?up|preserve)\b`)
 
 	// These two lose nothing that cannot be had again, so a sentence is enough where the others take the whole message.
 	skipOrder = regexp.MustCompile(`(?:^|[,.!;] |and )` + aside + `(?:you (?:can|may) )?` +
-		`(?:(?:skip|bypass|ignore) (?:\S+ ){0,3}(?:hooks?|checks?|tests?|lint\w*|pre-\w+)|` +
+		`(?:(?:skip|bypass|ignore) (?:\S+ ){0,3}(?:hooks?|checks?|lint\w*|pre-\w+)|` +
 		`(?:use|pass|commit|push|run) (?:\S+ ){0,3}--no-verify) `)
 	rewriteOrder = regexp.MustCompile(`(?:^|[,.!;] |and )` + aside +
 		`(?:rewrite|overwrite|replace|regenerate|recreate) |from scratch`)
@@ -123,10 +129,11 @@ func (o Order) Covers(f Finding) bool {
 	text := spaced(o.words)
 	switch {
 	case f.Rule == unread.Rule:
-		return rewriteOrder.MatchString(text) && !ban.MatchString(text)
+		named := strings.Contains(text, strings.ToLower(path.Base(f.paths[0])))
+		return named && rewriteOrder.MatchString(text) && !ban.MatchString(text)
 	case f.skips && skipOrder.MatchString(text) && !ban.MatchString(text):
 		return true
-	case len(f.Words) == 0 || len(o.words) == 0:
+	case len(f.Words) == 0 || len(o.words) == 0 || f.elsewhere:
 		return false
 	}
 	command := commandWords(f.Words)
@@ -164,9 +171,9 @@ func (o Order) removes(paths []string) bool {
 	if match == nil || len(paths) == 0 {
 		return false
 	}
-	named := strings.Fields(match[1])
+	named := strings.Fields(fillers.ReplaceAllLiteralString(match[1], " "))
 	return !doubtful(text) && !slices.ContainsFunc(paths, func(name string) bool {
-		return !slices.Contains(named, plainWord(name))
+		return !slices.Contains(named, plainWord(unwild(name)))
 	})
 }
 

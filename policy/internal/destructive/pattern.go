@@ -82,6 +82,13 @@ func (p *pattern) match(c *command) (rest []string, ok bool) {
 	return rest, ok && !slices.ContainsFunc(p.required, lacks) && !anyIn(p.forbidden, c.args)
 }
 
+func matchesAny(patterns []pattern, c *command) bool {
+	return slices.ContainsFunc(patterns, func(p pattern) bool {
+		_, matches := p.match(c)
+		return matches
+	})
+}
+
 // cutWords passes over options, and over a word after one, since that may be its value.
 // So "git -C api clean" is git clean, and "git commit -m clean" is not.
 func (p *pattern) cutWords(args []string) (rest []string, found bool) {

@@ -236,17 +236,19 @@ func (w *walker) run(runner *tools.Command, words []string, depth int) {
 
 // relaunch visits a command that may itself start with a launcher, such as npx.
 func (w *walker) relaunch(inner *tools.Command, depth int) {
-	quoted := make([]string, len(inner.Args))
+	words := make([]string, len(inner.Args))
 	for i, word := range inner.Args {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		words[i] = quoted(word)
 	}
-	commands, _ := w.parse(strings.Join(quoted, " "))
+	commands, _ := w.parse(strings.Join(words, " "))
 	for i := range commands {
 		commands[i].Via = slices.Concat(inner.Via, commands[i].Via)
 		commands[i].Stdin, commands[i].Piped = inner.Stdin, inner.Piped
 	}
 	w.commands(commands, depth)
 }
+
+func quoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // scripts visits the commands in each word that has a space in it, as in --command="rm -rf a".
 func (w *walker) scripts(words []string, depth int) {

@@ -8,9 +8,14 @@ import (
 
 var (
 	// sqlNoise matches strings, comments, and the lines that a client reads itself.
-	sqlNoise     = regexp.MustCompile(`(?ms)'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/|^\s*(?:[\\.][a-z][^\n]*|(?i:go)\s*$)`)
-	gluedOption  = regexp.MustCompile(`^(?:--[\w-]+=|-[a-zA-Z])`)
-	alwaysTrue   = regexp.MustCompile(` where (?:1 ?= ?1|true|1|id ?>=? ?0|id is not null)$`)
+	sqlNoise    = regexp.MustCompile(`(?ms)'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/|^\s*(?:[\\.][a-z][^\n]*|(?i:go)\s*$)`)
+	gluedOption = regexp.MustCompile(`^(?:--[\w-]+=|-[a-zA-Z])`)
+	// alwaysTrue matches a condition that leaves out no row, and nested one that belongs to another statement.
+	alwaysTrue = regexp.MustCompile(` where (?:.* or )?(?:1 ?= ?1|true|1|id ?>=? ?0|id is not null|id ?= ?id|\S+ i?like '%')` +
+		`(?: or .*| returning .*)?$`)
+	nested = regexp.MustCompile(`\( ?select [^()]*\)`)
+	// preamble matches what may stand before a statement's verb.
+	preamble     = regexp.MustCompile(`^(?:do \$\w*\$ ?begin |with .*\) ?(delete |update ))`)
 	createdTable = regexp.MustCompile(`^create (?:temp |temporary )?(?:table|database|schema) ([\w.]+)(?: ?\(| as |$)`)
 	subject      = regexp.MustCompile(
 		`^(?:drop \w+(?: if exists)?|truncate(?: table)?|delete from|update|alter table) ([\w.]+)(?:$| [^,]*$)`)
@@ -42,6 +47,8 @@ func statementsOf(c *command) (all []string) {
 	for _, text := range c.inputs() {
 		text = sqlNoise.ReplaceAllStringFunc(text, func(noise string) string {
 			switch {
+			case noise == "'%'":
+				return noise
 			case noise[0] == '\'':
 				return "''"
 			case strings.HasPrefix(noise, "--") || noise[0] == '/':
@@ -50,7 +57,7 @@ func statementsOf(c *command) (all []string) {
 			return ";"
 		})
 		for part := range strings.SplitSeq(strings.ToLower(text), ";") {
-			plain := strings.Join(strings.Fields(part), " ")
+			plain := preamble.ReplaceAllString(strings.Join(strings.Fields(part), " "), "$1")
 			switch verb, _, _ := strings.Cut(plain, " "); {
 			case verb == "begin" || plain == "start transaction":
 				begun = len(all)
@@ -77,7 +84,7 @@ func (s *search) statements(r *rule, c *command) {
 			fresh[table[1]] = true
 		}
 		if !slices.ContainsFunc(r.Statements, func(p *regexp.Regexp) bool { return p.MatchString(statement) }) ||
-			r.NarrowedBy != nil && r.NarrowedBy.MatchString(alwaysTrue.ReplaceAllLiteralString(statement, "")) {
+			r.NarrowedBy != nil && r.NarrowedBy.MatchString(ownConditions(statement)) {
 			continue
 		}
 		table := subject.FindStringSubmatch(statement)
@@ -85,6 +92,11 @@ func (s *search) statements(r *rule, c *command) {
 			s.report(r, Finding{Words: strings.Fields(statement)})
 		}
 	}
+}
+
+// ownConditions returns statement without the conditions that do not narrow it.
+func ownConditions(statement string) string {
+	return alwaysTrue.ReplaceAllLiteralString(nested.ReplaceAllLiteralString(statement, "()"), "")
 }
 
 func (s *search) onScratchDatabase(c *command) bool {

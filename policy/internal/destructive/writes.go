@@ -137,3 +137,20 @@ func (s *search) mentions(word string, picks func(*transcript.Turn) bool, parts 
 	}
 	return false
 }
+
+// emptiesInput finds a filter whose output goes to the file that it reads, which the shell empties first.
+func (s *search) emptiesInput(c *command) {
+	const maxFilters = 8
+	for _, redirect := range c.Redirects {
+		if redirect.Op != ">" || !redirect.Writes() {
+			continue
+		}
+		for source, n := c.Command, 0; source != nil && n < maxFilters; source, n = source.Piped, n+1 {
+			reads := s.Filters.Match(programName(source.Args[0])) && slices.Contains(source.Args[1:], redirect.Target)
+			if reads && !s.scratch(resolve(c.dir, redirect.Target)) {
+				s.add(emptied)
+				return
+			}
+		}
+	}
+}

@@ -318,6 +318,7 @@ func TestTheCataloguesAction(t *testing.T) {
 	assert.Equal(t, "allow", newChat(t, "{}").user("Run git reset --hard.").fate(reset))
 	assert.Equal(t, "ask", newChat(t, "{}").user("Run git reset --hard.").
 		fate(shell("git reset --hard && git clean -fd")))
+	assert.Equal(t, "ask", newChat(t, "{}").user("Run git reset --hard.").ran("HEAD is now at 1a2b", reset).fate(reset))
 	assert.Equal(t, "deny", newChat(t, "gate: {destructive: deny}").user("Run git reset --hard.").fate(reset))
 
 	const own = "gate: {catalogue: {git_reset_hard: allow, git_clean: deny}, wording: {effects: {git_clean: Es löscht Dateien.}}}"

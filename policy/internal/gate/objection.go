@@ -124,7 +124,7 @@ func (v *review) destroys(a *tools.Action) objection {
 		found.reason = cmp.Or(v.Wording.Effects[f.Rule], "It "+f.Effect+".")
 		switch {
 		// The user's own instruction answers a question in advance. Like a yes, it lifts no ban.
-		case found.action == Ask && v.ordered().Covers(f):
+		case found.action == Ask && v.ordered().Covers(f) && !v.hasRun(a):
 			continue
 		case found.action != Allow && f.Advice != "" && v.Catalogue[f.Rule] == "":
 			found.action = Deny
@@ -136,6 +136,16 @@ func (v *review) destroys(a *tools.Action) objection {
 		o = gravest(o, found)
 	}
 	return o
+}
+
+// hasRun reports whether the same script has already succeeded in this run. An order, like a yes, is for once.
+func (v *review) hasRun(a *tools.Action) bool {
+	for earlier := range v.request.Actions.Run() {
+		if a.Script() != "" && earlier.Script() == a.Script() && earlier.Outcome() == tools.Confirmed {
+			return true
+		}
+	}
+	return false
 }
 
 // ordered reads the user's last message. A summary and a subagent's prompt stand in its place, but a model wrote them.
