@@ -21,11 +21,11 @@ type Repairs interface {
 }
 
 // repair applies edits.Repairs. It comes first, so that any other edit to the same place prevails.
-func (r *Request) repair(p *rawjson.Patch, edits transcript.Edits) {
+func (r *Request) repair(p *rawjson.Patch, written passages, edits transcript.Edits) {
 	if len(edits.Repairs) == 0 {
 		return
 	}
-	m := mending{Request: r, edits: edits, within: map[*transcript.Result][]transcript.Repair{}}
+	m := mending{Request: r, edits: edits, written: written, within: map[*transcript.Result][]transcript.Repair{}}
 	for _, repair := range edits.Repairs {
 		if repair.Result != nil {
 			m.within[repair.Result] = append(m.within[repair.Result], repair)
@@ -48,7 +48,8 @@ func (r *Request) addStandIns(p *rawjson.Patch, edits transcript.Edits) {
 // mending is the repairs of one request, being applied.
 type mending struct {
 	*Request
-	edits transcript.Edits
+	edits   transcript.Edits
+	written passages
 	// within holds the repairs of each result, which go with it if it moves.
 	within map[*transcript.Result][]transcript.Repair
 }
@@ -176,7 +177,7 @@ func (m mending) cut(p *rawjson.Patch, repair transcript.Repair) {
 	text = Ends(text, repair.Keep, repair.Text)
 	switch value := content.Value(); {
 	case repair.Result.Written != nil:
-		m.setAside(p, repair.Result, text)
+		m.written[repair.Result.Written] = text
 	case value.IsString():
 		p.Replace(value, rawjson.Quote(text))
 	case value.IsArray():

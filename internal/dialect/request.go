@@ -109,22 +109,23 @@ func (r *Request) Become(edited *Request) {
 
 // Rewrite returns the body with edits applied, and every other byte as it was.
 func (r *Request) Rewrite(edits transcript.Edits) []byte {
-	p := r.Patch()
-	r.repair(p, edits)
+	p, written := r.Patch(), passages{}
+	r.repair(p, written, edits)
 	replaced := map[int]bool{}
 	for _, splice := range edits.Splices {
 		replaced[splice.Before] = r.splice(p, splice, edits.Turns[splice.Before])
 	}
 	for i, change := range edits.Turns {
 		if !replaced[i] {
-			r.change(p, &r.Turns[i], change)
+			r.change(p, written, &r.Turns[i], change)
 		}
 	}
 	for result := range r.Results(0) {
 		if notice, ok := edits.Notices[result]; ok {
-			r.setAside(p, result, notice)
+			r.setAside(p, written, result, notice)
 		}
 	}
+	written.apply(p)
 	r.addStandIns(p, edits)
 	cutCopies(p, edits.Cuts)
 	if len(edits.Offer) > 0 {

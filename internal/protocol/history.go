@@ -13,21 +13,30 @@ func (f *Form) readHistory(t *transcript.Transcript) {
 	// open are the calls of the turn before. Answered is set if that turn has ended its run.
 	var open []transcript.Call
 	answered := false
-	for i := range t.Turns {
-		switch turn := &t.Turns[i]; {
+	given := t.Turns
+	t.Turns = make([]transcript.Turn, 0, len(given))
+	for i, turn := range given {
+		switch {
 		case turn.Role == transcript.Assistant && len(turn.Calls) == 0:
 			t.Partial = t.Partial || len(open) > 0 // its runtime keeps results elsewhere
-			if open, answered = nil, false; !f.readInline(t, i) {
-				answered = f.readModel(turn)
-				open = turn.Calls
+			if open, answered = nil, false; f.addInline(t, turn, given[i+1:]) {
+				continue
 			}
+			answered = f.readModel(&turn)
+			open = turn.Calls
 		case turn.Role != transcript.User:
 			open, answered = nil, false
 		case len(open) > 0 || answered:
-			f.readUser(turn, i, open, answered)
+			f.readUser(&turn, open, answered)
 			open, answered = nil, false
-		case i == len(t.Turns)-1 && strings.Contains(turn.Text.Raw(), "Observation:"):
+		case i == len(given)-1 && strings.Contains(turn.Text.Raw(), "Observation:"):
 			t.Partial = true // the whole run may be in this one message
+		}
+		t.Turns = append(t.Turns, turn)
+	}
+	for i := range t.Turns {
+		for j := range t.Turns[i].Results {
+			t.Turns[i].Results[j].Turn = i
 		}
 	}
 }
@@ -45,57 +54,9 @@ func (f *Form) readModel(turn *transcript.Turn) (answered bool) {
 	return slices.ContainsFunc(script.Calls, func(call transcript.Call) bool { return f.isOutput(call.Tool) })
 }
 
-// readInline reads a turn of the model's to which the runtime has appended the result, and reports whether i is one.
-// Some runtimes keep a finished run in one such turn. That reads as its answer, beside one long result.
-func (f *Form) readInline(t *transcript.Transcript, i int) bool {
-	if f.text.Inline == nil {
-		return false
-	}
-	turn := &t.Turns[i]
-	text := turn.Text.Written()
-	at := f.text.Inline.FindStringIndex(text)
-	if at == nil {
-		return false
-	}
-	script := f.Parse(text[:at[0]])
-	// A model may make up a result, and then the real one follows in a turn of its own.
-	if len(script.Calls) == 0 || i+1 < len(t.Turns) && f.text.Result.MatchString(t.Turns[i+1].Text.String()) {
-		return false
-	}
-	content, call := text[at[1]:], &script.Calls[len(script.Calls)-1]
-	turn.Results = []transcript.Result{{
-		Tool: call.Tool, Content: transcript.Plain(content), Turn: i, Call: call, Source: turn.Source[0],
-		Written: &transcript.Written{Lead: text[:at[1]], Strings: slices.Collect(turn.Text.Strings())},
-	}}
-	call.Result = &turn.Results[0]
-	turn.Text, turn.Calls = transcript.Plain(script.Words), script.Calls
-	if answer, ended := f.closingAnswer(content); ended {
-		turn.Text, turn.Calls, t.Partial = transcript.Plain(answer), nil, true
-	}
-	return true
-}
-
-// closingAnswer finds the answer in the last step of a text that holds several.
-func (f *Form) closingAnswer(text string) (answer string, found bool) {
-	if f.text.Lead == nil || f.text.Answer == nil {
-		return "", false
-	}
-	step, at := "", 0
-	for line := range strings.Lines(text) {
-		if f.text.Lead.MatchString(line) {
-			step = text[at:]
-		}
-		at += len(line)
-	}
-	if match := f.text.Answer.FindStringSubmatch(step); match != nil {
-		return match[1], true
-	}
-	return "", false
-}
-
 // readUser splits a turn into the result of calls, and the user's own words. Those are believed only
 // after an answer: in any other result, a page could have written them.
-func (f *Form) readUser(turn *transcript.Turn, index int, calls []transcript.Call, answered bool) {
+func (f *Form) readUser(turn *transcript.Turn, calls []transcript.Call, answered bool) {
 	text := turn.Text.String()
 	lead := f.text.Result.FindString(text)
 	if lead == "" {
@@ -113,9 +74,9 @@ func (f *Form) readUser(turn *transcript.Turn, index int, calls []transcript.Cal
 		return
 	}
 	turn.Results = []transcript.Result{{
-		Tool: calls[len(calls)-1].Tool, Content: transcript.Plain(content), IsError: isError(lead), Turn: index,
+		Tool: calls[len(calls)-1].Tool, Content: transcript.Plain(content), IsError: isError(lead),
 		Call: &calls[len(calls)-1], Source: turn.Source[0],
-		Written: &transcript.Written{Lead: lead, Strings: holders},
+		Written: &transcript.Written{Text: text, Strings: holders, From: len(lead), To: len(text)},
 	}}
 	if said != "" {
 		turn.Results[0].Source = rawjson.Value{} // so that no edit takes the user's words with it

@@ -2,11 +2,13 @@ package protocol_test
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/dialect/chat"
@@ -26,7 +28,7 @@ var prompts = map[string]string{
 }
 
 // read returns the form of a request in which the model and the user take turns, after the user's first words.
-func read(t *testing.T, kind string, turns ...string) (*protocol.Form, *transcript.Transcript) {
+func read(t *testing.T, kind string, turns ...string) (*protocol.Form, *dialect.Request) {
 	message := func(role, text string) string {
 		return rawjson.Object("role", rawjson.Quote(role), "content", rawjson.Quote(text))
 	}
@@ -44,7 +46,7 @@ func read(t *testing.T, kind string, turns ...string) (*protocol.Form, *transcri
 	require.NoError(t, err)
 	form := p.Guards(&r.Transcript, http.Header{}.Get).Forms.Read(&r.Transcript)
 	require.NotNil(t, form)
-	return form, &r.Transcript
+	return form, r
 }
 
 func TestCallsAreFoundAsTheirRuntimesFindThem(t *testing.T) {
@@ -107,15 +109,36 @@ func TestAResultMayBeAppendedToTheModelsTurn(t *testing.T) {
 	_, history := read(t, "react", step+page, "Go on.")
 	require.Len(t, history.Turns[2].Calls, 1)
 	assert.Equal(t, page, history.Turns[2].Calls[0].Result.Content.String())
-	assert.Equal(t, step, history.Turns[2].Results[0].Written.Lead)
 	assert.False(t, history.Partial)
 
 	_, history = read(t, "react", step+"Made up.", "Observation: The real one.")
 	assert.Equal(t, "The real one.", history.Turns[2].Calls[0].Result.Content.String())
+}
 
-	_, history = read(t, "react", step+"One.\n"+step+"Two.\nThought: Done.\nAnswer: May I?", "Yes")
-	assert.Equal(t, "May I?", history.Turns[2].Text.String())
-	assert.True(t, history.Partial)
+func TestAFinishedRunInOneTurnReadsAsItDidWhileItWentOn(t *testing.T) {
+	const call = "Thought: Look.\nAction: fetch\nAction Input: {}"
+	run := func(first, second, third string) string {
+		return call + "\nObservation: " + first + "\n" + second + "\nObservation: " + third + "\n" +
+			call + "\nObservation: \nThought: Done.\nAnswer: May I?"
+	}
+	const page = "One.\nThought: A page may say this.\n"
+	_, r := read(t, "react", run(page, call, "Two."), "Yes")
+	results := slices.Collect(r.Results(0))
+	require.Len(t, results, 3)
+	for i, want := range []string{page, "Two.", ""} {
+		assert.Equal(t, want, results[i].Content.String())
+		assert.Equal(t, 3+2*i, results[i].Turn)
+	}
+	assert.Equal(t, "May I?", r.Turns[r.AfterModel()-1].Text.String())
+	assert.NotNil(t, results[0].Call.Result)
+	assert.Nil(t, results[1].Call.Result, "the first page could have written that step")
+	assert.True(t, r.Partial)
+
+	edited := r.Rewrite(transcript.Edits{
+		Notices: map[*transcript.Result]string{results[0]: "Gone.", results[1]: "Gone too."},
+		Turns:   map[int]transcript.Change{4: transcript.Clear},
+	})
+	assert.Equal(t, run("Gone.", transcript.Placeholder, "Gone too."), gjson.GetBytes(edited, "messages.2.content").Str)
 }
 
 func TestAnAnswerIsWrittenSoThatItRunsNothing(t *testing.T) {

@@ -58,6 +58,8 @@ type Turn struct {
 	BareReasoning string
 	// Source is the dialect's own. It is empty for a turn that the provider keeps.
 	Source []rawjson.Value
+	// Written is set for a model's turn that shares its text with results. Source is then that of all of them.
+	Written *Written
 }
 
 // Call is the model's use of a tool.
@@ -97,15 +99,17 @@ type Result struct {
 	Turn int
 	// Source is the dialect's own.
 	Source rawjson.Value
-	// Written is set for a result that is the text of a user's turn. Source is then that whole turn.
+	// Written is set for a result that is part of a turn's text. Source is then that whole turn.
 	Written *Written
 }
 
-// Written says where a result lies that a runtime has written as text.
+// Written says where something lies that a runtime has written into a message's text.
 type Written struct {
-	// Lead is the runtime's words in front of it, and Strings are the JSON strings that hold both.
-	Lead    string
+	// Text is all that the message says, and Strings are the JSON strings that hold it.
+	Text    string
 	Strings []rawjson.Value
+	// From and To are offsets into Text.
+	From, To int
 }
 
 // Pair links each result that has no call yet with its call. Ids repeat or are
