@@ -90,6 +90,9 @@ func (k *Kept) complete(lists [][]fact.Fact) *rawjson.Patch {
 	}
 	known := fact.Remember(slices.Concat(lists...))
 	k.items = k.openItems(known)
+	if strays := k.strayItems(); len(strays) > 0 {
+		maps.Copy(k.items, k.openItems(fact.Remember(strays)))
+	}
 	if k.run() != nil {
 		k.turns = known.Run(k.previous, fact.NewLock(k.runSecret()))
 	}
@@ -116,6 +119,24 @@ func (k *Kept) openItems(known *fact.Memory) map[string]string {
 		}
 	}
 	return items
+}
+
+// strayItems returns the facts that may hold the items of turnguard's making which the conversation does not:
+// trimming a history changes its key. The provider never saw those items, so their ids serve as tickets.
+func (k *Kept) strayItems() []fact.Fact {
+	var pointers, homes []fact.Key
+	for item := range k.id.request.History.Items() {
+		if id := item.Get("id").Str(); dialect.Own(id) && k.items[id] == "" && !item.Get("content").Exists() {
+			pointers = append(pointers, fact.TicketKey(id))
+		}
+	}
+	for _, list := range k.store.recall(pointers[max(0, len(pointers)-maxStrays):]...) {
+		pointer := fact.Remember(list).First(fact.Ticket)
+		if pointer != nil && pointer.Home != nil && pointer.Home.Tenant == k.id.Key().Tenant {
+			homes = append(homes, *pointer.Home)
+		}
+	}
+	return slices.Concat(k.store.recall(homes...)...)
 }
 
 // insert puts the kept calls into the request's transcript, each under the id that rename gives.
@@ -177,7 +198,8 @@ func (k *Kept) Keep(r *guard.Request, id string, given Given) bool {
 	if given.Continues == "" {
 		chain.Prior.Previous, chain.Items = k.id.request.Previous, k.unseen(r, given.Body)
 	}
-	var writes []write
+	writes, links := k.pointers(items)
+	own = append(own, links...)
 	if len(given.Calls) > 0 && !k.id.request.Refers && !k.resends(r) {
 		step, run, fresh := k.step(r, id, given.Calls, brief)
 		if chain.Text = k.runSecret(); fresh || chain.Text == "" {
@@ -194,6 +216,20 @@ func (k *Kept) Keep(r *guard.Request, id string, given Given) bool {
 		return true
 	}
 	return k.store.addAll(writes)
+}
+
+// pointers returns what leads from each item of turnguard's making to this conversation, and back.
+// A conversation that its caller names keeps its key, and needs none.
+func (k *Kept) pointers(items map[string]string) (writes []write, links []fact.Fact) {
+	home := k.id.Key()
+	for id := range items {
+		if dialect.Own(id) && k.id.given() == "" && k.id.request.Previous == "" {
+			pointer, anchor := fact.TicketKey(id), fact.TicketAnchor(id)
+			writes = append(writes, write{pointer, []fact.Fact{{Kind: fact.Ticket, Anchor: anchor, Home: &home}}})
+			links = append(links, fact.Fact{Kind: fact.Link, Anchor: anchor, Home: &pointer})
+		}
+	}
+	return writes, links
 }
 
 // resends reports whether the runtime has sent the calls of this run whole, and so will send the next too.
