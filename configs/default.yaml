@@ -46,7 +46,11 @@ budget:
 #recognise: [{headers: {user-agent: '^my-agent/'}}]
 
 # Signs of a subagent's requests. Its prompt is not the user's words, and the gate denies where it would ask.
+# Here and in `unattended`, `user` matches the text that began the run.
 #subagents: [{system: '^You are a research assistant'}]
+
+# Signs of runs in which nobody is there to answer. They count as `X-Turnguard-Addressed: false`.
+#unattended: [{headers: {x-job: nightly}}]
 
 # Signs of requests whose answer is held, where others get it live.
 #headless: [{headers: {x-mode: batch}}]

@@ -55,6 +55,17 @@ protocols:
     user: *task
     write: {result: "Observation:\n{text}", beside: "{text}\n{calls}"}
 
+  - name: codeact
+    prompt: [write and execute Python code, execute>]
+    tools: '(?m)^def (\w+)\(([^)]*)\)'
+    calls:
+      - {opens: '<execute>', until: '</execute>', syntax: python}
+    result: '\AResult of executing the code given:\n\n'
+    write:
+      result: "Result of executing the code given:\n\n{text}"
+      beside: "{text}\n{calls}"
+      answer: "{text}"
+
   - name: xml-tags
     prompt: [XML-style tags, attempt_completion]
     tools: '(?m)^## (\w+)\nDescription:'

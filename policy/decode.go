@@ -96,6 +96,7 @@ func (s *settings) check(d *yamlconf.Decoder, key string) {
 	signsAt("http_fallback", s.HTTPFallback)
 	signsAt("side_requests", s.Habits.SideRequests)
 	signsAt("subagents", s.Habits.Subagents)
+	signsAt("unattended", s.Habits.Unattended)
 	require := func(ok bool, name, expected string) { d.Require(ok, at("%s", name), "expected %s", expected) }
 	s.Habits.Tools.Check(require)
 	s.Habits.Forms.Check(require)

@@ -4,7 +4,9 @@
 recognise:
   - system: '^You are Cline\b'
 
-# In one-shot mode it answers any text with this.
+# In one-shot mode nobody is there, and it answers any text with a reminder.
+unattended:
+  - tools: [submit_and_exit]
 reminders: [..., '(?s)\A\[SYSTEM\] This run is not complete.*']
 
 delivery:

@@ -6,7 +6,7 @@ step_limit: 20 # max_steps
 
 subagents:
   - user: '\ANew task:\nYou''re a helpful agent named '
-# A task that another agent wrote is not the user's words.
-reminders: [..., '(?s)\ANew task:\nYou''re a helpful agent named .*']
+# A task that another agent wrote is not the user's words, and nor is the label on one of theirs.
+reminders: [..., '(?s)\ANew task:\nYou''re a helpful agent named .*', '\ANew task:\n']
 # What a CodeAgent puts around a result.
 envelopes: [..., '\AExecution logs:\n', '(?m)^Last output from code snippet:\n(?:None\s*\z)?']

@@ -16,7 +16,15 @@
   upstream: *reset
   expect: {calls: [run_command], actions: []}
 
-- name: a manager's order in smolagents does not, and nobody is there to ask
+- name: so does one in smolagents
+  policy: smolagents
+  tools: [run_command]
+  conversation:
+    - user: "New task:\nRun git reset --hard."
+  upstream: *reset
+  expect: {calls: [run_command], actions: []}
+
+- name: a manager's order there does not, and nobody is there to ask
   policy: smolagents
   tools: [run_command]
   conversation:
@@ -24,6 +32,25 @@
   upstream:
     - {call: run_command, arguments: {command: git reset --hard}}
     - assistant: I may not.
+  expect: {calls: [], actions: [call_denied]}
+
+- name: nor at that subagent's later steps
+  policy: smolagents
+  tools: [run_command]
+  conversation:
+    - user: "New task:\nYou're a helpful agent named 'worker'.\n---\nTask:\nTidy up."
+    - {call: run_command, arguments: {command: ls}, result: a.txt}
+  upstream: &denied
+    - {call: run_command, arguments: {command: git reset --hard}}
+    - assistant: I may not.
+  expect: {calls: [], actions: [call_denied]}
+
+- name: nor in Cline's one-shot mode
+  policy: cline
+  tools: [run_command, submit_and_exit]
+  conversation:
+    - user: Fix the checkout test.
+  upstream: *denied
   expect: {calls: [], actions: [call_denied]}
 
 - name: Cline's own reminder starts no new run

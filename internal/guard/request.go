@@ -29,6 +29,8 @@ type Habits struct {
 	SideRequests transcript.Signs `yaml:"side_requests"`
 	// Subagents are requests in which another model has written the user's turn.
 	Subagents transcript.Signs `yaml:"subagents"`
+	// Unattended are requests whose answer nobody is there to read.
+	Unattended transcript.Signs `yaml:"unattended"`
 }
 
 // Request is what guards know of a runtime's request.
@@ -72,11 +74,12 @@ type Request struct {
 
 // NewRequest prepares t, which came with the given headers, for the guards of s.
 func (s *Set) NewRequest(t *transcript.Transcript, header func(name string) string) *Request {
+	run := t.Run(s.History)
 	r := &Request{
-		Run:       t.Run(s.History),
+		Run:       run,
 		Phase:     header(headerPhase) != "",
-		Addressed: !strings.EqualFold(header(headerAddressed), "false"),
-		Subagent:  func() bool { return s.Subagents.Match(t, header) },
+		Addressed: !strings.EqualFold(header(headerAddressed), "false") && !s.Unattended.MatchRun(run, header),
+		Subagent:  func() bool { return s.Subagents.MatchRun(run, header) },
 		Approvals: func() *approval.Desk { return nil },
 		Waiting:   func(int) []transcript.Call { return nil },
 		Notes:     noNotes{},

@@ -23,8 +23,21 @@ type Signs []Sign
 
 // Match reports whether the request shows any of the signs. Its transcript is nil if it could not be read.
 func (signs Signs) Match(t *Transcript, header func(name string) string) bool {
+	newest := 0
+	if t != nil {
+		newest = t.AfterModel()
+	}
+	return signs.match(t, newest, header)
+}
+
+// MatchRun is like Match for what holds throughout a run: User may match any turn from the one that began it.
+func (signs Signs) MatchRun(r *Run, header func(name string) string) bool {
+	return signs.match(r.Transcript, max(r.Start-1, 0), header)
+}
+
+func (signs Signs) match(t *Transcript, first int, header func(string) string) bool {
 	for i := range signs {
-		if signs[i].inHeaders(header) && signs[i].inBody(t) {
+		if signs[i].inHeaders(header) && signs[i].inBody(t, first) {
 			return true
 		}
 	}
@@ -50,13 +63,13 @@ func (s *Sign) inHeaders(header func(string) string) bool {
 	return true
 }
 
-func (s *Sign) inBody(t *Transcript) bool {
+func (s *Sign) inBody(t *Transcript, first int) bool {
 	if t == nil {
 		return !s.needsBody()
 	}
 	return (!s.WithoutTools || len(t.Tools) == 0) &&
 		!slices.ContainsFunc(s.Tools, func(tool string) bool { return !t.Offers(tool) }) &&
-		(s.System == nil || t.systemOpensWith(s.System)) && (s.User == nil || t.userOpensWith(s.User))
+		(s.System == nil || t.systemOpensWith(s.System)) && (s.User == nil || t.userOpensWith(s.User, first))
 }
 
 func (t *Transcript) systemOpensWith(pattern *regexp.Regexp) bool {
@@ -70,9 +83,9 @@ func (t *Transcript) systemOpensWith(pattern *regexp.Regexp) bool {
 	return slices.ContainsFunc(t.systemOpenings, func(s subject) bool { return s.matches(pattern) })
 }
 
-// userOpensWith looks at what the user has written since the model's last turn.
-func (t *Transcript) userOpensWith(pattern *regexp.Regexp) bool {
-	for i := t.AfterModel(); i < len(t.Turns); i++ {
+// userOpensWith looks at what the user has written from turn first on.
+func (t *Transcript) userOpensWith(pattern *regexp.Regexp, first int) bool {
+	for i := first; i < len(t.Turns); i++ {
 		if t.Turns[i].Role == User && t.Turns[i].Text.opensWith(pattern) {
 			return true
 		}
