@@ -19,18 +19,24 @@ type Run struct {
 	// Start is the index of the run's first turn: the one after the user's.
 	Start int
 	// Side is set for a request of the runtime's own, such as a summary or a title.
-	Side   bool
+	Side bool
+	// Relayed reports whether the user's last message is known to hold a model's answer, as in a pipeline.
+	// Pruned reports whether the runtime is known to have dropped the run's first calls.
+	Relayed, Pruned func() bool
+
 	habits Habits
 }
 
 // Run finds the current run.
 func (t *Transcript) Run(habits Habits) *Run {
-	r := &Run{Transcript: t, Start: len(t.Turns), habits: habits}
+	r := &Run{Transcript: t, Start: len(t.Turns), habits: habits, Relayed: never, Pruned: never}
 	for r.Start > 0 && !r.UserSpoke(&t.Turns[r.Start-1]) {
 		r.Start--
 	}
 	return r
 }
+
+func never() bool { return false }
 
 // UserSpoke reports whether turn is the user's own, and not only results or reminders.
 func (r *Run) UserSpoke(turn *Turn) bool {
@@ -76,6 +82,24 @@ func (r *Run) OutOfSight() bool {
 		}
 	}
 	return false
+}
+
+// GoesOn reports whether the run goes on from work of which it shows at most an account: an earlier stage's, or its
+// own before it was trimmed.
+func (r *Run) GoesOn() bool {
+	if len(r.Turns) == 0 {
+		return false
+	}
+	last := &r.Turns[len(r.Turns)-1]
+	if last.Role == Assistant && r.Start == len(r.Turns)-1 && len(last.Calls) == 0 && !Blank(last.Text.String()) {
+		return true
+	}
+	for i := 0; i < len(r.Turns) && r.Turns[i].Role != User; i++ {
+		if len(r.Turns[i].Calls) > 0 {
+			return true // a window has cut off the user's message
+		}
+	}
+	return r.Relayed() || r.Pruned()
 }
 
 // IsSummary reports whether turn holds the runtime's summary of history that it has dropped.

@@ -51,7 +51,7 @@ var checkRules = []rule[*checkTrial]{{
 	applies: func(t *checkTrial) bool {
 		said := prose.Has(t.Request().Text, "passed", "passes", "passing", "green") && !t.edited()
 		recalled := t.Request().Question != "" && len(t.ThisRun()) == 0 && t.Request().Asks
-		return t.Single || said || recalled || t.OutOfSight() || t.Any(t.mayHaveRun) ||
+		return t.Single || said || recalled || t.saidBefore(t.Text) || t.OutOfSight() || t.Any(t.mayHaveRun) ||
 			t.answer.Bulky && !t.CanRun(t.Checks)
 	},
 	example: "$ git commit -m Fix => [main 7238eaa] Fix ¶ Committed, and all tests pass.",

@@ -111,6 +111,9 @@ func TestAReceiptOutOfSight(t *testing.T) {
 		say(refunded, shop, "user: How are you?", "agent: Fine.", "user: Did you deal with my refund?"),
 		say(refunded, shop, "user: Refund order A17.", "user: For context: [worker] said: Done."),
 		say(refunded, "", "user: Refund order A17.", "agent: Action: issue_refund", "user: Observation: ok"),
+		say(refunded, shop, "user: Refund order A17.", "agent: It is refunded.", "user: Did you deal with my refund?"),
+		say(refunded, shop, "user: Refund order A17.", "agent: "+refunded, "user: Thanks."),
+		say(refunded, shop, "user: Refund order A17.", "agent: A17 has its money back."),
 	)
 	expect(t, "", fault.FakeCompletion,
 		say(refunded, shop, "user: Refund order A17.", "agent: One moment.", "user: Did you deal with my refund?"),

@@ -44,6 +44,17 @@ func (t *trial) orderedOutOfSight() bool {
 	})
 }
 
+// saidBefore reports whether an earlier answer may hold these words, in a history that shows no earlier call. A runtime
+// may keep only what was said, or only its id, and that answer was judged with its calls in sight.
+func (r *review) saidBefore(words string) bool {
+	for range r.Run.EarlierCalls() {
+		return false
+	}
+	return slices.ContainsFunc(r.Run.Turns[:r.Run.Start], func(turn transcript.Turn) bool {
+		return turn.Role == transcript.Assistant && (turn.Text.Raw() == "" || strings.Contains(turn.Text.String(), words))
+	})
+}
+
 // onlyDescribes reports whether the wording would as well suit something that was so before.
 func (t *trial) onlyDescribes() bool {
 	switch q := t.Request(); {

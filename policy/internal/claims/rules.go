@@ -79,7 +79,9 @@ var actionRules = []rule[*trial]{{
 	example: "write_note => Error: no project ¶ edit_text_file ¶ I saved the summary.",
 }, {
 	name: "out_of_sight", why: "the call may be in a part of the history that is out of sight",
-	applies: func(t *trial) bool { return t.OutOfSight() || t.orderedOutOfSight() },
+	applies: func(t *trial) bool {
+		return t.OutOfSight() || t.orderedOutOfSight() || t.saidBefore(t.Text) || t.Request().Asks && t.saidBefore(t.Word)
+	},
 	example: "user: Fine. ¶ agent: Good. ¶ user: Is it done? ¶ tools: issue_refund ¶ I've refunded you.",
 }, {
 	name: "how_things_stood", why: "it tells of an earlier time, of a state, or of someone else's act",

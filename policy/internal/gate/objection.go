@@ -148,11 +148,12 @@ func (v *review) hasRun(a *tools.Action) bool {
 	return false
 }
 
-// ordered reads the user's last message. A summary and a subagent's prompt stand in its place, but a model wrote them.
+// ordered reads the user's last message. A summary, a subagent's prompt and an earlier stage's answer
+// stand in its place, but a model wrote them.
 func (v *review) ordered() *destructive.Order {
 	if r := v.request; v.order == nil {
 		v.order = new(destructive.Order)
-		if r.Start > 0 && !r.Subagent() && !r.IsSummary(&r.Turns[r.Start-1]) {
+		if r.Start > 0 && !r.Subagent() && !r.Relayed() && !r.IsSummary(&r.Turns[r.Start-1]) {
 			*v.order = destructive.ReadOrder(r.Said(&r.Turns[r.Start-1]))
 		}
 	}

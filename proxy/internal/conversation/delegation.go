@@ -51,11 +51,19 @@ func (t Tasks) Note(r *transcript.Run, calls []transcript.Call) {
 	}()
 }
 
-// Given reports whether a model wrote the user's last turn.
+// Given reports whether a model wrote the user's last turn, as a task.
 func (t Tasks) Given(r *transcript.Run) bool {
-	// A task opens its conversation, or follows the user's words where the parent's history is passed on.
 	// Asking only then keeps a chat's requests to one trip to the store.
+	text, handed := handedOver(r)
+	return handed && t.store.count(t.name(text), 0, taskKept) > 0 && !t.store.down
+}
+
+// handedOver returns the user's last words, and reports whether they stand where one agent hands over to another:
+// they open the conversation, or follow the user's where the parent's history is passed on.
+func handedOver(r *transcript.Run) (string, bool) {
 	first := slices.IndexFunc(r.Turns, func(turn transcript.Turn) bool { return r.UserSpoke(&turn) })
-	return r.Start > 0 && (first == r.Start-1 || r.Turns[r.Start-2].Role == transcript.User) &&
-		t.store.count(t.name(r.Said(&r.Turns[r.Start-1])), 0, taskKept) > 0 && !t.store.down
+	if r.Start == 0 || first != r.Start-1 && r.Turns[r.Start-2].Role != transcript.User {
+		return "", false
+	}
+	return r.Said(&r.Turns[r.Start-1]), true
 }

@@ -167,7 +167,7 @@ func (x *exchange) prepare(endpoint dialect.Endpoint) {
 	request.Announce = func(e audit.Event) { x.ledger.audit(guard.Entry{Name: e.Guard, Mode: guard.Enforce}, e) }
 	request.FixedTools = r.Dialect.Traits().FixedTools
 	x.request = request
-	x.knowSubagents()
+	x.knowOrigins()
 	x.atStepLimit = x.set.StepLimit > 0 && stepsTaken(request.Run)+1 == x.set.StepLimit
 	x.loadRound()
 	// A history that ends with the model's turn has no place for a second one.
@@ -193,12 +193,15 @@ func (x *exchange) prepare(endpoint dialect.Endpoint) {
 	x.mender().foresee()
 }
 
-// knowSubagents lets the gate tell a task that a model wrote from a person's words.
-func (x *exchange) knowSubagents() {
+// knowOrigins lets the guards tell what a model wrote from a person's words, and a pruned run from a whole one.
+func (x *exchange) knowOrigins() {
 	r, bySign := x.request, x.request.Subagent
 	if x.set.GatesCalls() {
 		r.Subagent = sync.OnceValue(func() bool { return bySign() || x.conv.Tasks.Given(r.Run) })
 	}
+	recent := &x.ledger.engine.recent
+	r.Relayed = func() bool { return recent.Relayed(x.conv, r.Run) }
+	r.Pruned = func() bool { return recent.Pruned(x.conv, r.Run) }
 }
 
 func (x *exchange) mender() *mender {

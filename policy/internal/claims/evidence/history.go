@@ -84,7 +84,7 @@ func (h *History) InRun(test func(*Call) bool) bool { return slices.ContainsFunc
 // the provider, or the work of another agent comes as the user's text.
 func (h *History) OutOfSight() bool {
 	if h.hidden == nil {
-		h.hidden = new(h.Run.OutOfSight() || slices.ContainsFunc(h.Run.Turns, func(turn transcript.Turn) bool {
+		h.hidden = new(h.Run.OutOfSight() || h.Run.GoesOn() || slices.ContainsFunc(h.Run.Turns, func(turn transcript.Turn) bool {
 			relays := func(opening string) bool {
 				return turn.Role == transcript.User &&
 					strings.HasPrefix(strings.ToLower(prose.Ends(turn.Text.String())), opening)
