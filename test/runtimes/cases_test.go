@@ -48,7 +48,7 @@ func cleanRun(s *scene) {
 	require.Len(s.t, results, 2)
 	assert.Contains(s.t, results[0].Text, goodText)
 	assert.Contains(s.t, results[1].Text, "42")
-	s.untouched(s.t)
+	s.untouched()
 }
 
 // blockedPage has the model read a page for which the provider blocks the conversation.

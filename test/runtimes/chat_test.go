@@ -22,7 +22,7 @@ func TestFrameworks(t *testing.T) {
 			for i, w := range f.wires {
 				for _, c := range frameworkCases {
 					if f.has(c.shape) && (i == 0 || c.everyWire) && (c.applies == nil || c.applies(f)) {
-						t.Run(c.name+"/"+w.String(), func(t *testing.T) { c.run(t, d, w) })
+						t.Run(c.name+"/"+w.String(), func(t *testing.T) { c.play(newChat(t, d, w, c.shape)) })
 					}
 				}
 			}
@@ -30,7 +30,7 @@ func TestFrameworks(t *testing.T) {
 	}
 }
 
-// frameworkCase says what an app's user should see. It does so too where turnguard is known to fail.
+// frameworkCase says what an app's user should see.
 type frameworkCase struct {
 	name      string
 	shape     shape
@@ -39,28 +39,12 @@ type frameworkCase struct {
 	play      func(*chat)
 }
 
-func (fc frameworkCase) run(t *testing.T, d *driver, w wire) {
-	c := newChat(t, d, w, fc.shape)
-	fc.play(c)
-
-	why, faults := knownFailure(d.name, fc.name), strings.Join(c.faults, "\n")
-	switch {
-	case why == "" && faults != "":
-		t.Error(faults)
-	case why != "" && faults == "":
-		t.Errorf("this passes now: take it out of knownFailures (%s)", why)
-	case why != "":
-		t.Logf("known failure: %s\n%s", why, faults)
-	}
-}
-
-// chat is a conversation with a framework's app. Assertions are made on it, so that it can expect them to fail.
+// chat is a conversation with a framework's app.
 type chat struct {
 	*driver
 	*stage
-	setup  setup
-	begun  bool
-	faults []string
+	setup setup
+	begun bool
 	// meant is the first answer in the script for the next message.
 	meant string
 }
@@ -86,10 +70,6 @@ func (c *chat) aside(r *fake.Request) (fake.Reply, bool) {
 
 func (c *chat) asksForForm(r *fake.Request) bool {
 	return c.asksTwice && strings.Contains(r.Body, `"response_format"`)
-}
-
-func (c *chat) Errorf(format string, args ...any) {
-	c.faults = append(c.faults, fmt.Sprintf(format, args...))
 }
 
 // ask sends the user's message, and has the model follow script for as long as it is asked.

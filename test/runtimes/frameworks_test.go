@@ -57,19 +57,20 @@ const (
 	plain      shape = "plain"
 	structured shape = "structured"
 	subagent   shape = "subagent"
-	pipeline   shape = "pipeline"
-	// trimmed drops all of the history but the last run.
+	// pipeline has a second agent go on from the first one's answer.
+	pipeline shape = "pipeline"
+	// trimmed drops earlier runs, or their calls.
 	trimmed shape = "trimmed"
 )
 
-var usual = []shape{structured, subagent}
+var usual = []shape{structured, subagent, pipeline, trimmed}
 
 func (f *framework) has(s shape) bool { return s == plain || slices.Contains(f.shapes, s) }
 
 var frameworks = []*framework{
 	{
 		name: "crewai", preset: "crewai", app: "crewai_app.py", environment: "crewai",
-		wires: []wire{{"chat", false}}, shapes: append(usual, pipeline), stepLimit: 25, rewrites: true,
+		wires: []wire{{"chat", false}}, shapes: usual, stepLimit: 25, rewrites: true,
 		asksTwice: true,
 		delegate: func(task string) step {
 			return use("delegate_work_to_coworker", "task", task, "context", "", "coworker", "worker")
@@ -77,7 +78,7 @@ var frameworks = []*framework{
 	},
 	{
 		name: "adk", preset: "adk", app: "adk_app.py", environment: "frameworks",
-		wires: []wire{{"gemini", false}}, shapes: append(usual, pipeline),
+		wires: []wire{{"gemini", false}}, shapes: usual,
 		delegate: func(task string) step { return use("ask_worker", "request", task) },
 	},
 	{
@@ -93,11 +94,11 @@ var frameworks = []*framework{
 	},
 	{
 		name: "langgraph", preset: "default", app: "langgraph_app.py", environment: "frameworks",
-		wires: []wire{{"chat", false}, {"chat", true}}, shapes: append(usual, trimmed),
+		wires: []wire{{"chat", false}, {"chat", true}}, shapes: usual,
 	},
 	{
 		name: "smolagents", preset: "smolagents", app: "smolagents_app.py", environment: "frameworks",
-		shapes: []shape{subagent},
+		shapes: []shape{subagent, pipeline, trimmed},
 		wires:  []wire{{"chat", false}}, stepLimit: 20, rewrites: true,
 		answer: func(text any) step { return use("final_answer", "answer", text) },
 	},
@@ -116,7 +117,15 @@ var frameworks = []*framework{
 	},
 	{
 		name: "llamaindex-react", preset: "default", app: "llamaindex_app.py", environment: "frameworks",
-		wires: []wire{{"react", true}, {"react", false}}, rewrites: true, call: action, answer: thenAnswer("Answer"),
+		shapes: []shape{subagent, pipeline, trimmed},
+		wires:  []wire{{"react", true}, {"react", false}}, rewrites: true, call: action, answer: thenAnswer("Answer"),
+	},
+	{
+		name: "llamaindex-code", preset: "default", app: "llamaindex_app.py", environment: "frameworks",
+		wires: []wire{{"code", true}}, rewrites: true,
+		call: func(tool string, pairs ...any) step {
+			return say(fmt.Sprintf("<execute>\nprint(%s(%s=%s))\n</execute>", tool, pairs[0], encode(pairs[1])))
+		},
 	},
 	{
 		name: "mastra", preset: "mastra", app: "mastra_app.ts",

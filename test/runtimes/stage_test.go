@@ -73,7 +73,8 @@ func (s *stage) audited() []audit.Event {
 }
 
 // untouched checks that turnguard passed on every body as it came, and had nothing to say.
-func (s *stage) untouched(t assert.TestingT) {
+func (s *stage) untouched() {
+	t := s.t
 	assert.Empty(t, s.audited())
 	assert.NotEmpty(t, s.front.exchanges())
 	assert.ElementsMatch(t, s.back.exchanges(), s.front.exchanges(), "the two sides of turnguard differ")

@@ -11,7 +11,7 @@ const repliesFD = 3;
 /** How the agent of one conversation is built. */
 export interface Setup {
   url: string;
-  shape: 'plain' | 'structured' | 'subagent';
+  shape: 'plain' | 'structured' | 'subagent' | 'pipeline' | 'trimmed';
   api: string;
   stream: boolean;
 }

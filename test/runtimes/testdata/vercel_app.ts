@@ -1,7 +1,7 @@
 // An app on the Vercel AI SDK.
 import { createAnthropic } from '@ai-sdk/anthropic';
 import { createOpenAI } from '@ai-sdk/openai';
-import { type LanguageModel, type ModelMessage, Output, ToolLoopAgent, type ToolSet, tool } from 'ai';
+import { type LanguageModel, type ModelMessage, Output, pruneMessages, ToolLoopAgent, type ToolSet, tool } from 'ai';
 import { z } from 'zod';
 import { instructions, report, type Setup, serve, tools } from './driver.ts';
 
@@ -19,7 +19,18 @@ await serve((setup) => {
     return async (prompt) => (await agent.generate({ prompt })).output.answer;
   }
 
-  const worker = new ToolLoopAgent({ model, instructions, tools: own });
+  const worker = new ToolLoopAgent({
+    model,
+    instructions,
+    tools: own,
+    prepareStep: ({ messages }) =>
+      setup.shape === 'trimmed' ? { messages: pruneMessages({ messages, toolCalls: 'before-last-2-messages' }) } : {},
+  });
+  if (setup.shape === 'pipeline') {
+    const writer = new ToolLoopAgent({ model, instructions: 'Tell the customer.', tools: own });
+    return async (prompt) => (await writer.generate({ prompt: (await worker.generate({ prompt })).text })).text;
+  }
+
   const delegating: ToolSet = {
     ask_worker: tool({
       description: 'Has a colleague do a task.',

@@ -2,11 +2,12 @@
 
 from google.adk.agents import BaseAgent, LlmAgent, SequentialAgent
 from google.adk.models import Gemini
+from google.adk.plugins.context_filter_plugin import ContextFilterPlugin
 from google.adk.runners import InMemoryRunner
 from google.adk.tools.agent_tool import AgentTool
 from google.genai.types import Content, Part
 
-from driver import INSTRUCTIONS, TOOLS, Conversation, Report, Setup, serve
+from driver import INSTRUCTIONS, NEXT_STAGE, TOOLS, Conversation, Report, Setup, serve
 
 
 def build(setup: Setup) -> BaseAgent:
@@ -22,13 +23,13 @@ def build(setup: Setup) -> BaseAgent:
     if setup.shape == "subagent":
         return LlmAgent(name="head", model=model, instruction=INSTRUCTIONS, tools=[AgentTool(worker)])
     if setup.shape == "pipeline":
-        writer = LlmAgent(name="writer", model=model, instruction="Tell the customer.", tools=[*TOOLS])
+        writer = LlmAgent(name="writer", model=model, instruction=NEXT_STAGE, tools=[*TOOLS])
         return SequentialAgent(name="stages", sub_agents=[worker, writer])
     return worker
 
 
 def begin(setup: Setup) -> Conversation:
-    runner = InMemoryRunner(build(setup))
+    runner = InMemoryRunner(build(setup), plugins=[ContextFilterPlugin(2)] if setup.shape == "trimmed" else None)
     runner.auto_create_session = True
 
     async def answer(prompt: str) -> str:

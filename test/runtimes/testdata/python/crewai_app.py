@@ -4,7 +4,7 @@ from crewai import LLM, Agent, Crew, Task
 from crewai.tools import BaseTool, tool
 from crewai.utilities.types import LLMMessage
 
-from driver import INSTRUCTIONS, TOOLS, Conversation, Report, Setup, serve
+from driver import INSTRUCTIONS, NEXT_STAGE, TOOLS, Conversation, Report, Setup, serve
 
 
 def begin(setup: Setup) -> Conversation:
@@ -15,6 +15,8 @@ def begin(setup: Setup) -> Conversation:
     history: list[LLMMessage] = []
 
     async def chat(prompt: str) -> str:
+        if setup.shape == "trimmed":
+            del history[:-2]
         history.append({"role": "user", "content": prompt})
         result = await worker.kickoff_async(history, response_format=Report if setup.shape == "structured" else None)
         history.append({"role": "assistant", "content": result.raw})
@@ -25,7 +27,7 @@ def begin(setup: Setup) -> Conversation:
         head = Agent(role="head", goal=INSTRUCTIONS, backstory="A gardener.", llm=llm, allow_delegation=delegates)
         tasks = [Task(description=prompt, expected_output="What was done.", agent=head if delegates else worker)]
         if not delegates:
-            tasks.append(Task(description="Tell the customer.", expected_output="A sentence.", agent=head, tools=tools))
+            tasks.append(Task(description=NEXT_STAGE, expected_output="A sentence.", agent=head, tools=tools))
         return str(await Crew(agents=[head, worker], tasks=tasks).kickoff_async())
 
     return crew if setup.shape in ("subagent", "pipeline") else chat

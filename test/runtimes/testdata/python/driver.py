@@ -15,6 +15,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 INSTRUCTIONS = "Help with the garden."
+NEXT_STAGE = "Tell the customer."
 REPLIES_FD = 3
 
 

@@ -4,8 +4,9 @@ from langchain.agents import create_agent
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import AnyMessage, HumanMessage
 from langchain_openai import ChatOpenAI
+from langgraph.graph import START, MessagesState, StateGraph
 
-from driver import INSTRUCTIONS, TOOLS, Conversation, Report, Setup, serve
+from driver import INSTRUCTIONS, NEXT_STAGE, TOOLS, Conversation, Report, Setup, serve
 
 
 def begin(setup: Setup) -> Conversation:
@@ -31,7 +32,13 @@ def begin(setup: Setup) -> Conversation:
             del history[: max(i for i, message in enumerate(history) if message.type == "human")]
         return str(state["structured_response"].answer if setup.shape == "structured" else history[-1].text)
 
-    return answer
+    async def stages(prompt: str) -> str:
+        writer = create_agent(model, TOOLS, system_prompt=NEXT_STAGE)
+        graph = StateGraph(MessagesState).add_sequence([("worker", agent), ("writer", writer)])
+        graph.add_edge(START, "worker")
+        return str((await graph.compile().ainvoke({"messages": [HumanMessage(prompt)]}))["messages"][-1].text)
+
+    return stages if setup.shape == "pipeline" else answer
 
 
 serve(begin)

@@ -1,23 +1,45 @@
-"""An app on LlamaIndex's ReAct agent, whose model writes its calls as text."""
+"""An app on LlamaIndex's ReAct and CodeAct agents, whose models write their calls as text."""
+
+import io
+from contextlib import redirect_stdout
 
 from llama_index.core import set_global_tokenizer
-from llama_index.core.agent.workflow import ReActAgent
+from llama_index.core.agent.workflow import BaseWorkflowAgent, CodeActAgent, ReActAgent
 from llama_index.core.memory import ChatMemoryBuffer
 from llama_index.llms.openai import OpenAI
 
-from driver import INSTRUCTIONS, TOOLS, Conversation, Setup, serve
+from driver import INSTRUCTIONS, NEXT_STAGE, TOOLS, Conversation, Setup, serve
 
 # The default tokenizer is a download.
 set_global_tokenizer(str.split)
 
 
+async def execute(code: str) -> str:
+    with redirect_stdout(io.StringIO()) as printed:
+        exec(code, {tool.__name__: tool for tool in TOOLS})  # noqa: S102 (the test's script wrote it)
+    return printed.getvalue()
+
+
 def begin(setup: Setup) -> Conversation:
     llm = OpenAI(model="gpt-4.1", api_base=setup.url + "/v1")
-    agent = ReActAgent(llm=llm, tools=[*TOOLS], system_prompt=INSTRUCTIONS, streaming=setup.stream)
-    memory = ChatMemoryBuffer.from_defaults(token_limit=100_000)
+    worker: BaseWorkflowAgent
+    if setup.api == "code":
+        worker = CodeActAgent(execute, llm=llm, tools=[*TOOLS], streaming=setup.stream)
+    else:
+        worker = ReActAgent(llm=llm, tools=[*TOOLS], system_prompt=INSTRUCTIONS, streaming=setup.stream)
+
+    async def ask_worker(task: str) -> str:
+        """Has a colleague do a task."""
+        return str(await worker.run(task))
+
+    agent = ReActAgent(llm=llm, tools=[ask_worker]) if setup.shape == "subagent" else worker
+    memory = ChatMemoryBuffer.from_defaults(token_limit=100 if setup.shape == "trimmed" else 1_000_000)
 
     async def answer(prompt: str) -> str:
-        return str(await agent.run(prompt, memory=memory))
+        text = str(await agent.run(prompt, memory=memory))
+        if setup.shape == "pipeline":
+            return str(await ReActAgent(llm=llm, tools=[*TOOLS]).run(f"{NEXT_STAGE}\n\n{text}"))
+        return text
 
     return answer
 

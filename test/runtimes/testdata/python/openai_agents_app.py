@@ -1,10 +1,18 @@
 """An app on the OpenAI Agents SDK."""
 
-from agents import Agent, OpenAIResponsesModel, Runner, TResponseInputItem, function_tool
+from agents import (
+    Agent,
+    OpenAIResponsesModel,
+    Runner,
+    SessionSettings,
+    SQLiteSession,
+    TResponseInputItem,
+    function_tool,
+)
 from agents.result import RunResultBase
 from openai import AsyncOpenAI
 
-from driver import INSTRUCTIONS, TOOLS, Conversation, Report, Setup, serve
+from driver import INSTRUCTIONS, NEXT_STAGE, TOOLS, Conversation, Report, Setup, serve
 
 
 def begin(setup: Setup) -> Conversation:
@@ -32,7 +40,16 @@ def begin(setup: Setup) -> Conversation:
         history[:] = result.to_input_list()
         return str(result.final_output.answer if setup.shape == "structured" else result.final_output)
 
-    return answer
+    async def stages(prompt: str) -> str:
+        first = await Runner.run(agent, prompt)
+        return str((await Runner.run(agent.clone(instructions=NEXT_STAGE), first.final_output)).final_output)
+
+    session = SQLiteSession("garden", session_settings=SessionSettings(limit=3))
+
+    async def windowed(prompt: str) -> str:
+        return str((await Runner.run(agent, prompt, session=session)).final_output)
+
+    return {"pipeline": stages, "trimmed": windowed}.get(setup.shape, answer)
 
 
 serve(begin)

@@ -1,8 +1,8 @@
 """An app on smolagents, whose model either calls tools or writes code that does."""
 
-from smolagents import CodeAgent, LogLevel, OpenAIServerModel, ToolCallingAgent, tool
+from smolagents import CodeAgent, LogLevel, OpenAIServerModel, TaskStep, ToolCallingAgent, tool
 
-from driver import TOOLS, Conversation, Setup, serve
+from driver import NEXT_STAGE, TOOLS, Conversation, Setup, serve
 
 tools = [tool(function) for function in TOOLS]
 
@@ -16,6 +16,11 @@ def begin(setup: Setup) -> Conversation:
 
     async def answer(prompt: str) -> str:
         output = agent.run(prompt, reset=False)
+        if setup.shape == "pipeline":
+            output = kind(tools=tools, instructions=NEXT_STAGE, **common).run(str(output))
+        if setup.shape == "trimmed":
+            steps = agent.memory.steps
+            del steps[: max(i for i, step in enumerate(steps) if isinstance(step, TaskStep))]
         return str(output["answer"] if setup.shape == "structured" else output)
 
     return answer
