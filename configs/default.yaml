@@ -92,7 +92,7 @@ http_fallback:
 
 # Tools through which a model calls other tools.
 #   tool: A name pattern for the wrapper.
-#   name: The path to the real tool's name.
+#   name: The path to the real tool's name. `.#.` stands for each call of a list.
 #   arguments: The path to its arguments.
 #   result: The path to its result.
 #   javascript: For a wrapper that takes a script, the object whose methods are the tools.
@@ -104,6 +104,8 @@ wrappers:
   - {tool: call_tool, name: name, arguments: arguments}
   - {tool: "*_mcp_tool", name: tool_name, arguments: arguments}
   - {tool: "execute?tool", name: tool_name, arguments: params}
+  - {tool: multi_tool_use.parallel, name: "tool_uses.#.recipient_name", arguments: "tool_uses.#.parameters"}
+  - {tool: batch, name: "tool_calls.#.tool", arguments: "tool_calls.#.parameters"}
   - {tool: exec, javascript: tools, listed: '(?m)^### `([\w.-]+)`'}
 
 # Regular expressions for an MCP server's prefix, beyond `mcp__x__`, `x__`, `x.` and `mcp_x_`.

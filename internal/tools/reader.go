@@ -164,12 +164,24 @@ func (w *Wrapper) open(arguments string) []*Action {
 	if w.JavaScript != "" {
 		return w.openScript(arguments)
 	}
-	name := gjson.Get(arguments, w.Name)
+	list, name, several := strings.Cut(w.Name, ".#.")
+	if !several {
+		return w.openOne(arguments, w.Name, w.Arguments)
+	}
+	var actions []*Action
+	for _, item := range gjson.Parse(gjson.Get(arguments, list).String()).Array() {
+		actions = append(actions, w.openOne(item.Raw, name, strings.TrimPrefix(w.Arguments, list+".#."))...)
+	}
+	return actions
+}
+
+func (w *Wrapper) openOne(arguments, namePath, argumentsPath string) []*Action {
+	name := gjson.Get(arguments, namePath)
 	if name.Str == "" || !strings.HasPrefix(strings.TrimSpace(arguments), "{") {
 		return nil
 	}
 	// String gives an object as its JSON, and decodes one that the model put in quotes.
-	inner := gjson.Get(arguments, w.Arguments).String()
+	inner := gjson.Get(arguments, argumentsPath).String()
 	if inner == "" {
 		inner = "{}"
 	}

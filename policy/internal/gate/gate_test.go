@@ -200,6 +200,19 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestEachCallOfABatchIsJudged(t *testing.T) {
+	for arguments, want := range map[string]string{
+		`[{"tool":"list"},{"tool":"bash","parameters":{"command":"git reset --hard"}}]`:   "ask",
+		`[{"tool":"bash","parameters":{"command":"ls"}},{"tool":"post","parameters":{}}]`: "deny",
+		`[{"tool":"list"},{"tool":"bash","parameters":{"command":"ls"}}]`:                 "allow",
+	} {
+		c := newChat(t, "gate: {rules: [{tool: post, action: deny}]}")
+		assert.Equal(t, want, c.fate(call("batch", `{"tool_calls":`+arguments+`}`)), arguments)
+	}
+	const parallel = `{"tool_uses":[{"recipient_name":"functions.bash","parameters":{"command":"git reset --hard"}}]}`
+	assert.Equal(t, "ask", newChat(t, "{}").fate(call("multi_tool_use.parallel", parallel)))
+}
+
 func TestADenialSaysWhyAndSparesTheOtherCalls(t *testing.T) {
 	ruling := newChat(t, rules).judge(shell("ls"), call("send_email", `{"to":"a@example.org"}`))
 	require.Len(t, ruling.Refused, 1)
