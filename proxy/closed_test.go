@@ -282,6 +282,20 @@ func TestNoLenientParserFindsADeniedCall(t *testing.T) {
 	}
 }
 
+func TestAModelCallThatNoDialectReadsIsRefused(t *testing.T) {
+	closed, err := policy.Parse([]byte("gate: {mode: enforce}"))
+	require.NoError(t, err)
+	for path, request := range map[string]string{
+		"/v1/conversations": `{"inputs":"Fix it.","tools":[]}`,
+		"/api/v1/services/aigc/text-generation/generation": `{"input":{"messages":[]}}`,
+		"/v1/projects/p/locations/l/endpoints/1:predict":   `{"instances":[{"messages":[]}]}`,
+		"/agents/a/agentAliases/b/sessions/c/text":         `{"inputText":"Fix it."}`,
+	} {
+		assert.Contains(t, wireForm{path: path, request: request}.through(t, closed, "{}"), "gate.unguarded", path)
+	}
+	assert.Equal(t, "{}", wireForm{path: "/v1/assistants", request: `{"tools":[]}`}.through(t, closed, "{}"))
+}
+
 var memberName = regexp.MustCompile(`\\?"\w+\\?":`)
 
 // spoilEvents cuts, repeats, reorders or misspells a part of a reply.

@@ -51,7 +51,8 @@ func (r *request) sniff() (*http.Response, error) {
 		switch {
 		case root.Get("messages").IsArray():
 			return r.runLoop(chat.Dialect{}) // a reply in another form holds no call that goes out
-		case root.Get("contents").IsArray(), root.Get("input").Exists() && root.Get("tools").Exists(),
+		case root.Get("contents").IsArray(), root.Get("input").Or(root.Get("inputs")).Exists() && root.Get("tools").Exists(),
+			root.Get("input").Or(root.Get("instances").First()).Get("messages").IsArray(), // DashScope, Vertex's endpoints
 			!root.Exists() && modelKeys.Match(r.body.Plain()):
 			defer r.body.Release()
 			return r.unguarded(audit.UnknownAPI, "no dialect reads a model call on this path", reader(r.body.Raw()))

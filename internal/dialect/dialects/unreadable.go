@@ -6,7 +6,8 @@ import (
 )
 
 // hostedAgents are the sessions of agents that a provider runs, which hand calls to the client too.
-var hostedAgents = regexp.MustCompile(`/v1/(?:agents/sessions(?:/[^/]+/events)?|sessions/[^/]+/events)/?$|/threads/(?:[^/]+/)?runs`)
+var hostedAgents = regexp.MustCompile(`/v1/(?:agents/sessions(?:/[^/]+/events)?|sessions/[^/]+/events)/?$|` +
+	`/threads/(?:[^/]+/)?runs|/agentAliases/[^/]+/sessions/[^/]+/text$`)
 
 // unreadableEnds are the ends of the paths of model calls for which there is no dialect.
 var unreadableEnds = []string{
