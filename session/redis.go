@@ -72,7 +72,10 @@ func (r *redisStore) send(ctx context.Context, queue func(context.Context, redis
 	pipe := r.client.Pipeline()
 	queue(ctx, pipe)
 	cmds, result := pipe.Cmds(), make(chan error, 1)
-	go func() { result <- r.exec(ctx, pipe) }()
+	go func() {
+		c.begun.Store(true)
+		result <- r.exec(ctx, pipe)
+	}()
 	answered, err := c.await(result, r.opts.Timeout)
 	if !answered {
 		return nil, classify(err)

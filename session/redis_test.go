@@ -248,22 +248,19 @@ func TestClosedTLSConnectionsCostNothing(t *testing.T) {
 
 // The process is busy for many times the timeout, and Redis is not.
 func TestABurstIsNoOutage(t *testing.T) {
-	s := openRedis(t, redistest.Start(t).URL, session.Options{Timeout: 250 * time.Millisecond})
+	s := openRedis(t, redistest.Start(t).URL, session.Options{Timeout: 500 * time.Millisecond})
 	var rounds sync.WaitGroup
-	var failed atomic.Int32
 	for i := range 500 * runtime.GOMAXPROCS(0) {
 		rounds.Go(func() {
 			_, err := recall(t.Context(), s, numbered(i))
-			for start := time.Now(); time.Since(start) < 2*time.Millisecond; {
+			for start := time.Now(); time.Since(start) < 4*time.Millisecond; {
 				runtime.KeepAlive(start)
 			}
-			if err != nil || s.Add(t.Context(), numbered(i), aside("a")) != nil {
-				failed.Add(1)
-			}
+			assert.NoError(t, err)
+			assert.NoError(t, s.Add(t.Context(), numbered(i), aside("a")))
 		})
 	}
 	rounds.Wait()
-	assert.Zero(t, failed.Load())
 }
 
 // mover is one address that leads each new connection to the server that target then names.

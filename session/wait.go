@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,6 +21,8 @@ const (
 // call is one pipeline on its way. The breakers of the nodes that it goes to find it in its context.
 type call struct {
 	store *redisStore
+	// begun is set once its goroutine has had a core.
+	begun atomic.Bool
 	mu    sync.Mutex
 	// waitingFor are the nodes that have not answered it yet.
 	waitingFor []*breaker
@@ -58,7 +61,7 @@ func (c *call) await(result <-chan error, timeout time.Duration) (answered bool,
 		// Goroutines that Redis has answered may be waiting for a core. However long they take, it counts as one look.
 		runtime.Gosched()
 		now := time.Now()
-		if silent++; c.heardSince(last) {
+		if silent++; !c.begun.Load() || c.heardSince(last) {
 			silent = 0
 		}
 		if last = now; now.Sub(start) > longestWait*timeout {

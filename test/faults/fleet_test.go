@@ -32,8 +32,13 @@ const (
 
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
+	within(t, patience, what, done)
+}
+
+func within(t *testing.T, limit time.Duration, what string, done func() bool) {
+	t.Helper()
 	for start := time.Now(); !done(); time.Sleep(10 * time.Millisecond) {
-		require.Less(t, time.Since(start), patience, "waiting until %s", what)
+		require.Less(t, time.Since(start), limit, "waiting until %s", what)
 	}
 }
 

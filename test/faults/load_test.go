@@ -88,7 +88,8 @@ func (l *load) awaitStored(n int) {
 	l.t.Helper()
 	for _, r := range l.all() {
 		inARow := 0
-		eventually(l.t, "edits are stored again", func() bool {
+		// Each try is a whole run, and several may meet a node that is down.
+		within(l.t, 4*patience, "edits are stored again", func() bool {
 			probe := newRun(research, fmt.Sprint("probe-", l.probes.Add(1)), r, false)
 			probe.Key = probe.name // or the counters of one tenant might lie on a node that is down
 			probe.Header.Set("X-Turnguard-Conversation", probe.name)

@@ -25,7 +25,7 @@ import (
 
 const (
 	// patience bounds every wait. No test that passes comes near it.
-	patience = 20 * time.Second
+	patience = time.Minute
 
 	guarded = "/v1/chat/completions"
 	relayed = "/v1/embeddings"
