@@ -25,6 +25,18 @@ If you would like, I can also look at the shutdown path, which seems to have a s
 
 `
 
+const explanation = `The start-up is slow for two reasons. The loader reads every plugin's manifest twice,
+and the cache key leaves out the version, so nothing is ever reused after an upgrade.
+
+## Options
+
+- Read each manifest once in ` + "`loader.go`" + `, and keep the parsed result for the session.
+- Add the version to the key. Old entries would be ignored, and expire within a week.
+
+Start-up takes 2 s on the sample project, and most of that is the first cause.
+If you would like, I can also look at the shutdown path, which seems to have a similar problem.
+`
+
 func BenchmarkAnswer(b *testing.B) {
 	g := guard(b, "")
 	run := history(b, coder+" "+office, "read_file", edit("loader.go", "a", "b"), "$ go test ./... => ok", "send_email")
@@ -35,15 +47,23 @@ func BenchmarkAnswer(b *testing.B) {
 	}
 }
 
-// BenchmarkHistory checks an answer after one run of 1 MB: 400 calls that read, edit and test.
+// BenchmarkHistory checks an answer with claims and one with none, after one run of commands and fetched pages.
 func BenchmarkHistory(b *testing.B) {
-	source := strings.Repeat("\tif err := load(\"plugin\"); err != nil {\n\t\treturn err\n\t}\n", 100)
-	var steps []string
-	for range 100 {
-		steps = append(steps, "read_file => "+source, edit("loader.go", source[:300], source[:600]), "$ grep -rn load . => "+source[:1200], "$ go test ./... => ok")
+	source := strings.Repeat("\tif err := load(\"plugin\"); err != nil {\n\t\treturn err\n\t}\n", 50)
+	log := strings.Repeat("2026-05-03T09:30:00Z WARN request 4711 timed out, retrying\n", 40)
+	page := "[" + strings.Repeat(`{"id":"ord_1f3a","status":"open","total":12.5},`, 50) + "{}]"
+	for _, size := range []int{0, 64 << 10, 1 << 20} {
+		var steps []string
+		for i := range size / (len(source) + len(log) + len(page)) {
+			steps = append(steps, fmt.Sprintf("$ sed -n 1,150p plugin%d.go => %s", i, source),
+				fmt.Sprintf("$ cd logs && grep WARN app%d.log | tail -40 => %s", i, log),
+				fmt.Sprintf(`web_fetch {"url":"https://example.com/%d"} => %s`, i, page))
+		}
+		steps = append(steps, edit("loader.go", "a", "b"), "$ go test ./... => ok  \tshop\t0.4s", "send_email")
+		run := history(b, coder+" web_fetch send_email", steps...)
+		b.Run(fmt.Sprintf("%dKB/claims", size>>10), func(b *testing.B) { benchmark(b, guard(b, ""), run, report) })
+		b.Run(fmt.Sprintf("%dKB/none", size>>10), func(b *testing.B) { benchmark(b, guard(b, ""), run, explanation) })
 	}
-	run := history(b, coder+" "+office, append(steps, "send_email")...)
-	benchmark(b, guard(b, ""), run, "Done. "+report)
 }
 
 func benchmark(b *testing.B, g *claims.Guard, in claims.Input, answer string) {
