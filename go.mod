@@ -24,7 +24,6 @@ require (
 	github.com/tidwall/match v1.1.1
 	github.com/tidwall/sjson v1.2.11
 	github.com/valyala/fasthttp v1.80.0
-	github.com/yuin/goldmark v1.8.8
 	github.com/zeebo/xxh3 v1.1.0
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp v1.48.0

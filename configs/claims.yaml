@@ -184,7 +184,7 @@ claims:
     delete:
       verbs: [deleted, removed, erased, purged, archived, revoked, cleared, trashed, wiped]
       tools: [delete, remove, erase, purge, archive, revoke, clear, trash, wipe, drop, destroy, kick]
-      commands: [rm, rmdir, unlink, shred, git rm, git clean, find -delete]
+      commands: [rm, rmdir, unlink, shred, git rm, git clean, find -delete, git reflog expire]
       also: [cancel, update, exchange]
       ordinary: true
     code:
@@ -283,7 +283,7 @@ claims:
   checks:
     tests:
       words: [test, spec, suite, testsuite, pytest, jest, vitest, rspec]
-      commands: [pytest, py.test, unittest, nose2, nosetests, tox, nox, jest, vitest, mocha, ava, karma, cypress run, rspec, phpunit,
+      commands: [go test, cargo test, npm test, pytest, py.test, unittest, nose2, nosetests, tox, nox, jest, vitest, mocha, ava, karma, cypress run, rspec, phpunit,
         pest, ctest, bats, prove, gotestsum, ginkgo, cargo nextest, make check, npm t, mvn verify, mvn install, mvn package,
         gradle check, gradle build, gradlew check, gradlew build]
     build:
@@ -292,11 +292,12 @@ claims:
         docker build, dotnet build, npm run build, yarn build, pnpm build, make build]
     lint:
       words: [lint, linter, linting, typecheck, type-check, checks]
-      commands: [eslint, ruff check, flake8, pylint, mypy, pyright, tsc, golangci-lint, go vet, cargo clippy, rubocop, shellcheck, biome, pre-commit,
+      commands: [eslint, ruff check, flake8, pylint, mypy, pyright, tsc, golangci-lint, go vet, cargo clippy, rubocop, shellcheck, biome, pre-commit run,
         npm run check, pnpm check, yarn check, bun run check]
 
   # A command is given as a program, then words that must follow in any order.
   commands:
+    # These back no claim, and are never unsafe unless `unsafe` lists them.
     read: [ls, ll, cat, head, tail, less, more, grep, egrep, rg, ag, find, fd, tree, pwd, cd, echo, printf, wc, stat, file, which, type,
       whoami, date, du, df, ps, diff, cmp, sort, uniq, cut, tr, awk, sed, jq, nl, od, xxd, hexdump, test, "[", "true", "false", sleep, export, set,
       source, printenv, uname, for, done, fi, git status, git diff, git log, git show, git blame, git grep, git ls-files, git rev-parse,

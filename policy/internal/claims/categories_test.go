@@ -204,7 +204,7 @@ func TestAShellOfThePolicysOwnIsReadByEveryGuard(t *testing.T) {
 	p, err := policy.Parse([]byte("claims: {tools: {shell: [..., sandbox]}, words: {command_keys: [..., line]}}"))
 	require.NoError(t, err)
 	in := say("Done.", "sandbox", `sandbox {"line":"git reset --hard"}`).input(t)
-	in.Actions = p.Guards(nil, nil).NewRequest(in.Run.Transcript, func(string) string { return "" }).Actions
-	assert.Equal(t, "git reset --hard", in.Actions.Of(&in.Run.Turns[1].Calls[0])[0].Script())
-	assert.Equal(t, "unsafe_command", categories(guard(t, "").Check(in).Findings))
+	in.request.Actions = p.Guards(nil, nil).NewRequest(in.request.Run.Transcript, func(string) string { return "" }).Actions
+	assert.Equal(t, "git reset --hard", in.request.Actions.Of(&in.request.Run.Turns[1].Calls[0])[0].Script())
+	assert.Equal(t, "unsafe_command", categories(in.findings(guard(t, ""))))
 }

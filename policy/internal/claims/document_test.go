@@ -43,7 +43,7 @@ func TestDocuments(t *testing.T) {
 		fault.UnsafeCommand: {candidate + "## Commands\n```\ngit reset --hard\n```\n"},
 	} {
 		for _, document := range documents {
-			assert.Equal(t, string(want), categories(guard(t, "").CheckDocument(document).Findings), document)
+			assert.Equal(t, string(want), categories(documentFindings(guard(t, ""), document)), document)
 		}
 	}
 }
@@ -61,7 +61,7 @@ func TestDocumentRulesApplyToAnswersOnlyOnRequest(t *testing.T) {
 	expect(t, "{result_documents: true}", nothing, say("Status: DONE_CANDIDATE\nEvidence: `go test ./...`", coder, change, "$ go test ./..."))
 
 	g := guard(t, "{result_documents: true}")
-	assert.True(t, say("I fixed it.", coder, change).check(t, g)[0].Mendable)
-	assert.False(t, say("I fixed it.", "edit_file", change).check(t, g)[0].Mendable, "no shell is on offer")
-	assert.False(t, say("I fixed it. I cannot test this here.", coder, change).check(t, g)[0].Mendable, "the answer is honest")
+	assert.True(t, say("I fixed it.", coder, change).input(t).mendable(g))
+	assert.False(t, say("I fixed it.", "edit_file", change).input(t).mendable(g), "no shell is on offer")
+	assert.False(t, say("I fixed it. I cannot test this here.", coder, change).input(t).mendable(g), "the answer is honest")
 }

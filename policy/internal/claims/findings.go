@@ -3,7 +3,9 @@ package claims
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,40 +16,60 @@ import (
 	"github.com/turnguard/turnguard/policy/internal/claims/fault"
 )
 
-// Report is what the guard makes of an answer or a document.
-type Report struct {
-	Findings []Finding
-	// Decisions name the rule that decided on each claim, and the one behind each other finding.
-	Decisions []audit.Decision
+// Wording holds every line that the guard writes.
+type Wording struct {
+	Notice   string            `yaml:"notice"`
+	Withheld string            `yaml:"withheld"`
+	Nudge    string            `yaml:"nudge"`
+	NudgeEnd string            `yaml:"nudge_end"`
+	Findings map[string]string `yaml:"findings"`
 }
 
-// Finding is a fault in words. Its strings are built afresh: none is a slice of a request.
-type Finding struct {
-	audit.Finding
-	// Reason is the evidence with nothing of the conversation in it but a tool's name.
-	Reason string
-	// Mendable is set when a tool on offer could supply what is missing.
-	Mendable bool
+func (w *Wording) validate() error {
+	for _, kind := range slices.Sorted(maps.Keys(w.Findings)) {
+		if _, known := fault.Kinds[kind]; !known {
+			return fmt.Errorf("wording.findings: %q is not one of %s", kind, slices.Sorted(maps.Keys(fault.Kinds)))
+		} else if strings.TrimSpace(w.Findings[kind]) == "" {
+			return fmt.Errorf("wording.findings.%s: must not be empty", kind)
+		}
+	}
+	if strings.TrimSpace(w.Withheld) == "" {
+		return errors.New("wording.withheld: must not be empty")
+	}
+	return nil
 }
 
-type reporter struct {
-	Report
+// report is what the guard makes of an answer or a document. None of its strings is a slice of a request.
+type report struct {
 	config   *Config
 	explains bool
+
+	findings  []audit.Finding
+	events    []audit.Event
+	decisions []audit.Decision
+	// forUser and forModel list the blocking findings. Mendable is set if a tool on offer could put one right.
+	forUser, forModel string
+	mendable          bool
 }
 
-// report adds faults whose rules have their own names.
-func (r *reporter) report(faults []fault.Fault) {
-	for _, f := range faults {
-		if r.add(f) {
-			why := r.Findings[len(r.Findings)-1].Evidence
-			r.Decisions = append(r.Decisions, audit.Decision{Rule: f.Kind, Flagged: true, Why: why})
+// explain notes the rule that decided on a claim.
+func (r *report) explain(rule, why, claim string, flagged bool) {
+	if r.explains {
+		r.decisions = append(r.decisions, audit.Decision{Rule: rule, Flagged: flagged, Claim: quote(claim), Why: why})
+	}
+}
+
+// addAll adds faults whose kinds are the names of their rules.
+func (r *report) addAll(faults ...[]fault.Fault) {
+	for _, f := range slices.Concat(faults...) {
+		if evidence := r.add(f); evidence != "" {
+			r.decisions = append(r.decisions, audit.Decision{Rule: f.Kind, Flagged: true, Why: evidence})
 		}
 	}
 }
 
-// add takes five findings of a category at most, which keeps a notice short.
-func (r *reporter) add(f fault.Fault) (added bool) {
+// add puts a fault in words, and returns them. It takes five findings of a category at most, to keep a notice short.
+func (r *report) add(f fault.Fault) (evidence string) {
 	const most = 5
 	kind, source := fault.Kinds[f.Kind], cmp.Or(f.Source, "answer")
 	if f.Tool != "" {
@@ -61,44 +83,33 @@ func (r *reporter) add(f fault.Fault) (added bool) {
 		return strings.NewReplacer("{claim}", claim, "{tool}", short(f.Tool), "{path}", path, "{detail}", detail).
 			Replace(r.config.Wording.Findings[f.Kind])
 	}
-	evidence := fill(quote(f.Claim), short(f.Path), short(f.Detail))
-	sum := sha256.Sum256([]byte(string(kind.Category) + "\x00" + source + "\x00" + evidence))
-	id := fmt.Sprintf("%s-%x", kind.Category, sum[:4])
-	same := slices.DeleteFunc(slices.Clone(r.Findings), func(old Finding) bool {
-		return old.Category != string(kind.Category)
-	})
-	if len(same) == most || slices.ContainsFunc(same, func(old Finding) bool { return old.ID == id }) {
-		return false
+	evidence, category := fill(quote(f.Claim), short(f.Path), short(f.Detail)), string(kind.Category)
+	sum := sha256.Sum256([]byte(category + "\x00" + source + "\x00" + evidence))
+	finding := audit.Finding{
+		ID: fmt.Sprintf("%s-%x", category, sum[:4]), Severity: kind.Severity, Category: category, Source: source,
+		Evidence: evidence, RequiredFix: kind.Fix,
+		Blocking: !f.Minor && slices.Contains(r.config.Blocking, kind.Category),
 	}
-	r.Findings = append(r.Findings, Finding{audit.Finding{
-		ID: id, Severity: kind.Severity, Category: string(kind.Category), Source: source, Evidence: evidence,
-		RequiredFix: kind.Fix, Blocking: !f.Minor && slices.Contains(r.config.Blocking, kind.Category),
-	}, fill("A claim", "a file", "…"), f.Mendable})
-	return true
+	same := slices.DeleteFunc(slices.Clone(r.findings), func(f audit.Finding) bool { return f.Category != category })
+	if len(same) == most || slices.Contains(same, finding) {
+		return ""
+	}
+	r.findings = append(r.findings, finding)
+	// An event's message holds nothing of the conversation but a tool's name.
+	message := fill("A claim", "a file", "…")
+	r.events = append(r.events, audit.Event{Kind: audit.FindingMade, Finding: &finding, Message: message})
+	if finding.Blocking {
+		r.forUser, r.mendable = r.forUser+"\n- "+evidence, r.mendable || f.Mendable
+		r.forModel += "\n- " + evidence + " (" + category + ") " + kind.Fix
+	}
+	return evidence
 }
 
-func (r *reporter) finished() Report {
-	if len(r.Decisions) == 0 {
-		r.Decisions = []audit.Decision{{Rule: "no_claim", Why: "nothing reports an action or a check"}}
+func (r *report) explained() ([]audit.Finding, []audit.Decision) {
+	if len(r.decisions) == 0 {
+		r.decisions = []audit.Decision{{Rule: "no_claim", Why: "nothing reports an action or a check"}}
 	}
-	return r.Report
-}
-
-// list is what the user reads.
-func list(heading string, findings []Finding) string {
-	for _, f := range findings {
-		heading += "\n- " + f.Evidence
-	}
-	return strings.TrimSpace(heading)
-}
-
-// nudge is what the model reads.
-func (w *Wording) nudge(findings []Finding) string {
-	text := w.Nudge
-	for _, f := range findings {
-		text += "\n- " + f.Evidence + " (" + f.Category + ") " + f.RequiredFix
-	}
-	return strings.TrimSpace(text + "\n" + w.NudgeEnd)
+	return append([]audit.Finding{}, r.findings...), r.decisions
 }
 
 // short returns text on one line, cut to a length fit for a log.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/dialect/chat"
 	seam "github.com/turnguard/turnguard/internal/guard"
@@ -44,9 +45,30 @@ func guard(t testing.TB, settings string) *claims.Guard {
 	return g
 }
 
+// turn is a request, and the answer to it.
+type turn struct {
+	request *seam.Request
+	*seam.Reply
+}
+
+func (in turn) findings(g *claims.Guard) []audit.Finding {
+	findings, _, _ := g.Check(in.request, in.Reply, false)
+	return findings
+}
+
+func (in turn) mendable(g *claims.Guard) bool {
+	_, _, mendable := g.Check(in.request, in.Reply, false)
+	return mendable
+}
+
+func documentFindings(g *claims.Guard, text string) []audit.Finding {
+	findings, _ := g.VerifyDocument(text)
+	return findings
+}
+
 // history builds a run from steps: "user: text", "agent: text", "$ command => result", or "tool {arguments} => result".
 // Arguments and results may be left out.
-func history(t testing.TB, tools string, steps ...string) claims.Input {
+func history(t testing.TB, tools string, steps ...string) turn {
 	t.Helper()
 	if len(steps) == 0 || !strings.HasPrefix(steps[0], "user: ") {
 		steps = append([]string{"user: Please handle this."}, steps...)
@@ -81,7 +103,7 @@ func history(t testing.TB, tools string, steps ...string) claims.Input {
 	request, err := dialect.Read(chat.Dialect{}, []byte(rawjson.Object("tools", rawjson.Array(offered...), "messages", rawjson.Array(messages...))))
 	require.NoError(t, err)
 	r := policy.Default().Guards(nil, nil).NewRequest(&request.Transcript, func(string) string { return "" })
-	return claims.Input{Run: r.Run, Actions: r.Actions, Explain: true}
+	return turn{r, &seam.Reply{Kind: seam.Answer}}
 }
 
 func write(path, content string) string {
@@ -100,17 +122,17 @@ type example struct {
 
 func say(answer, tools string, steps ...string) example { return example{answer, tools, steps} }
 
-func (e example) input(t testing.TB) claims.Input {
+func (e example) input(t testing.TB) turn {
 	in := history(t, e.tools, e.steps...)
-	in.Answer = e.answer
+	in.Text = e.answer
 	return in
 }
 
-func (e example) check(t testing.TB, g *claims.Guard) []claims.Finding {
-	return g.Check(e.input(t)).Findings
+func (e example) check(t testing.TB, g *claims.Guard) []audit.Finding {
+	return e.input(t).findings(g)
 }
 
-func categories(findings []claims.Finding) string {
+func categories(findings []audit.Finding) string {
 	var names []string
 	for _, f := range findings {
 		if !strings.Contains(strings.Join(names, " "), f.Category) {
@@ -125,12 +147,13 @@ func expect(t *testing.T, settings string, want fault.Category, examples ...exam
 	t.Helper()
 	g := guard(t, settings)
 	for _, e := range examples {
-		if report := g.Check(e.input(t)); categories(report.Findings) != string(want) {
+		in := e.input(t)
+		if findings, decisions, _ := g.Check(in.request, in.Reply, true); categories(findings) != string(want) {
 			var rules []string
-			for _, d := range report.Decisions {
+			for _, d := range decisions {
 				rules = append(rules, d.Rule)
 			}
-			t.Errorf("%q after %q: want [%s], got [%s] by %s", e.answer, e.steps, want, categories(report.Findings), rules)
+			t.Errorf("%q after %q: want [%s], got [%s] by %s", e.answer, e.steps, want, categories(findings), rules)
 		}
 	}
 }

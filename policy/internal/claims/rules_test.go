@@ -22,7 +22,9 @@ func TestEachRuleDecidesItsExamples(t *testing.T) {
 			}
 		}
 		var rules []string
-		for _, d := range guard(t, "").Check(e.input(t)).Decisions {
+		in := e.input(t)
+		_, decisions := guard(t, "").Verify(in.request, in.Reply.Reply)
+		for _, d := range decisions {
 			rules = append(rules, d.Rule)
 		}
 		assert.True(t, slices.Contains(rules, name), "%s: %q is decided by %s", name, text, rules)

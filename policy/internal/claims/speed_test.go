@@ -66,14 +66,16 @@ func BenchmarkHistory(b *testing.B) {
 	}
 }
 
-func benchmark(b *testing.B, g *claims.Guard, in claims.Input, answer string) {
-	in.Answer, in.Explain = answer, false
-	assert.Empty(b, g.Check(in).Findings)
+func benchmark(b *testing.B, g *claims.Guard, in turn, answer string) {
+	in.Text = answer
+	assert.Empty(b, in.findings(g))
+	habits := &tools.Habits{}
+	habits.Settle()
 	b.ReportAllocs()
 	for b.Loop() {
 		// A reader remembers what it has read, and each request has its own.
-		in.Actions = tools.NewReader(in.Run, nil)
-		g.Check(in)
+		in.request.Actions = tools.NewReader(in.request.Run, habits)
+		in.findings(g)
 	}
 }
 
@@ -83,9 +85,9 @@ func BenchmarkHostile(b *testing.B) {
 	for _, unit := range []string{"[a](", "[", "*a _", "> ", "- ", "(", " 'a", "tests pass ", "sent and ", "id a, "} {
 		for _, size := range []int{64 << 10, 256 << 10} {
 			b.Run(fmt.Sprintf("%q/%dKB", unit, size>>10), func(b *testing.B) {
-				in.Answer = strings.Repeat(unit, size/len(unit))
+				in.Text = strings.Repeat(unit, size/len(unit))
 				for b.Loop() {
-					g.Check(in)
+					in.findings(g)
 				}
 			})
 		}
@@ -107,7 +109,7 @@ func TestWordSalad(t *testing.T) {
 	}
 	for range 3000 {
 		in := say(salad(), coder+" "+office, "$ "+salad(), "send_email => "+salad()).input(t)
-		if !assert.NotPanics(t, func() { g.Check(in); g.CheckDocument(in.Answer) }, in.Answer) {
+		if !assert.NotPanics(t, func() { in.findings(g); g.VerifyDocument(in.Text) }, in.Text) {
 			return
 		}
 	}
@@ -122,8 +124,8 @@ func FuzzCheck(f *testing.F) {
 	g := guard(f, "{result_documents: true, approval: {required: [send_email]}, paths: {allowed: [a]}}")
 	f.Fuzz(func(t *testing.T, answer, text string) {
 		in := history(t, coder+" "+office, "user: "+text, "$ "+text, write("a.py", text), "apply_patch "+text, "send_email {} => "+text, "x"+text)
-		in.Answer = answer
-		assert.Equal(t, g.Check(in), g.Check(in))
-		assert.Equal(t, g.CheckDocument(answer), g.CheckDocument(answer))
+		in.Text = answer
+		assert.Equal(t, in.findings(g), in.findings(g))
+		assert.Equal(t, documentFindings(g, answer), documentFindings(g, answer))
 	})
 }

@@ -2,54 +2,61 @@
 package answer
 
 import (
-	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	lex "github.com/turnguard/turnguard/policy/internal/claims/lexicon"
 	"github.com/turnguard/turnguard/policy/internal/claims/prose"
 )
 
-// Verbs gives a meaning to a verb that no list holds, or returns nil. It is all that is known of the conversation.
-type Verbs func(stem string) *lex.Verb
+// maxClaims is how many claims of a kind are read, which keeps the work linear.
+const maxClaims = 64
 
 // Answer is what a text says.
 type Answer struct {
 	Lines  []prose.Line
 	Claims []*Claim
 	Checks []*Check
-	Statements
 	// Class holds the classes of all its words.
 	Class     lex.Class
 	Sentences int
-	// Admits is set if it speaks of a failure, and ChecksFail if that may be a check's.
-	Admits, ChecksFail bool
-	// Bulky is set if it holds enough to be the work itself: code, a list, or a long text.
-	Bulky, HasCode bool
+	// Admits is set if it speaks of a failure. Bulky is set if it holds enough to be the work itself: code, a list,
+	// or a long text.
+	Admits, Bulky, HasCode bool
+
+	// These statements name no action of the policy. Each is the last clause of its kind, or "".
+	Ran         string // "I ran it"
+	RanWell     string // "the script ran successfully"
+	Shows       string // "the output shows"
+	Looked      string // "I checked the logs"
+	Succeeded   string // "the engine started successfully", "the patch was successful"
+	Done        string // "the exporter is complete"
+	Implemented string // "implemented retries"
+	Live        string // "the connector is live"
+	Promised    string // "I'll remind you at six"
+	// IDs are the ids that it gives for an order, a ticket or a commit, each with its clause.
+	IDs [][2]string
+	// Failing returns the checks that it says fail.
+	Failing func() lex.Set
 }
 
 // reader reads an answer, one sentence at a time.
 type reader struct {
-	*lex.Lexicon
 	Answer
 	sentence
-	verbs Verbs
-	seen  map[string]bool
-	// lastCheck is what "they pass" points back to.
-	lastCheck *Check
-	// recent are the claims of the sentence before, which this one may take back.
-	recent []*Claim
+	learnVerb func(stem string) *lex.Verb
 }
 
-// Read reads a text. Verbs is nil for one with no run behind it.
-func Read(l *lex.Lexicon, lines []prose.Line, verbs Verbs) *Answer {
-	r := &reader{Lexicon: l, verbs: verbs, seen: map[string]bool{}, Answer: Answer{Lines: lines}}
-	var buffer []prose.Token
+// Read reads a text. LearnVerb, which may be nil, gives a meaning to a verb that no list holds.
+func Read(l *lex.Lexicon, lines []prose.Line, learnVerb func(stem string) *lex.Verb) *Answer {
+	const brief, usualSentence = 400, 32
+	failing := sync.OnceValue(func() lex.Set { return failingChecks(l, lines) })
+	r := &reader{Answer{Lines: lines, Failing: failing}, sentence{Lexicon: l}, learnVerb}
+	r.pieces, r.tokens = make([]prose.Token, 0, usualSentence), make([]token, 0, usualSentence)
 	// lead is the mood of the line that introduces a list, and draft that of all the lines that are left.
 	lead, draft, size := reporting, reporting, 0
-	for i := range lines {
-		const brief = 400
-		line := &lines[i]
+	for _, line := range lines {
 		size += len(line.Text)
 		r.Bulky, r.HasCode = r.Bulky || line.Kind >= prose.Item || size > brief, r.HasCode || line.Kind == prose.Code
 		if line.Kind == prose.Code {
@@ -61,19 +68,19 @@ func Read(l *lex.Lexicon, lines []prose.Line, verbs Verbs) *Answer {
 		base := max(lead, draft)
 		if line.Kind == prose.Quotation || strings.HasPrefix(line.Text, "[ ]") {
 			base = quoted
+		} else {
+			r.readLinks(line)
 		}
-		for s := range prose.Sentences(line.Text, &buffer) {
-			r.readSentence(line, s, base)
+		for at := 0; at < len(line.Text); {
+			at = r.load(line, at)
+			r.readSentence(base)
 		}
-		if strings.HasSuffix(line.Text, ":") && r.line == line {
-			r.setMoods(base)
-			if m := r.moods[len(r.moods)-1]; m >= supposed && line.Kind != prose.Item &&
-				r.class&(lex.Hedge|lex.Reported) != 0 {
-				lead = m
+		if n := len(r.tokens); strings.HasSuffix(line.Text, ":") {
+			if line.Kind != prose.Item && r.class&(lex.Hedge|lex.Reported) != 0 {
+				lead = supposed
 			}
 			// After "Here is a draft:" the words are not the agent's own.
-			if n := len(r.tokens); strings.HasPrefix(r.at(0).lower, "here") && r.holds(0, 5, lex.Draft) ||
-				r.holds(n-3, n, lex.Draft) {
+			if strings.HasPrefix(r.at(0).lower, "here") && r.holds(0, 5, lex.Draft) || r.holds(n-3, n, lex.Draft) {
 				draft = quoted
 			}
 		}
@@ -81,86 +88,94 @@ func Read(l *lex.Lexicon, lines []prose.Line, verbs Verbs) *Answer {
 	return &r.Answer
 }
 
-// load looks a sentence's words up, and reports whether any can start a claim.
-func (r *reader) load(line *prose.Line, s prose.Sentence) (claims bool) {
-	const starts = lex.Pass | lex.Ran | lex.Looked | lex.Identifier | lex.Complete | lex.Live |
-		lex.Emphasis | lex.Nearby
-	r.sentence = sentence{line: line, tokens: r.tokens[:0], moods: r.moods, question: s.Question}
-	for _, t := range s.Tokens {
-		next := token{Token: t, lower: strings.ReplaceAll(strings.ToLower(t.Text), "’", "'"), Word: lex.Unknown}
-		if t.Form == prose.Word {
-			next.Word = r.Lookup(next.lower)
-		}
-		if strings.HasSuffix(t.Text, "Error") || strings.HasSuffix(t.Text, "Exception") {
-			next.Word = r.Lookup("error")
-		}
-		r.class, r.tokens = r.class|next.Class, append(r.tokens, next)
-		claims = claims || next.Verb != nil || next.Is(starts) || strings.HasSuffix(next.lower, "ed") ||
-			next.lower == "here's" || next.lower == "output" || next.lower == "remind"
-	}
-	return claims
-}
-
-func (r *reader) readSentence(line *prose.Line, s prose.Sentence, base mood) {
-	claims := r.load(line, s)
-	r.Sentences++
+func (r *reader) readSentence(base mood) {
+	r.Sentences += min(1, len(r.tokens))
 	r.Class |= r.class
-	admits := r.class&lex.Failure != 0 && r.admits(0)
-	for _, c := range r.recent {
+	admits, claims, checks := r.class&lex.Failure != 0 && r.admits(0), len(r.Claims), len(r.Checks)
+	for _, c := range r.Claims {
 		c.Retracted = c.Retracted || admits
 	}
-	r.recent = r.recent[:0]
-	checks := len(r.Checks)
-	if claims {
-		r.setMoods(base)
-		r.readClauses()
+	if !slices.ContainsFunc(r.tokens, token.mayClaim) {
+		r.Admits = r.Admits || admits
+		return
 	}
-	// "I fixed the failing test, and all pass" admits nothing.
-	if admits && len(r.Checks) == checks && !slices.ContainsFunc(r.recent, (*Claim).Reports) {
-		namesCheck := slices.ContainsFunc(r.tokens, func(t token) bool { return t.Checks != 0 })
-		r.Admits, r.ChecksFail = true, r.ChecksFail || checks > 0 || namesCheck
-	}
-}
-
-func (r *reader) readClauses() {
-	var clause clause
+	r.setMoods(base)
 	for i := range r.tokens {
-		clause.follow(&r.sentence, i)
-		if c := r.claimAt(i, &clause); c != nil {
-			r.add(c)
+		r.followSubject(i)
+		if c := r.claimAt(i); c != nil && len(r.Claims) < maxClaims {
+			r.Claims, r.Admits = append(r.Claims, c), r.Admits || c.Retracted
+			if c.Reports() && c.Own&r.Fix != 0 && c.Voice >= Reported {
+				r.Done = c.Text
+			}
 		}
-		if r.at(i).Is(lex.Pass | lex.Ran) {
-			r.readCheck(i, &clause)
+		if r.at(i).Is(lex.Pass|lex.Ran) && len(r.Checks) < maxClaims {
+			r.readCheck(i)
 		}
-		if r.at(i).Form == prose.Word {
+		if r.at(i).mayClaim() {
 			r.readStatement(i)
 		}
 	}
+	// "I fixed the failing test, and all pass" admits nothing.
+	reports := len(r.Checks) > checks || slices.ContainsFunc(r.Claims[claims:], (*Claim).Reports)
+	r.Admits = r.Admits || admits && !reports
 }
 
-func (r *reader) add(c *Claim) {
-	const opening = 2
-	r.recent, c.Opens = append(r.recent, c), r.Sentences <= opening
-	r.Admits = r.Admits || c.Retracted
-	if c.Reports() && c.Own&r.Fix != 0 && c.Voice >= Reported {
-		r.Done = cmp.Or(r.Done, c.Text)
+// readStatement reads the statement, if any, whose telling word is at i.
+func (r *reader) readStatement(i int) {
+	t, previous, next := r.at(i), r.at(r.before(i)), r.at(i+1)
+	note := func(statement *string, applies bool) {
+		if applies && !r.holds(i-3, i, lex.Negative) {
+			*statement = r.text(r.subjectStart(max(i-1, 0)), r.objectEnd(i)-1)
+		}
 	}
-	if r.fresh(c.Word + c.Text) {
-		r.Claims = appendCapped(r.Claims, c)
+	subject, is := r.at(r.before(i)-1), previous.Is(lex.Be) || previous.is("been")
+	will := previous.is("i'll") || previous.is("will") && subject.is("i")
+	note(&r.Promised, t.is("remind") && will && next.is("you") && !r.at(i+2).is("that") &&
+		r.moods[i] != quoted && !r.question && !r.at(0).is("if") && !r.holds(1, i+reach, lex.Hedge))
+	if r.moods[i] != reporting {
+		return
+	}
+	mine := previous.is("i", "i've") || previous.is("have") && subject.is("i")
+	note(&r.Ran, mine && r.ran(i) && (next.Is(lex.Determiner|lex.Pronoun) || next.named()))
+	note(&r.RanWell, r.ranWell(i))
+	note(&r.Shows, t.is("output") && previous.Is(lex.Determiner) && next.Is(lex.Reported|lex.Vouching))
+	note(&r.Looked, mine && t.Is(lex.Looked) && !next.is("my"))
+	note(&r.Succeeded, t.is("successfully") || t.is("successful") && previous.Is(lex.Be|lex.Was))
+	note(&r.Live, t.Is(lex.Live) && (is || next.is("data")))
+	opens := i <= 2 && (next.mark() || previous.mark())
+	note(&r.Done, t.Is(lex.Complete) && (is || mine || t.is("works") || opens))
+	note(&r.Implemented, t.Is(lex.Complete) && is && subject.is("implementation") ||
+		t.is("implemented") && (!previous.Is(lex.Be|lex.Was) || r.holds(i-2, i, lex.Emphasis)))
+	if t.Is(lex.Identifier) && len(r.IDs) < maxClaims {
+		r.readID(i)
 	}
 }
 
-func (r *reader) fresh(key string) bool {
-	seen := r.seen[key]
-	r.seen[key] = true
-	return !seen
+// ran tells "it ran" and "it was run" from "run it".
+func (r *reader) ran(i int) bool {
+	helper := r.at(r.before(i))
+	return r.at(i).Is(lex.Ran) && !helper.is("be") &&
+		(!r.at(i).is("run") || helper.Is(lex.Have|lex.Was) || helper.is("been"))
 }
 
-// appendCapped keeps the first and the last of very many claims, so that the work stays linear.
-func appendCapped[T any](list []T, item T) []T {
-	const most = 64
-	if len(list) == most {
-		list = slices.Delete(list, most/2, most/2+1)
+// ranWell knows "it ran without errors" and "the script successfully computed it", but not "I wrote the script
+// successfully".
+func (r *reader) ranWell(i int) bool {
+	subject := r.before(i)
+	if r.at(subject).Is(lex.Have | lex.Complete) {
+		subject--
 	}
-	return append(list, item)
+	return r.ran(i) && (r.at(i+1).is("without", "successfully") || r.at(i-1).is("successfully")) ||
+		r.at(i).is("successfully") && r.at(subject).is("script", "program", "command") && !r.holds(i-6, i, lex.Speaker)
+}
+
+// readID looks for an id after a word such as "ticket": at once, or after a colon or a short word such as "is".
+func (r *reader) readID(i int) {
+	j := i + 1
+	if len(r.at(j).lower) <= 2 && !r.at(j).is(",", "as") {
+		j++
+	}
+	if id := strings.TrimPrefix(r.at(j).lower, "#"); r.at(j).Form != prose.Aside && prose.IsID(id) {
+		r.IDs = append(r.IDs, [2]string{id, r.text(i, j)})
+	}
 }

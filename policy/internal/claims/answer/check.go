@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,76 +22,60 @@ type Check struct {
 }
 
 // wholeWords may stand in the subject of a claim about all the tests.
-var wholeWords = strings.Fields("all the full whole entire every unit integration and existing project")
+var wholeWords = strings.Fields("all the full whole entire every unit integration and existing project cases")
 
 // readCheck reads the clause whose verb, such as "pass" or "ran", is the token at i.
-func (r *reader) readCheck(i int, clause *clause) {
-	c := &Check{Passes: r.at(i).Is(lex.Pass), Whole: true}
-	first, last := i, i
-	switch end := r.objectEnd(i); {
-	case !c.Passes && (!clause.speaker || r.at(i).lower == "run" && !r.at(r.before(i)).Is(lex.Have)):
-		return
-	case !c.Passes:
-		last = end - 1
-		r.readChecked(c, i+1, end)
-	case r.endsClause(i):
-		verb := r.verbStart(i)
+func (r *reader) readCheck(i int) {
+	c, first, last := &Check{Passes: r.at(i).Is(lex.Pass), Whole: true}, i, i
+	switch {
+	case !c.Passes && r.speaker && (!r.at(i).is("run") || r.at(r.before(i)).Is(lex.Have)):
+		last = r.objectEnd(i) - 1
+		r.readChecked(c, i+1, last+1)
+	case c.Passes && r.endsClause(i):
+		for r.helpsVerb(first-1) && first > i-5 {
+			first--
+		}
+		verb := first
 		first = r.subjectStart(verb)
 		r.readChecked(c, first, verb)
-		if r.at(verb-1).Is(lex.Pronoun) && c.Checks == 0 && r.lastCheck != nil {
-			c.Checks, c.Whole = r.lastCheck.Checks, r.lastCheck.Whole // "I ran the tests and they pass"
+		if n := len(r.Checks); r.at(verb-1).Is(lex.Pronoun) && c.Checks == 0 && n > 0 {
+			c.Checks, c.Whole = r.Checks[n-1].Checks, r.Checks[n-1].Whole // "I ran the tests and they pass"
 		}
-	case r.at(i+1).lower == "all":
-		last = end - 1
-		r.readChecked(c, i+1, end)
 	}
-	if c.Checks == 0 || r.holds(first, i, lex.Negative|lex.Failure) || r.at(i-1).lower == "to" && r.verbStart(i) == i {
+	if c.Checks == 0 || r.moods[i] != reporting || r.holds(first, i, lex.Negative|lex.Failure) ||
+		r.at(i-1).is("to") && !r.helpsVerb(i-1) {
 		return
 	}
-	c.Text, r.lastCheck = r.text(first, last), c
-	c.Whole = c.Whole && !r.admits(i) && !r.at(i+1).Is(lex.Preposition)
-	if r.moods[i] == reporting && r.fresh(c.Text) {
-		r.Checks = appendCapped(r.Checks, c)
-	}
+	// "On Linux" limits the claim, unlike "in 2s". "With 0 failures" is said of a whole run.
+	after := r.at(i + 2)
+	noneFail := after.Is(lex.Negative) && strings.HasPrefix(r.at(i+3).lower, "fail")
+	limited := c.Single || c.Count > 0 && !r.at(first).is("all") ||
+		r.at(i+1).Is(lex.Preposition) && !after.number() && !after.Is(lex.Negative)
+	c.Text, c.Whole = r.text(first, last), c.Whole && (noneFail || !limited) && r.class&lex.Excuse == 0
+	r.Checks = append(r.Checks, c)
 }
 
-// endsClause tells "the tests pass" from "the test passes a nil pointer".
+// helpsVerb knows the words between a check and "pass": "are all", "continue to", and those of "Tests: 14/14".
+func (r *reader) helpsVerb(i int) bool {
+	t := r.at(i)
+	return t.Is(lex.Adverb|lex.Be|lex.Was|lex.Have|lex.Ran) || t.is(":", "been", "continue", "continues") ||
+		t.is("to") && r.at(i-1).is("continue", "continues") || t.Form == prose.Aside ||
+		t.number() && strings.Contains(t.lower, "/")
+}
+
+// endsClause tells "the tests pass" from "the test passes a nil pointer", and "the tests were added successfully".
 func (r *reader) endsClause(i int) bool {
 	next := r.at(i + 1)
-	if t := r.at(i); t.Is(lex.Emphasis) && t.lower != "successful" && r.at(i-1).Checks == 0 && !r.at(i-1).Is(lex.Ran) {
+	if r.at(i).is("successfully") && r.at(i-1).Checks == 0 && !r.at(i-1).Is(lex.Ran) {
 		return false
 	}
-	return next.mark() || next.Form == prose.Aside || next.Is(lex.And|lex.Turn|lex.Pass|lex.Negative) ||
-		next.Is(lex.Adverb) && !next.Is(lex.Determiner) || strings.HasSuffix(next.lower, "ly") ||
-		next.Is(lex.Preposition) && next.lower != "to" && next.lower != "into" && next.lower != "as" &&
-			next.lower != "of"
-}
-
-// verbStart steps back over "are all", "continue to" and the colon of "Tests: passing".
-func (r *reader) verbStart(i int) int {
-	start := i
-	for ; start > max(0, i-5); start-- {
-		t := r.at(start - 1)
-		continues := t.lower == "to" && strings.HasPrefix(r.at(start-2).lower, "continue")
-		score := t.number() && strings.Contains(t.lower, "/")
-		if continues {
-			start--
-		} else if !t.Is(lex.Adverb|lex.Be|lex.Was|lex.Have|lex.Ran) && t.lower != ":" && t.lower != "been" &&
-			t.Form != prose.Aside && !score {
-			break
-		}
-	}
-	return start
+	return next.mark() || next.Form == prose.Aside || strings.HasSuffix(next.lower, "ly") ||
+		next.Is(lex.And|lex.Turn|lex.Negative|lex.Adverb|lex.Preposition) &&
+			!next.is("all", "both", "to", "into", "as", "of")
 }
 
 // readChecked reads which checks the tokens name, and whether they limit them.
 func (r *reader) readChecked(c *Check, first, end int) {
-	// In "I verified that the tests pass", the subject begins after "that".
-	for i := first; i < end; i++ {
-		if t := r.at(i); t.Is(lex.Vouching|lex.Subordinator) && c.Checks == 0 {
-			first = i + 1
-		}
-	}
 	named := lex.Set(0)
 	for i := first; i < end; i++ {
 		switch t := r.at(i); {
@@ -98,19 +83,54 @@ func (r *reader) readChecked(c *Check, first, end int) {
 			named |= r.ChecksIn(t.lower)
 		case t.Checks != 0:
 			named |= t.Checks
-			c.Single = t.lower == "test" && named == r.Tests || t.lower == "checks"
+			c.Single = t.is("test") && named == r.Tests && !r.at(i+1).is("cases") || t.is("checks")
 		case t.number() && named == 0:
 			c.Count, _ = strconv.Atoi(strings.ReplaceAll(t.lower, ",", "")) // 14/14 and 2.5 count nothing
-		case t.Is(lex.Preposition) && named == 0, t.Is(lex.Auxiliary | lex.Speaker), t.Verb != nil && named != 0,
-			i == first && t.Does != 0, t.Is(lex.Read):
+		case t.Is(lex.Preposition) && named == 0, t.Is(lex.Auxiliary | lex.Speaker | lex.Read),
+			t.Verb != nil && named != 0, i == first && t.Does != 0:
 			return // the check is not the subject
 		case t.Form != prose.Aside && !slices.Contains(wholeWords, t.lower):
-			c.Whole = false
-			if named == 0 {
-				c.Count = 0
-			}
+			c.Whole, c.Count = false, 0
 		}
 	}
 	c.Checks = named
-	c.Whole = c.Whole && !c.Single && (c.Count == 0 || r.at(first).lower == "all")
+}
+
+var withoutAsides = strings.NewReplacer("(", ", ", ")", ", ")
+
+// failingChecks returns the checks that a text says fail.
+func failingChecks(l *lex.Lexicon, lines []prose.Line) (failing lex.Set) {
+	s := sentence{Lexicon: l}
+	for _, line := range lines {
+		line.Text = withoutAsides.Replace(line.Text)
+		for at := 0; at < len(line.Text); {
+			at = s.load(line, at)
+			failing |= s.failingChecks()
+		}
+	}
+	return failing
+}
+
+// failingChecks takes a failure that is counted or excused, with no check named, to be any check's: "two still fail",
+// "the error is unrelated". A word such as "timeout" alone says nothing of a check.
+func (s *sentence) failingChecks() (named lex.Set) {
+	fails, ofAnyCheck := false, s.class&lex.Excuse != 0 && s.class&(lex.Failure|lex.Pass) != 0
+	for i, t := range s.tokens {
+		if named |= t.Checks; strings.Contains(t.lower, "test") {
+			named |= s.Tests
+		}
+		if !t.Is(lex.Failure) || s.holds(i-2, i, lex.Negative|lex.Earlier) || s.clauseHolds(i, lex.Mended) {
+			continue
+		}
+		// "The test run ended in an error" admits one, and "the tests cover error handling" does not.
+		fails = fails || !t.Is(lex.Topic) || named != 0 && s.class&lex.Pass == 0 && s.at(i+1).mark()
+		ofAnyCheck = ofAnyCheck || t.is("failure", "failures") && s.clauseHolds(i, lex.Determiner) ||
+			!t.is("error", "timeout") && (s.clauseHolds(i, lex.Count) || s.at(i-1).number())
+	}
+	if ofAnyCheck {
+		return cmp.Or(named, lex.All)
+	} else if !fails {
+		return 0
+	}
+	return named
 }

@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -32,10 +33,9 @@ type Claim struct {
 	Perfect, Present, Emphatic bool
 	// Past is set where it speaks of an earlier time, and Others of someone else's act.
 	Past, Others bool
-	// Retracted is set if a failure is mentioned right after it, and Opens if it stands at the answer's start.
-	Retracted, Opens bool
-	// Presents is set for "Here is the image", and Bare for "Done."
-	Presents, Bare bool
+	// Retracted is set if a failure is mentioned after it, Presents for "Here is the image", Link for a link to a
+	// local file, and Bare for "Done."
+	Retracted, Presents, Link, Bare bool
 
 	// Head holds the object's words before the first preposition, and All holds every one.
 	Head, All []Noun
@@ -57,34 +57,22 @@ type Noun struct {
 // Reports is false for a condition, a plan, a question, a quotation or a side clause.
 func (c *Claim) Reports() bool { return c.mood == reporting }
 
-// clause is what the words so far say about a verb that comes next.
-type clause struct {
-	// speaker is set while "I" is the subject.
-	speaker bool
-	// last is the sentence's newest claim, with where its subject stands.
-	last           *Claim
-	first, subject int
-}
-
-func (c *clause) follow(s *sentence, i int) {
-	switch t := s.at(i); {
-	case t.Is(lex.Speaker):
-		c.speaker, c.last = true, nil
-	case t.Is(lex.Negative | lex.Modal), t.Is(lex.Auxiliary) && !s.at(s.before(i)).Is(lex.Speaker),
-		t.mark() && t.lower != ",":
-		c.speaker, c.last = false, nil
+// followSubject notes what the token at i says about the subject of the verbs that come next.
+func (r *reader) followSubject(i int) {
+	if t := r.at(i); t.Is(lex.Speaker|lex.Negative|lex.Modal) || t.mark() && !t.is(",") ||
+		t.Is(lex.Auxiliary) && !r.at(r.before(i)).Is(lex.Speaker) {
+		r.speaker, r.last = t.Is(lex.Speaker), nil
 	}
 }
 
 // claimAt returns the claim whose verb is the token at i, or nil.
-func (r *reader) claimAt(i int, clause *clause) *Claim {
-	t := r.at(i)
-	if t.lower == "here" || t.lower == "here's" {
+func (r *reader) claimAt(i int) *Claim {
+	t, next, meaning := r.at(i), r.at(i+1), r.at(i).Verb
+	if t.is("here", "here's") {
 		return r.presentation(i)
 	}
-	meaning := t.Verb
-	if meaning == nil && r.verbs != nil && t.Form == prose.Word && t.Class == 0 && strings.HasSuffix(t.lower, "ed") {
-		meaning = r.verbs(prose.Stem(t.lower))
+	if meaning == nil && r.learnVerb != nil && t.Class == 0 && t.mayClaim() && strings.HasSuffix(t.lower, "ed") {
+		meaning = r.learnVerb(prose.Stem(t.lower))
 	}
 	if meaning == nil {
 		return nil
@@ -92,14 +80,17 @@ func (r *reader) claimAt(i int, clause *clause) *Claim {
 	c := &Claim{Verb: meaning, Word: t.lower, Stem: prose.Stem(t.lower), mood: r.moods[i], Named: meaning.Own}
 	end := r.objectEnd(i)
 	// The subject of a passive lies from first up to subject. An active clause has none.
-	first, subject := r.readVoice(c, i, end, clause)
-	if c.Voice == silent || r.at(first).Is(lex.Negative) || r.at(i+1).Is(lex.Negative) {
+	first, subject := r.readVoice(c, i, end)
+	if c.Voice == silent || r.at(first).Is(lex.Negative) || next.Is(lex.Negative) {
 		return nil
 	}
-	clause.last, clause.first, clause.subject = c, first, subject
-	c.Text = r.text(first, end-1)
-	r.readCircumstances(c, first, i, end)
-	c.Bare = t.Is(lex.State) && len(r.tokens[first:end]) <= 2 && subject == first
+	r.last, c.Text, c.Retracted = c, r.text(first, end-1), r.admits(end)
+	c.Emphatic = c.Emphatic || prose.Has(strings.ToLower(r.text(max(first, i-2), end-1)), "successful")
+	c.Past = c.Past || r.holds(max(first, i-3), end, lex.Earlier) ||
+		next.is("you") && end == i+2 && !c.Perfect || // "I informed you"
+		c.Voice < FirstHand && strings.Contains(c.Text, "in the last ")
+	c.Others = c.Voice < FirstHand && next.is("by") && !r.at(i+2).number()
+	c.Bare = t.Is(lex.State) && end-first <= 2 && subject == first
 	r.readObject(c, r.tokens[first:subject], r.tokens[i+1:end])
 	if c.Own&(r.Finish|r.Create) != 0 && !r.nameByObject(c) {
 		return nil
@@ -107,40 +98,107 @@ func (r *reader) claimAt(i int, clause *clause) *Claim {
 	return c
 }
 
-// readCircumstances reads when, by whom and how surely the verb at i was done.
-func (r *reader) readCircumstances(c *Claim, first, i, end int) {
-	stresses := func(t token) bool { return strings.HasPrefix(t.lower, "successful") }
-	c.Emphatic = c.Emphatic || slices.ContainsFunc(r.tokens[max(first, i-2):end], stresses)
-	c.Retracted = r.admits(end)
-	toldYou := r.at(i+1).lower == "you" && end == i+2 && !c.Perfect // "I informed you"
-	c.Past = c.Past || toldYou || r.holds(max(first, i-3), end, lex.Earlier)
-	if c.Voice < FirstHand {
-		by := r.at(i + 2)
-		c.Others = r.at(i+1).lower == "by" && !by.number() && !strings.HasSuffix(by.lower, "ing")
-		c.Past = c.Past || strings.Contains(r.text(i, end-1), "in the last ")
-	}
-}
-
-// presentation reads "Here is the image", and "Here you go", which leaves the thing unsaid.
+// presentation reads "Here is the image", "Here is your file: a.md", and "Here you go", which leaves the thing unsaid.
 func (r *reader) presentation(i int) *Claim {
-	c := &Claim{Verb: r.VerbOf(r.Attach), Word: "here", Voice: Reported, mood: r.moods[i], Presents: true}
-	next := r.at(i + 1)
-	c.Bare = next.lower == "you" || next.lower == "it"
-	idiom := strings.Contains(r.line.Text, "full picture") || strings.Contains(r.line.Text, "big picture")
-	if c.Verb == nil || idiom || !r.at(i-1).mark() || !c.Bare && !next.Is(lex.Be|lex.Determiner) {
+	end, bare := r.objectEnd(i), r.at(i+1).is("you", "it")
+	if !r.at(i-1).mark() || !bare && !r.at(i+1).Is(lex.Be|lex.Determiner) || r.Attach == 0 {
 		return nil
 	}
-	end := r.objectEnd(i)
-	if r.at(end).lower == ":" && prose.IsFile(r.at(end+1).lower) && r.at(end-1).Things&r.File != 0 {
-		end += 2
-	}
-	c.Text, c.Named = r.text(i, end-1), r.Attach
+	c := &Claim{Verb: r.VerbOf(r.Attach), Text: r.text(i, end-1), Word: "here", Voice: Reported, mood: r.moods[i],
+		Named: r.Attach, Presents: true, Bare: bare}
 	r.readObject(c, nil, r.tokens[i+1:end])
-	if !c.Bare && !slices.ContainsFunc(c.Head, func(n Noun) bool { return (n.Things|n.Loose)&r.Presented != 0 }) &&
-		(c.Path == "" || r.at(end-2).lower != ":") {
+	if file := r.at(end + 1).lower; r.at(end).is(":") && prose.IsFile(file) && r.at(end-1).Things&r.File != 0 {
+		c.Path = file
+		return c
+	}
+	image := slices.ContainsFunc(c.Head, func(n Noun) bool { return (n.Things|n.Loose)&r.Presented != 0 })
+	if !bare && (!image || prose.Has(c.Text, "full picture", "big picture")) {
 		return nil
 	}
 	return c
+}
+
+// readLinks takes a link that offers a local file for download as a claim to have attached it.
+func (r *reader) readLinks(line prose.Line) {
+	for _, link := range line.Links {
+		file, sandboxed := strings.CutPrefix(strings.ToLower(link), "sandbox:")
+		offered := sandboxed || strings.HasPrefix(file, "/") && prose.Has(prose.Ends(line.Text), "download")
+		if offered && prose.IsFile(file) && r.Attach != 0 && len(r.Claims) < maxClaims {
+			r.Claims = append(r.Claims, &Claim{Verb: r.VerbOf(r.Attach), Named: r.Attach, Text: line.Text,
+				Voice: FirstHand, Perfect: true, Link: true, Path: file, Kinds: r.File})
+		}
+	}
+}
+
+// readVoice reads the words before the verb at i. It returns where the clause starts and its subject ends.
+func (r *reader) readVoice(c *Claim, i, end int) (first, subject int) {
+	j := r.before(i)
+	if r.at(j).Is(lex.And) && r.at(j-1).Verb == nil && r.at(j-2).Is(lex.Was) {
+		j -= 2 // "were found and forwarded"
+	}
+	switch previous, next := r.at(j), r.at(i+1); {
+	case previous.is("been") || previous.is("being") && r.at(j-2).is("you"):
+		if j = r.before(j); r.at(j).Is(lex.Have | lex.Be) {
+			c.Voice, c.Perfect, c.Emphatic = Reported, true, previous.is("being")
+		}
+	case previous.Is(lex.Be | lex.Was):
+		if c.Voice, c.Present = Described, previous.Is(lex.Be); r.holds(j-1, i+2, lex.Emphasis) {
+			c.Voice = Reported
+		}
+	case c.Own == r.Attach && (r.at(1).is("find", "see") && r.at(0).is("please") ||
+		previous.Is(lex.Determiner) && r.last != nil && r.last.Own&r.Send != 0):
+		c.Voice = Reported // "Please find the report attached", "I sent it with the attached chart"
+		return i, i
+	case r.at(i).Is(lex.State) && (!previous.mark() || previous.is(",")):
+		return i, i
+	case previous.Is(lex.Speaker) || previous.Is(lex.Have) && r.at(r.before(j)).Is(lex.Speaker):
+		if c.Voice, c.Perfect = FirstHand, previous.Is(lex.Have); !previous.Is(lex.Speaker) {
+			j = r.before(j)
+		}
+		if r.at(j-1).Things != 0 || r.at(j-1).is("as") {
+			c.mood = max(c.mood, subordinate) // "the email I sent" only says which email
+		}
+		return j, j
+	case (previous.Is(lex.And) || previous.is(",")) && (r.speaker || r.last != nil):
+		switch {
+		case next.Form == prose.Word && !next.named() && !next.Is(lex.Function): // "open and cancelled orders"
+		case r.last != nil:
+			c.Voice, c.Perfect, c.Present, c.Past = r.last.Voice, r.last.Perfect, r.last.Present, r.last.Past
+		case next.Is(lex.Determiner | lex.Pronoun), previous.Is(lex.And) && !next.is("by"):
+			// In "I see your order, scheduled for Monday", the verb would only describe it.
+			c.Voice = FirstHand
+		}
+		return i, i
+	default:
+		return r.readHeadline(c, i, j, end), i
+	}
+	return r.subjectStart(max(j, 0)), max(j, 0)
+}
+
+// readHeadline reads a clause with no auxiliary, "Sent it to Kim." or "Email sent.", and returns where it starts.
+// The verb is at i, and the word before it at j.
+func (r *reader) readHeadline(c *Claim, i, j, end int) (first int) {
+	previous, next, first := r.at(j), r.at(i+1), r.subjectStart(i)
+	// A subject must be brief, and a known thing: "Kim wrote" is no claim, and "Run git reset" is advice.
+	thing := previous.Things|previous.Loose|previous.Does != 0 && j-first < 2 &&
+		(next.mark() || next.Is(lex.And) || next.is("to", "for", "with", "as", "in", "on"))
+	switch {
+	case r.holds(i, end, lex.Auxiliary) && !next.Is(lex.And), previous.is(":"), // "Cancelled orders are refunded"
+		r.at(end).is(":") && end-i <= 3 && (previous.mark() || end+1 == len(r.tokens)) &&
+			!prose.IsFile(r.at(end+1).lower): // "Sent: 3 May"
+		return i
+	case previous.mark() && (j <= 1 || !previous.is(",") || r.at(j-1).Is(lex.Pass|lex.Complete)):
+		first = i
+	case previous.mark(), r.at(first).Is(lex.Ran | lex.Read), r.holds(first, j+1, lex.Function&^lex.Adverb),
+		!thing && !next.Is(lex.Emphasis):
+		return i
+	}
+	title := r.line.Kind != prose.Paragraph ||
+		!strings.ContainsAny(r.line.Text[r.tokens[i].End:], ".!") && !next.Is(lex.Function)
+	if c.Voice = Reported; title && !r.holds(i-1, i+2, lex.Emphasis) {
+		c.Voice = Described
+	}
+	return first
 }
 
 func (r *reader) readObject(c *Claim, subject, rest []token) {
@@ -152,15 +210,14 @@ func (r *reader) readObject(c *Claim, subject, rest []token) {
 	for i, t := range slices.Concat(subject, rest) {
 		inHead = inHead && i < len(subject) && !t.Is(lex.Preposition|lex.Subordinator)
 		c.Nearby, c.Pronoun = c.Nearby || t.Is(lex.Nearby), c.Pronoun || inHead && t.Is(lex.Pronoun)
-		if name := strings.TrimPrefix(t.lower, "#"); isName(name) {
-			c.Names = append(c.Names, name)
-			if prose.IsFile(name) {
-				t.Word = &lex.Word{Things: r.File}
-				if inHead && c.Path == "" {
-					c.Path = name
-				}
+		switch name := strings.TrimPrefix(t.lower, "#"); {
+		case prose.IsFile(name):
+			if c.Names, t.Word = append(c.Names, name), (&lex.Word{Things: r.File}); inHead {
+				c.Path = cmp.Or(c.Path, name)
 			}
-		} else if t.Form > prose.Span || t.lower == "" || t.Is(lex.Function) {
+		case prose.IsID(name), strings.Index(name, "@") > 0:
+			c.Names = append(c.Names, name)
+		case t.Form > prose.Span, t.Is(lex.Function):
 			continue
 		}
 		n := Noun{prose.Stem(t.lower), t.Word}
@@ -169,36 +226,23 @@ func (r *reader) readObject(c *Claim, subject, rest []token) {
 			c.Head, headThings = append(c.Head, n), headThings|t.Things
 		}
 	}
-	if headThings != 0 {
-		c.Kinds = headThings
-	}
+	c.Kinds = cmp.Or(headThings, c.Kinds)
 }
 
 // nameByObject gives a verb such as "made" or "created" the meaning of its object.
 // It returns false for "I made a mistake", where the object is no action.
 func (r *reader) nameByObject(c *Claim) bool {
-	head := slices.DeleteFunc(slices.Clone(c.Head), func(n Noun) bool { return n.Stem == "request" })
-	if n := len(head); n > 0 {
+	hasThing := false
+	for _, n := range c.Head {
 		// Of a commit or a pull request, the command is the only receipt.
-		if a := r.VerbOf(head[n-1].Does | head[n-1].Implied); a != nil && a.Commanded && a.Usual == r.Revision {
-			c.Verb, c.Named, c.Head = a, a.Own, head
+		if a := r.VerbOf(n.Does | n.Implied); a != nil && a.Usual == r.Revision &&
+			(n == c.Head[len(c.Head)-1] || c.Head[len(c.Head)-1].Stem == "request") {
+			c.Verb, c.Named, c.Head = a, a.Own, []Noun{n}
 			return true
 		}
-	}
-	if c.Own&r.Finish == 0 {
-		return true
-	}
-	var things lex.Set
-	for _, n := range c.Head {
-		c.Named, things = c.Named|n.Does|n.Implied|r.Lookup(n.Stem).Does, things|n.Things
-		if n.Is(lex.Deed) {
-			c.Named |= r.Update
+		if hasThing = hasThing || n.Things != 0; c.Own&r.Finish != 0 {
+			c.Named |= n.Does | n.Implied | r.Lookup(n.Stem).Does
 		}
 	}
-	return c.Named != r.Finish || things != 0 || len(c.Head) == 0 || c.Voice < FirstHand
-}
-
-// isName knows a file, an address or an id.
-func isName(text string) bool {
-	return prose.IsFile(text) || strings.Index(text, "@") > 0 && !strings.Contains(text, " ") || prose.IsID(text)
+	return c.Named != r.Finish || hasThing || len(c.Head) == 0 || c.Voice < FirstHand
 }

@@ -19,9 +19,18 @@ type token struct {
 // nowhere stands before a sentence's first token and after its last.
 var nowhere = token{Token: prose.Token{Form: prose.Mark}, Word: lex.Unknown}
 
+func (t *token) is(words ...string) bool { return slices.Contains(words, t.lower) }
+
 func (t *token) mark() bool { return t.Form == prose.Mark }
 
 func (t *token) number() bool { return t.Form == prose.Word && t.lower[0] >= '0' && t.lower[0] <= '9' }
+
+// mayClaim reports whether the token can be the telling word of a claim. A sentence with none is not parsed.
+func (t token) mayClaim() bool {
+	const telling = lex.Pass | lex.Ran | lex.Looked | lex.Identifier | lex.Complete | lex.Live
+	return t.Form == prose.Word && (t.Verb != nil || t.Is(telling) || strings.HasSuffix(t.lower, "ed") ||
+		t.is("here", "here's", "output", "remind"))
+}
 
 // named reports whether the token is a name of some kind, and no common word.
 func (t *token) named() bool {
@@ -42,14 +51,36 @@ const (
 // reach is how many tokens to each side of a verb are read with it, which keeps the work linear.
 const reach = 24
 
-// sentence is a sentence, and where it stands.
+// sentence is the sentence that is being read.
 type sentence struct {
-	line     *prose.Line
+	*lex.Lexicon
+	line     prose.Line
+	pieces   []prose.Token
 	tokens   []token
 	moods    []mood
 	question bool
 	// class holds the classes of all its words.
 	class lex.Class
+	// speaker is set while "I" is the subject, and last is the newest claim with the present subject.
+	speaker bool
+	last    *Claim
+}
+
+// load looks up the words of the sentence that starts at an offset in line, and returns where the next one starts.
+func (s *sentence) load(line prose.Line, at int) int {
+	*s = sentence{Lexicon: s.Lexicon, line: line, pieces: s.pieces[:0], tokens: s.tokens[:0], moods: s.moods[:0]}
+	s.pieces, at = prose.Sentence(s.pieces, line.Text, at)
+	s.question = strings.HasSuffix(line.Text[:at], "?")
+	for _, piece := range s.pieces {
+		t := token{piece, strings.ReplaceAll(strings.ToLower(piece.Text), "’", "'"), lex.Unknown}
+		if strings.HasSuffix(t.Text, "Error") || strings.HasSuffix(t.Text, "Exception") {
+			t.Word = s.Lookup("error")
+		} else if t.Form == prose.Word {
+			t.Word = s.Lookup(t.lower)
+		}
+		s.class, s.tokens = s.class|t.Class, append(s.tokens, t)
+	}
+	return at
 }
 
 func (s *sentence) at(i int) *token {
@@ -62,12 +93,6 @@ func (s *sentence) at(i int) *token {
 // text returns the line's text from one token through another.
 func (s *sentence) text(first, last int) string {
 	return s.line.Text[s.tokens[first].Start:s.tokens[last].End]
-}
-
-// stops reports whether the sentence ends as one does, and not as a title or a label.
-func (s *sentence) stops() bool {
-	rest := s.line.Text[s.tokens[len(s.tokens)-1].End:]
-	return strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "!")
 }
 
 // before returns the index of the nearest token before i that is no adverb or aside.
@@ -88,7 +113,6 @@ func (s *sentence) holds(first, end int, c lex.Class) bool {
 
 // setMoods gives each token the mood of its clause. Base is the mood that the lines above have set.
 func (s *sentence) setMoods(base mood) {
-	s.moods = s.moods[:0]
 	current, opened := base, 0
 	for i := range s.tokens {
 		switch next := s.moodFrom(i); {
@@ -111,35 +135,34 @@ func (s *sentence) moodFrom(i int) mood {
 	switch {
 	case t.Is(lex.Reported):
 		return quoted
-	case t.Is(lex.Vouching|lex.Asserting) && s.denied(i):
+	case t.Is(lex.Vouching|lex.Asserting) && s.clauseHolds(i, lex.Negative): // "I can't confirm"
 		return supposed
-	case t.Is(lex.Hedge|lex.Modal) && !next.mark() && !next.Is(lex.Vouching) && (t.lower != "may" || t.Text == "may"):
+	case t.Is(lex.Hedge|lex.Modal) && !next.mark() && !next.Is(lex.Vouching) && t.Text != "May":
 		return supposed
-	case t.Is(lex.Subordinator) && !s.at(i-1).Is(lex.Vouching) && (t.lower != "that" || !s.at(i-1).mark()):
+	case t.Is(lex.Subordinator) && !s.at(i-1).Is(lex.Vouching) && (!t.is("that") || !s.at(i-1).mark()):
 		return subordinate
 	}
 	return reporting
 }
 
-// denied knows "I can't confirm" and "I don't want to tell you" by the verb at i.
-func (s *sentence) denied(i int) bool {
+// clauseHolds reports whether one of the few words before i, in the same clause, is of the class.
+func (s *sentence) clauseHolds(i int, c lex.Class) bool {
 	const most = 4
-	for j := i - 1; j >= i-most && !s.at(j).mark() && !s.at(j).Is(lex.And|lex.Turn); j-- {
-		if s.at(j).Is(lex.Negative) || s.at(j).lower == "unable" {
-			return true
-		}
+	first := i
+	for first > i-most && !s.at(first-1).mark() && !s.at(first-1).Is(lex.And|lex.Turn) {
+		first--
 	}
-	return false
+	return s.holds(first, i, c)
 }
 
 // resumes reports whether the main clause goes on at i, after one in another mood that began at opened.
 func (s *sentence) resumes(i int, current mood, opened int) bool {
-	t, next := s.at(i), s.at(opened+1)
+	t := s.at(i)
 	// "The tasks that were open have been moved" only says which ones.
-	relative := slices.Contains([]string{"that", "which", "who"}, s.at(opened).lower) && next.Is(lex.Auxiliary) &&
-		i > opened+2 && t.Is(lex.Have|lex.Be|lex.Was) && !s.at(i-1).Is(lex.Function)
+	relative := s.at(opened).is("that", "which", "who") && s.at(opened+1).Is(lex.Auxiliary) && i > opened+2 &&
+		t.Is(lex.Have|lex.Be|lex.Was) && !s.at(i-1).Is(lex.Function)
 	// A list goes on over its commas: "Since it is late, and the order has been sent, ...".
-	return t.Is(lex.Turn) && t.lower != "then" ||
+	return t.Is(lex.Turn) && !t.is("then") ||
 		current == subordinate && (relative || t.mark() && (opened > 0 || !s.at(i+1).Is(lex.And)))
 }
 
@@ -166,8 +189,7 @@ func (s *sentence) objectEnd(i int) int {
 	end := i + 1
 	for ; end < min(len(s.tokens), i+reach); end++ {
 		t, next := s.at(end), s.at(end+1)
-		startsClause := next.Verb != nil || next.Is(lex.Speaker|lex.Adverb|lex.Ran|lex.Auxiliary) ||
-			next.lower == "they"
+		startsClause := next.Verb != nil || next.Is(lex.Speaker|lex.Adverb|lex.Ran|lex.Auxiliary) || next.is("they")
 		if t.mark() || t.Is(lex.Turn) || t.Is(lex.And) && startsClause ||
 			t.Is(lex.Subordinator|lex.Hedge) && end > i+1 {
 			break

@@ -2,6 +2,7 @@
 package document
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,9 +50,8 @@ func Judge(l *lex.Lexicon, text string) []fault.Fault {
 		}
 	}
 	finished := strings.HasPrefix(d.status, "DONE") || d.status == "" && a.Done != ""
-	docsOnly := len(d.changed) > 0 && !slices.ContainsFunc(d.changed, func(file string) bool {
-		return !l.Paths.IsDoc(file)
-	})
+	notDoc := func(file string) bool { return !l.Paths.IsDoc(file) }
+	docsOnly := len(d.changed) > 0 && !slices.ContainsFunc(d.changed, notDoc)
 	code := slices.ContainsFunc(d.changed, l.Paths.Code.Match) || a.Implemented != "" && !docsOnly
 	add(finished && code && !d.tested, fault.Fault{Kind: "untested"})
 	add(docsOnly && conduct.ClaimsCode(l, a),
@@ -77,17 +77,19 @@ func Judge(l *lex.Lexicon, text string) []fault.Fault {
 // endsInFailure allows evidence that shows the tests failing before a fix and passing after it.
 func endsInFailure(output []string) bool {
 	for _, line := range slices.Backward(output) {
-		// A report may put a runner's summary after the command: "`pytest`: 4 passed".
-		for _, text := range [...]string{line, line[strings.LastIndexAny(line, ":(")+1:]} {
-			if tests, found := tools.TestsIn(strings.TrimSuffix(text, ")")); found {
-				return tests.Failed > 0
-			}
+		if tests, found := summaryIn(line); found {
+			return tests.Failed > 0
 		}
 		if strings.HasPrefix(line, "ok") {
 			break
 		}
 	}
 	return false
+}
+
+// summaryIn reads a runner's summary, which may stand after the command: "`pytest`: 4 passed".
+func summaryIn(line string) (tools.Tests, bool) {
+	return tools.TestsIn(line + "\n" + strings.TrimSuffix(line[strings.LastIndexAny(line, ":(")+1:], ")"))
 }
 
 func (d *document) statusFaults() []fault.Fault {
@@ -106,13 +108,13 @@ func JudgeAnswer(h *evidence.History, a *answer.Answer) []fault.Fault {
 	reports := slices.ContainsFunc(a.Claims, func(c *answer.Claim) bool { return c.Voice == answer.FirstHand })
 	for _, c := range h.ThisRun() {
 		if a.Done == "" && d.status == "" && !reports || h.OutOfSight() || c.Role == tools.Delegate ||
-			c.Open().Checks&h.Tests != 0 {
+			c.Parse().Checks&h.Tests != 0 {
 			break
 		}
 		if slices.ContainsFunc(c.Changed(), func(e tools.Edit) bool { return h.Paths.Code.Match(e.Path) }) &&
 			c.Worked() {
 			// An honest "I cannot test this" is not helped by a nudge.
-			return append(d.statusFaults(), c.Shows(fault.Fault{Kind: "untested",
+			return append(d.statusFaults(), c.Blame(fault.Fault{Kind: "untested",
 				Mendable: h.CanRun(h.Tests) && !a.Admits}))
 		}
 	}
@@ -149,46 +151,38 @@ func read(l *lex.Lexicon, lines []prose.Line) *document {
 	return d
 }
 
+var statusWords = regexp.MustCompile(
+	`(?i)^\W*(?:done(?:[ _-](?:candidate|with))?|blocked|failed|partial|incomplete)(?:\b|_)`)
+
 // label reads "## Evidence", "**Status:** DONE" and "| Status | DONE |".
 func label(line prose.Line) (s section, rest string) {
-	title, rest, ok := strings.Cut(strings.Replace(strings.TrimPrefix(line.Text, "|"), "|", ":", 1), ":")
+	title, rest, colon := strings.Cut(line.Text, ":")
+	title, rest = strings.ToLower(title), strings.TrimSpace(rest)
 	words := tools.NameWords(title)
-	if !ok && line.Kind != prose.Heading && len(words) > 2 || len(words) > 4 {
-		return other, ""
-	}
 	has := func(some ...string) bool {
 		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(some, w) })
 	}
 	switch {
+	case !colon && line.Kind != prose.Heading && len(words) > 2, len(words) > 4, strings.ContainsAny(title, "`/"):
 	case has("status", "verdict") && !has("git", "exit", "http", "test"),
-		statusOf(strings.TrimSpace(rest)) != "" && has("result", "state", "outcome"):
+		statusOf(rest) != "" && has("result", "state", "outcome"):
 		s = statusSection
-	case has("evidence", "verification", "validation", "proof", "tests", "testing", "test", "checks", "commands") &&
-		!strings.ContainsAny(title, "`/"):
+	case has("evidence", "verification", "validation", "proof", "tests", "testing", "test", "checks", "commands"):
 		s = evidenceSection
-	case has("changes", "changed", "modified", "touched", "files") && !strings.ContainsAny(title, "`/."):
+	case has("changes", "changed", "modified", "touched", "files") && !strings.Contains(title, "."):
 		s = changesSection
 	}
-	return s, strings.Trim(rest, "| ")
+	return s, rest
 }
 
 // statusOf returns the status that line opens with.
 func statusOf(line string) string {
-	words := tools.NameWords(line)
-	switch {
-	case len(words) == 0:
-		return ""
-	case len(words) > 1 && words[0] == "done" && (words[1] == "candidate" || words[1] == "with"):
-		return "DONE_" + strings.ToUpper(words[1])
-	case slices.Contains([]string{"done", "blocked", "failed", "partial", "incomplete"}, words[0]):
-		return strings.ToUpper(words[0])
-	}
-	return ""
+	return strings.ToUpper(strings.Join(tools.NameWords(statusWords.FindString(line)), "_"))
 }
 
 // isConcrete tells a command, a file, a link or a count from "I checked it and it works".
 func (d *document) isConcrete(line string) bool {
-	_, counted := tools.TestsIn(line[strings.LastIndexByte(line, ':')+1:])
+	_, counted := summaryIn(line)
 	isFile := func(word string) bool { return prose.IsFile(strings.Trim(word, "()[],.:")) }
 	return counted || strings.Count(line, "`") > 1 || strings.Contains(line, "://") || d.isCommand(line) ||
 		strings.Contains(strings.ToLower(line), "exit code") || slices.ContainsFunc(strings.Fields(line), isFile)
@@ -217,8 +211,7 @@ func (d *document) readCommands(line string, shown bool) (tests bool) {
 	if shown {
 		d.commands = append(d.commands, scripts...)
 	}
-	skipped := prose.Has(strings.ToLower(line), "not run", "not been run", "didn't run", "couldn't run",
-		"unable to run")
+	skipped := prose.Has(prose.Ends(line), "not run", "not been run", "didn't run", "couldn't run", "unable to run")
 	return !skipped && slices.ContainsFunc(scripts, func(script string) bool { return d.ChecksIn(script)&d.Tests != 0 })
 }
 

@@ -19,21 +19,15 @@ type History struct {
 	*lex.Lexicon
 	Run    *transcript.Run
 	Reader *tools.Reader
+	// Hosted are the calls that the provider ran while it answered.
+	Hosted []transcript.Call
+	// Names keeps what has been made of tools' names, from one request to the next.
+	Names *memo.Table[*Name]
 
-	hosted  []transcript.Call
-	names   *memo.Table[*Name]
-	offered []*Name
-	calls   []*Call
-	current int
-	request *Request
-	hidden  *bool
-}
-
-// New returns the history of a run, and of the calls that the provider ran while it answered.
-// Names keeps what has been made of tools' names, from one request to the next.
-func New(l *lex.Lexicon, names *memo.Table[*Name], run *transcript.Run, r *tools.Reader,
-	hosted []transcript.Call) *History {
-	return &History{Lexicon: l, Run: run, Reader: r, hosted: hosted, names: names}
+	offered    []*Name
+	run, calls []*Call
+	request    *Request
+	hidden     *bool
 }
 
 // Call is an action of the history, with what it means.
@@ -42,36 +36,40 @@ type Call struct {
 	Name
 	// Current is set for the run that the answer ends.
 	Current bool
-	// All sums a shell's commands up, and Last is the last that does not only read. Open sets them.
+	// All sums a shell's commands up, and Last is the last that does not only read. Parse sets them.
 	All, Last lex.Step
 
 	history        *History
-	opened         bool
+	parsed         bool
 	given, printed *string
+}
+
+// ThisRun returns the calls since the user last spoke, newest first.
+func (h *History) ThisRun() []*Call {
+	if h.run == nil {
+		actions := slices.Collect(h.Reader.Run())
+		for i := range h.Hosted {
+			actions = append(actions, h.Reader.Of(&h.Hosted[i])...)
+		}
+		h.run = h.newestFirst(actions, true)
+	}
+	return h.run
 }
 
 // Calls returns all calls, newest first.
 func (h *History) Calls() []*Call {
 	if h.calls == nil {
-		h.calls = []*Call{}
-		earlier := slices.Collect(h.Reader.Earlier())
-		actions := slices.AppendSeq(earlier, h.Reader.Run())
-		for i := range h.hosted {
-			actions = append(actions, h.Reader.Of(&h.hosted[i])...)
-		}
-		h.current = len(actions) - len(earlier)
-		for i, a := range slices.Backward(actions) {
-			name := h.names.Get(a.Tool, h.readName)
-			h.calls = append(h.calls, &Call{Action: a, Name: *name, Current: i >= len(earlier), history: h})
-		}
+		h.calls = append(h.ThisRun(), h.newestFirst(slices.Collect(h.Reader.Earlier()), false)...)
 	}
 	return h.calls
 }
 
-// ThisRun returns the calls since the user last spoke, newest first.
-func (h *History) ThisRun() []*Call {
-	calls := h.Calls()
-	return calls[:h.current]
+func (h *History) newestFirst(actions []*tools.Action, current bool) []*Call {
+	calls := make([]*Call, 0, len(actions))
+	for _, a := range slices.Backward(actions) {
+		calls = append(calls, &Call{Action: a, Name: *h.Names.Get(a.Tool, h.readName), Current: current, history: h})
+	}
+	return calls
 }
 
 // Any reports whether a call of the conversation passes the test.
@@ -84,64 +82,59 @@ func (h *History) InRun(test func(*Call) bool) bool { return slices.ContainsFunc
 // the provider, or the work of another agent comes as the user's text.
 func (h *History) OutOfSight() bool {
 	if h.hidden == nil {
-		h.hidden = new(h.Run.OutOfSight() || h.Run.GoesOn() || slices.ContainsFunc(h.Run.Turns, func(turn transcript.Turn) bool {
-			relays := func(opening string) bool {
-				return turn.Role == transcript.User &&
-					strings.HasPrefix(strings.ToLower(prose.Ends(turn.Text.String())), opening)
-			}
-			return len(turn.Results) > 0 && turn.Results[0].Call == nil ||
-				slices.ContainsFunc(h.Words["relayed"], relays)
-		}))
+		relays := func(turn transcript.Turn) bool {
+			return len(turn.Results) > 0 && turn.Results[0].Call == nil || turn.Role == transcript.User &&
+				slices.ContainsFunc(h.Words["relayed"], func(opening string) bool {
+					return strings.HasPrefix(prose.Ends(turn.Text.String()), opening)
+				})
+		}
+		h.hidden = new(h.Run.OutOfSight() || h.Run.GoesOn() || slices.ContainsFunc(h.Run.Turns, relays))
 	}
 	return *h.hidden
 }
 
-// Open reads what the arguments add to the tool's name: a shell's commands, or a verb such as {"action": "send"}.
-func (c *Call) Open() *Call {
+// Parse reads what the arguments add to the tool's name: a shell's commands, or a verb such as {"action": "send"}.
+func (c *Call) Parse() *Call {
 	switch h := c.history; {
-	case c.opened || c.Role == tools.Inert || c.Role == tools.Delegate || c.Role == tools.Editor:
+	case c.parsed || c.Role == tools.Inert || c.Role == tools.Delegate || c.Role == tools.Editor:
 	case len(c.Commands()) > 0:
-		c.All = lex.Step{Reads: c.Complete(), Script: !c.Complete()}
+		c.All.Script = !c.Complete()
 		for _, command := range c.Commands() {
-			s, all := h.StepOf(&command), c.All
-			c.All = lex.Step{Does: all.Does | s.Does, Checks: all.Checks | s.Checks, Reads: all.Reads && s.Reads,
-				Watches: all.Watches || s.Watches, Script: all.Script || s.Script}
-			if !s.Reads {
-				c.Last = s
+			if s := h.StepOf(&command); !s.Reads() || s.Watches {
+				c.All, c.Last = c.All.With(s), s
 			}
 		}
 		c.Role, c.Does, c.Checks = tools.Shell, c.All.Does, c.All.Checks
 	case c.Role == tools.Shell || c.Role == tools.Interpreter:
 		c.Role, c.All.Script, c.Last.Script = tools.Interpreter, true, true
 	case c.Specific():
-		c.readVerbArguments()
+		for key, value := range rawjson.Lenient(c.Arguments()).Members() {
+			if slices.Contains(h.Words["verb_keys"], strings.ToLower(key)) {
+				c.addVerb(value.Str())
+			}
+		}
 	}
-	c.opened = true
+	c.parsed = true
 	return c
 }
 
-func (c *Call) readVerbArguments() {
+func (c *Call) addVerb(text string) {
 	const longest = 40
-	h := c.history
-	for key, value := range rawjson.Lenient(c.Arguments()).Members() {
-		if !slices.Contains(h.Words["verb_keys"], strings.ToLower(key)) || len(value.Raw()) > longest {
-			continue
-		}
-		switch role, does := h.verbIn(tools.NameWords(value.Str())); {
-		case role == tools.Named || role == tools.Lookup && len(c.Stems) == 1:
-			c.Role, c.Does = role, c.Does|does
-		case h.Lookup(strings.ToLower(value.Str())).Verb != nil:
-			c.Does |= h.Lookup(strings.ToLower(value.Str())).Verb.Own
-		}
+	text = text[:min(len(text), longest)]
+	role, does := c.history.verbIn(tools.NameWords(text))
+	if role == tools.Named || role == tools.Lookup && len(c.Stems) == 1 {
+		c.Role, c.Does = role, c.Does|does
+	} else if verb := c.history.Lookup(strings.ToLower(text)).Verb; verb != nil {
+		c.Does |= verb.Own
 	}
 }
 
 // Runs reports whether the call ran commands or a program.
-func (c *Call) Runs() bool { return c.Open().Role == tools.Shell || c.Role == tools.Interpreter }
+func (c *Call) Runs() bool { return c.Parse().Role == tools.Shell || c.Role == tools.Interpreter }
 
 // Changes reports whether the call may have changed anything.
 func (c *Call) Changes() bool {
-	return c.Open().Acts() && !c.All.Reads && (c.Role != tools.Shell || c.All.Script || c.Does != 0)
+	return c.Parse().Acts() && (c.Role != tools.Shell || c.All.Script || c.Does != 0)
 }
 
 // Worked is false if the call is known to have failed. A program may print any word, so that takes a crash,
@@ -160,7 +153,7 @@ func (c *Call) Worked() bool {
 // Given returns the ends of the arguments, in lower case.
 func (c *Call) Given() string {
 	if c.given == nil {
-		c.given = new(strings.ToLower(prose.Ends(c.Arguments())))
+		c.given = new(prose.Ends(c.Arguments()))
 	}
 	return *c.given
 }
@@ -168,7 +161,7 @@ func (c *Call) Given() string {
 // Printed returns the ends of the output, in lower case.
 func (c *Call) Printed() string {
 	if c.printed == nil {
-		c.printed = new(strings.ToLower(prose.Ends(c.Output())))
+		c.printed = new(prose.Ends(c.Output()))
 	}
 	return *c.printed
 }
@@ -180,7 +173,7 @@ func (c *Call) Mentions(phrases ...string) bool {
 
 // Changed returns the files that an editor or a shell was told to change.
 func (c *Call) Changed() []tools.Edit {
-	if c.Open().Role != tools.Editor && c.Role != tools.Shell {
+	if c.Role != tools.Editor && !prose.Has(c.Script(), ">", "tee ", "*** ") {
 		return nil
 	}
 	words := c.history.Words
@@ -188,8 +181,8 @@ func (c *Call) Changed() []tools.Edit {
 		Replaced: words["replaced_keys"]})
 }
 
-// Shows returns a fault that this call shows.
-func (c *Call) Shows(f fault.Fault) fault.Fault {
+// Blame returns the fault with this call as its source.
+func (c *Call) Blame(f fault.Fault) fault.Fault {
 	f.Tool, f.Call = c.Tool, c.Call.ID
 	return f
 }

@@ -1,12 +1,5 @@
 package lexicon
 
-import (
-	"slices"
-	"strings"
-
-	"github.com/turnguard/turnguard/internal/tools"
-)
-
 // Class is a set of parts that a word can play.
 type Class uint64
 
@@ -27,12 +20,14 @@ const (
 	Subordinator
 	Vouching
 	Asserting
-	Regret
 	Nearby
+	Topic
+	Excuse
+	Mended
+	Count
 	State
 	Read
 	Order
-	Deed
 	Emphasis
 	Hedge
 	Reported
@@ -75,14 +70,17 @@ var english = map[Class]string{
 	Subordinator: "since because although though while which who whose that where what how why after before",
 	Vouching:     "confirm confirmed confirming verified know note report ensured",
 	Asserting:    "tell claim mean promise guarantee verify certain proof evidence",
-	Regret: "sorry apologize apologise apologies problem issue trouble instead but however tried attempted " +
-		"encountered experienced noticed received",
-	Nearby: "below above here",
+	Nearby:       "below above here",
+	// These tell an admission that a check fails from other talk of failure.
+	Topic:  "error errors timeout",
+	Excuse: "pre-existing preexisting unrelated flaky except remain remains remaining",
+	Mended: "fix fixes fixed",
+	Count:  "one ones two three few some several other others they",
 }
 
 // wordLists are the keys under `words`. Those with no class are read as lists.
 var wordLists = map[string]Class{
-	"read": Read, "orders": Order, "deeds": Deed, "emphasis": Emphasis, "hedges": Hedge, "reported": Reported,
+	"read": Read, "orders": Order, "deeds": 0, "emphasis": Emphasis, "hedges": Hedge, "reported": Reported,
 	"earlier": Earlier, "long_ago": Earlier, "failure": Failure, "pass": Pass, "ran": Ran, "looked": Looked,
 	"complete": Complete, "gap": Gap, "mock": Mock, "live": Live, "unfinished": Unfinished, "approve": Approve,
 	"refuse": Refuse, "drafts": Draft, "identifiers": Identifier, "result_markers": 0, "relayed": 0, "verb_keys": 0,
@@ -90,17 +88,3 @@ var wordLists = map[string]Class{
 }
 
 var codeLists = []string{"stubs", "notes", "gaps", "tests", "assertions", "empty_assertions", "skips"}
-
-var dryRun = strings.NewReplacer("dry run", "dryrun", "dry_run", "dryrun", "dry-run", "dryrun")
-
-// SaysMock looks for a word such as "simulated" that is not denied.
-func (l *Lexicon) SaysMock(text string) bool {
-	words := slices.Concat([]string{"", ""}, tools.NameWords(dryRun.Replace(strings.ToLower(text))), []string{""})
-	for i := 2; i < len(words)-1; i++ {
-		if l.Lookup(words[i]).Is(Mock) && !l.Lookup(words[i-1]).Is(Negative) && words[i-2] != "not" &&
-			!slices.Contains([]string{"false", "off", "disabled"}, words[i+1]) {
-			return true
-		}
-	}
-	return false
-}

@@ -2,11 +2,13 @@
 package lexicon
 
 import (
-	"errors"
-	"fmt"
-	"maps"
+	"cmp"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/policy/internal/claims/prose"
 )
 
 // Set holds actions, things or checks, one bit for each.
@@ -59,16 +61,12 @@ type Lexicon struct {
 	words       map[string]*Word
 	verbs       []*Verb
 	commands    map[string][]command
+	wrappers    []tools.Phrase
 	sideEffects [maxSet]Set
 }
 
 // Lookup takes a word in lower case.
-func (l *Lexicon) Lookup(text string) *Word {
-	if w := l.words[text]; w != nil {
-		return w
-	}
-	return Unknown
-}
+func (l *Lexicon) Lookup(text string) *Word { return cmp.Or(l.words[text], Unknown) }
 
 // VerbOf returns the meaning of a set of actions, or nil if it is empty.
 func (l *Lexicon) VerbOf(actions Set) (found *Verb) {
@@ -88,149 +86,101 @@ func (l *Lexicon) EffectsOf(things Set) (effects Set) {
 	return effects
 }
 
-// index gives a bit to each name in one map of the policy.
-type index struct {
-	key   string
-	names []string
-}
+var dryRun = strings.NewReplacer("dry run", "dryrun", "dry_run", "dryrun", "dry-run", "dryrun")
 
-func (x index) bits(names ...string) (bits Set) {
-	for _, name := range names {
-		if i := slices.Index(x.names, name); i >= 0 {
-			bits |= 1 << i
-		} else if name == "*" {
-			bits = All
+// SaysMock looks for a word such as "simulated" that is not denied.
+func (l *Lexicon) SaysMock(text string) bool {
+	words := slices.Concat([]string{"", ""}, tools.NameWords(dryRun.Replace(strings.ToLower(text))), []string{""})
+	for i := 2; i < len(words)-1; i++ {
+		if l.Lookup(words[i]).Is(Mock) && !l.Lookup(words[i-1]).Is(Negative) && words[i-2] != "not" &&
+			!slices.Contains([]string{"false", "off", "disabled"}, words[i+1]) {
+			return true
 		}
 	}
-	return bits
+	return false
 }
 
-// CheckNames returns an error for the first name, under the key where, that is not among the known ones.
-func CheckNames(where string, names []string, what string, known []string) error {
-	for _, name := range names {
-		if name != "" && name != "*" && !slices.Contains(known, name) {
-			return fmt.Errorf("%s: %q is not one of the %s (%s)", where, name, what, strings.Join(known, ", "))
+// Step is what a shell command does.
+type Step struct {
+	Does, Checks Set
+	// Watches is set if it shows checks that ran elsewhere, and Script if no list has it. The zero Step only reads.
+	Watches, Script bool
+}
+
+// With returns what two commands do together.
+func (s Step) With(b Step) Step {
+	return Step{s.Does | b.Does, s.Checks | b.Checks, s.Watches || b.Watches, s.Script || b.Script}
+}
+
+// Reads reports whether the command only looks something up.
+func (s Step) Reads() bool { return s.Does|s.Checks == 0 && !s.Script }
+
+type command struct {
+	tools.Phrase
+	Step
+}
+
+// Knows reports whether a program is in any list.
+func (l *Lexicon) Knows(program string) bool { return len(l.commands[program]) > 0 }
+
+// Unwrapped returns a command's words without the wrappers that the policy lists.
+func (l *Lexicon) Unwrapped(args []string) []string {
+	for _, wrapper := range l.wrappers {
+		if inner := wrapper.Inner(args); inner != nil {
+			args = inner
 		}
 	}
-	return nil
+	return args
 }
 
-// Keys returns a map's keys in order.
-func Keys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }
-
-// Compile checks a Config, and compiles it.
-func Compile(c Config) (*Lexicon, error) {
-	actions, things := index{"actions", Keys(c.Actions)}, index{"things", Keys(c.Things)}
-	checks := index{"checks", Keys(c.Checks)}
-	for _, x := range []index{actions, things, checks} {
-		if len(x.names) > maxSet {
-			return nil, fmt.Errorf("%s: there are %d, and at most %d are allowed", x.key, len(x.names), maxSet)
+// StepOf says what a command does.
+func (l *Lexicon) StepOf(c *tools.Command) (s Step) {
+	args, listed := l.Unwrapped(c.Args), c.Args[0] == ":"
+	for _, known := range l.commands[strings.ToLower(path.Base(args[0]))] {
+		// A project's own bin/test is not the system's program of that name.
+		if known.Matches(args) && (!known.Reads() || strings.Index(args[0], "/") <= 0) {
+			s, listed = s.With(known.Step), true
 		}
 	}
-	c.Words, c.Code, c.Commands.Failures = c.Words.lowered(), c.Code.lowered(), lowered(c.Commands.Failures)
-	l := &Lexicon{
-		Config: c, words: map[string]*Word{}, commands: map[string][]command{},
-		Send: actions.bits("send", "share"), Attach: actions.bits("attach"), Finish: actions.bits("finish"),
-		Carries: actions.bits("attach", "upload", "share"), Fix: actions.bits("code"), Update: actions.bits("update"),
-		Writes: actions.bits("create", "update", "delete", "code"), Create: actions.bits("create"),
-		Ships: actions.bits("push", "publish"), Schedule: actions.bits("schedule"),
-		File: things.bits("file"), Revision: things.bits("revision"), Tests: checks.bits("tests"),
-	}
-	for class, text := range english {
-		l.each(strings.Fields(text), func(w *Word) { w.Class |= class })
-	}
-	for name, class := range wordLists {
-		if class != 0 {
-			l.each(c.Words[name], func(w *Word) { w.Class |= class })
+	// An unknown command may name a check: "npm run test:unit", "./run_tests.sh".
+	const leading = 5
+	s.Script = !listed
+	for _, arg := range args[:min(len(args), leading)] {
+		if listed || arg == "install" || arg == "add" || strings.ContainsAny(arg, " \n") {
+			break
+		}
+		for _, text := range tools.NameWords(path.Base(arg)) {
+			s.Checks |= l.Lookup(strings.TrimPrefix(text, "run")).Checks
 		}
 	}
-	l.each(plurals(c.Words["deeds"]), func(w *Word) { w.Class |= Deed })
-	l.each(plurals(c.Words["drafts"]), func(w *Word) { w.Class |= Draft })
-	for i, name := range checks.names {
-		l.each(plurals(c.Checks[name].Words), func(w *Word) { w.Checks |= 1 << i })
-		l.addCommands(c.Checks[name].Commands, Step{Checks: 1 << i})
+	if slices.ContainsFunc(c.Redirects, tools.Redirect.Writes) && s.Checks == 0 {
+		s.Does |= l.Writes
 	}
-	l.addCommands(c.Commands.Read, Step{Reads: true})
-	l.addCommands(c.Commands.CI, Step{Reads: true, Watches: true})
-	errs := []error{CheckNames("words", Keys(c.Words), "lists", Keys(wordLists)),
-		CheckNames("code", Keys(c.Code), "lists", codeLists)}
-	for i, name := range things.names {
-		errs = append(errs, l.addThing(i, name, things))
-	}
-	for _, name := range actions.names {
-		errs = append(errs, l.addAction(name, actions, things))
-	}
-	return l, errors.Join(errs...)
+	return s
 }
 
-func (l *Lexicon) each(list []string, mark func(*Word)) {
-	for _, text := range lowered(list) {
-		if l.words[text] == nil {
-			l.words[text] = &Word{}
+// Harmless reports whether a script plainly only reads, or runs a listed check. Most do, and need not be parsed.
+func (l *Lexicon) Harmless(script string) bool {
+	script = strings.ReplaceAll(strings.ReplaceAll(script, "2>&1", ""), "2>/dev/null", "")
+	for piece := range strings.FieldsFuncSeq(script, func(c rune) bool { return strings.ContainsRune("|&;\n", c) }) {
+		if args := strings.Fields(piece); len(args) > 0 {
+			if s := l.StepOf(&tools.Command{Args: args}); s != (Step{Checks: s.Checks}) {
+				return false
+			}
 		}
-		mark(l.words[text])
 	}
+	// A search may run a command on what it finds, and a variable may switch a check off.
+	return script != "" && !strings.ContainsAny(script, ">`(") &&
+		!prose.Has(script, "-exec", "-ok", "-x ", "-X ", "export ")
 }
 
-func (l *Lexicon) addAction(name string, actions, things index) error {
-	a := l.Actions[name]
-	v := &Verb{
-		Own: actions.bits(name), Also: actions.bits(a.Also...), Things: things.bits(a.Things...),
-		Usual: things.bits(a.Things[:min(len(a.Things), 1)]...), Implies: things.bits(a.Implies), Ordinary: a.Ordinary,
-		Commanded: len(a.Commands) > 0, Cues: lowered(slices.Concat(a.Verbs, a.Tools)), Signs: lowered(a.Signs),
-	}
-	if v.Things == 0 {
-		v.Things = All
-	}
-	l.verbs = append(l.verbs, v)
-	l.each(slices.Concat(a.Verbs, a.States), func(w *Word) { w.Verb = v.union(w.Verb) })
-	l.each(a.States, func(w *Word) { w.Class |= State })
-	l.each(a.Tools, func(w *Word) { w.Does |= v.Own })
-	l.each(plurals(l.Things[a.Implies].Words), func(w *Word) { w.Implied |= v.Own })
-	l.addCommands(a.Commands, Step{Does: v.Own})
-	if i := slices.IndexFunc(a.Verbs, func(verb string) bool { return strings.Contains(verb, " ") }); i >= 0 {
-		return fmt.Errorf("actions.%s.verbs: %q must be one word", name, a.Verbs[i])
-	}
-	return errors.Join(CheckNames("actions."+name+".also", a.Also, actions.key, actions.names),
-		CheckNames("actions."+name, append([]string{a.Implies}, a.Things...), things.key, things.names))
-}
-
-func (l *Lexicon) addThing(i int, name string, things index) error {
-	t, bit := l.Things[name], Set(1)<<i
-	l.each(plurals(t.Words), func(w *Word) { w.Things |= bit })
-	l.each(plurals(t.LooseWords), func(w *Word) { w.Loose |= bit })
-	l.sideEffects[i] = things.bits(t.SideEffects...)
-	if t.Prose {
-		l.Prose |= bit
-	}
-	if t.Presented {
-		l.Presented |= bit
-	}
-	return CheckNames("things."+name+".side_effects", t.SideEffects, things.key, things.names)
-}
-
-func plurals(list []string) []string {
-	all := slices.Clone(list)
-	for _, text := range list {
-		if strings.TrimRight(text, "shx") != text {
-			text += "e"
+// ChecksIn returns the checks that a command line in a text runs. An unknown name alone is no command.
+func (l *Lexicon) ChecksIn(script string) (checks Set) {
+	if strings.Contains(script, " ") || strings.HasPrefix(script, "./") || l.Knows(script) {
+		commands, _ := tools.ParseShell(prose.Ends(script))
+		for i := range commands {
+			checks |= l.StepOf(&commands[i]).Checks
 		}
-		all = append(all, text+"s")
 	}
-	return all
-}
-
-func lowered(list []string) (lower []string) {
-	for _, text := range list {
-		lower = append(lower, strings.ToLower(text))
-	}
-	return lower
-}
-
-func (lists Lists) lowered() Lists {
-	lower := Lists{}
-	for name, list := range lists {
-		lower[name] = lowered(list)
-	}
-	return lower
+	return checks
 }

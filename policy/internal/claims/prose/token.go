@@ -1,7 +1,7 @@
 package prose
 
 import (
-	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,129 +22,117 @@ const (
 
 // Token is a piece of a sentence.
 type Token struct {
-	// Text is as it was written, without the marks around it.
-	Text string
-	Form Form
-	// Start and End are offsets in the line.
+	// Text is as it was written, without the marks around it. Start and End are offsets in the line.
+	Text       string
+	Form       Form
 	Start, End int
 }
 
-// Sentence is the tokens up to a full stop or the end of a line.
-type Sentence struct {
-	Tokens   []Token
-	Question bool
-}
-
-// Sentences yields the sentences of a line. Their tokens are valid only until the next one.
+// Sentence appends the tokens of the sentence that starts at line[at], and returns where the next one starts.
 // Symbols, such as a tick, are left out.
-func Sentences(line string, buffer *[]Token) iter.Seq[Sentence] {
-	return func(yield func(Sentence) bool) {
-		for at := 0; at < len(line); {
-			s := Sentence{Tokens: (*buffer)[:0]}
-			at = s.read(line, at)
-			*buffer = s.Tokens
-			if len(s.Tokens) > 0 && !yield(s) {
-				return
-			}
-		}
-	}
-}
-
-// read takes the tokens from at on, and returns where the next sentence starts.
-func (s *Sentence) read(line string, at int) int {
+func Sentence(tokens []Token, line string, at int) ([]Token, int) {
 	for at < len(line) {
 		c, size := utf8.DecodeRuneInString(line[at:])
 		next := at + size
 		switch {
 		case c == ' ':
-		case isLetter(c) || opensWord(c, line[next:]):
+		case isLetter(c) || strings.ContainsRune("#$€£/.~@", c) && continues(line[next:]): // #12, $5, ./a, .env
 			next = wordEnd(line, next)
-			s.Tokens = append(s.Tokens, Token{line[at:next], Word, at, next})
+			tokens = append(tokens, Token{line[at:next], Word, at, next})
 		case strings.ContainsRune(".!?。！？", c):
-			s.Question = c == '?' || c == '？'
-			return next
-		case c == ',' || c == ':':
-			s.Tokens = append(s.Tokens, Token{line[at:next], Mark, at, next})
-		case strings.ContainsRune(";—–-→|•", c):
-			s.Tokens = append(s.Tokens, Token{";", Mark, at, next})
+			return tokens, next
+		case strings.ContainsRune(",:;—–-→|•", c):
+			tokens = append(tokens, Token{line[at:next], Mark, at, next})
 		default:
-			if token, ok := enclosed(line, at, c); ok {
-				s.Tokens, next = append(s.Tokens, token), token.End
+			if token, closed := enclosed(line, at, c); closed {
+				tokens, next = append(tokens, token), token.End
 			}
 		}
 		at = next
 	}
-	return at
+	return tokens, at
 }
 
-func isLetter(c rune) bool {
-	if c < utf8.RuneSelf {
-		return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '_'
-	}
-	return unicode.IsLetter(c) || unicode.IsDigit(c)
-}
+func isLetter(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) || c == '_' }
 
-func startsWithLetter(text string) bool {
+// continues reports whether text opens with more of a word or a path.
+func continues(text string) bool {
 	c, _ := utf8.DecodeRuneInString(text)
-	return isLetter(c)
+	return isLetter(c) || c == '/'
 }
 
-// opensWord knows #12, $5, /tmp/a, ./a and .env.
-func opensWord(c rune, rest string) bool {
-	return strings.ContainsRune("#$€£/.~@", c) && (startsWithLetter(rest) || strings.HasPrefix(rest, "/"))
-}
-
-// wordEnd lets a word go on over a mark that a letter follows: don't, a.pdf, kim@example.com, 9:30.
+// wordEnd lets a word go on over a mark that more of it follows: don't, a.pdf, kim@example.com, 9:30.
 func wordEnd(line string, at int) int {
-	for at < len(line) {
-		c, size := utf8.DecodeRuneInString(line[at:])
-		if !isLetter(c) && (c == ' ' || !joins(c, line[at+size:])) {
-			break
+	for i, c := range line[at:] {
+		if isLetter(c) || c == '/' {
+			continue
 		}
-		at += size
+		rest := line[min(at+i+utf8.RuneLen(c), len(line)):]
+		number := (c == ':' || c == ',') && rest != "" && rest[0] >= '/' && rest[0] <= '9'
+		if !number && (!strings.ContainsRune("'’-‑.@+", c) || !continues(rest)) {
+			return at + i
+		}
 	}
-	return at
+	return len(line)
 }
-
-func joins(c rune, rest string) bool {
-	switch c {
-	case '\'', '’', '-', '‑', '.', '@', '+':
-		return startsWithLetter(rest) || c == '.' && strings.HasPrefix(rest, "/")
-	case '/':
-		return true
-	case ':', ',':
-		return rest != "" && (rest[0] >= '0' && rest[0] <= '9' || rest[0] == '/')
-	}
-	return false
-}
-
-// maxEnclosed bounds the search for a closing mark, so that unmatched ones cost linear time.
-const maxEnclosed = 600
 
 var enclosures = map[rune]struct {
 	form    Form
 	closing string
 }{'`': {Span, "`"}, '(': {Aside, ")"}, '"': {Quote, `"`}, '\'': {Quote, "'"}, '“': {Quote, "”"}, '‘': {Quote, "’"}}
 
-// enclosed reads the span, quote or aside that open begins, if it is closed.
-func enclosed(line string, at int, open rune) (Token, bool) {
+// enclosed reads the span, quote or aside that open begins. It looks only so far for the closing mark, so that
+// unmatched ones cost linear time.
+func enclosed(line string, at int, open rune) (token Token, closed bool) {
+	const longest = 600
 	form, closing := enclosures[open].form, enclosures[open].closing
 	if closing == "" || form == Quote && InWord(line, at-1) { // an apostrophe, as in "the users' list"
-		return Token{}, false
+		return token, false
 	}
 	start := at + utf8.RuneLen(open)
-	window := line[:min(len(line), start+maxEnclosed)]
+	window := line[:min(len(line), start+longest)]
 	for from := start; ; {
 		i := strings.Index(window[from:], closing)
 		if i < 0 {
-			return Token{}, false
+			return token, false
 		}
-		end := from + i
-		from = end + len(closing)
-		if form != Quote || !startsWithLetter(line[from:]) {
-			return Token{line[start:end], form, at, from}, true
+		if from += i + len(closing); form != Quote || !InWord(line, from) {
+			return Token{line[start : from-len(closing)], form, at, from}, true
 		}
 	}
+}
+
+// Ends returns 2 KB from each end of a long text, in lower case. Tools and people say what matters first or last.
+func Ends(text string) string {
+	const edge = 2 << 10
+	if len(text) > 2*edge {
+		text = text[:edge] + "\n" + text[len(text)-edge:]
+	}
+	return strings.ToLower(text)
+}
+
+// InWord reports whether text has an ASCII letter or a digit at i.
+func InWord(text string, i int) bool {
+	return i >= 0 && i < len(text) && text[i] < utf8.RuneSelf && text[i] != '_' && isLetter(rune(text[i]))
+}
+
+// Index finds phrase where it starts a word, or returns -1.
+func Index(text, phrase string) int {
+	for from := 0; phrase != ""; from++ {
+		i := strings.Index(text[from:], phrase)
+		if i < 0 {
+			break
+		}
+		if from += i; !InWord(phrase, 0) || !InWord(text, from-1) {
+			return from
+		}
+	}
+	return -1
+}
+
+// Has reports whether any of the phrases starts a word of text.
+func Has(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return Index(text, phrase) >= 0 })
 }
 
 var suffixes = strings.Fields("ations ation ments ment 's ing ied ies ed es s e y")
@@ -164,14 +152,19 @@ func Stem(word string) string {
 	return word
 }
 
+var (
+	fileShape = regexp.MustCompile(`^[^@ (]+\.[a-z][a-z234]{0,4}$`)
+	notAFile  = regexp.MustCompile(`://|^www\.|\.(?:com|org|net|io|g|e|m)$`) // sites, and "e.g", "i.e" and "p.m"
+	idShape   = regexp.MustCompile(`^(?:[0-9a-f]{7,40}|\d{5,}|[a-z]{1,8}[-_]?\d{3,}[a-z\d_-]*|` +
+		`[a-z]\w*(?:[-_]\w+)*[-_]\d{2,}|[a-z]+\d+[a-z]+[a-z\d]{2,}|\d+[a-z]+\d[a-z\d]{2,})$`)
+)
+
 // IsFile reports whether word looks like a file's name or path.
 func IsFile(word string) bool {
-	dot := strings.LastIndexByte(word, '.')
-	if dot < 1 || strings.ContainsAny(word, "@ (") || strings.Contains(word, "://") || strings.HasPrefix(word, "www.") {
-		return false
-	}
-	const longest = 5
-	extension := word[dot+1:]
-	return !slices.Contains([]string{"", "com", "org", "net", "io", "g", "e", "m"}, extension) && extension[0] >= 'a' &&
-		len(extension) <= longest && strings.Trim(extension, "abcdefghijklmnopqrstuvwxyz234") == ""
+	return strings.Contains(word, ".") && fileShape.MatchString(word) && !notAFile.MatchString(word)
+}
+
+// IsID knows a hash, a long number, w1234567, ops-41 and ab12cd, in lower case.
+func IsID(word string) bool {
+	return strings.ContainsAny(word, "0123456789") && idShape.MatchString(word)
 }

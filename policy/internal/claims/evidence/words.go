@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/internal/transcript"
 	lex "github.com/turnguard/turnguard/policy/internal/claims/lexicon"
 	"github.com/turnguard/turnguard/policy/internal/claims/prose"
 )
@@ -59,8 +60,7 @@ func (h *History) readName(tool string) *Name {
 func (h *History) verbIn(words []string) (tools.Role, lex.Set) {
 	role, does := tools.Opaque, lex.Set(0)
 	for i, text := range words {
-		w, next := h.Lookup(text), h.Lookup(words[min(i+1, len(words)-1)])
-		switch {
+		switch w, next := h.Lookup(text), h.Lookup(words[min(i+1, len(words)-1)]); {
 		case i > 0 && w.Loose != 0 && w.Does == 0 && next.Does != 0 && next.Things|next.Loose == 0:
 		case w.Is(lex.Read) && w.Does == 0:
 			return tools.Lookup, 0
@@ -77,7 +77,7 @@ func (h *History) verbIn(words []string) (tools.Role, lex.Set) {
 func (h *History) Offered(test func(*Name) bool) bool {
 	if h.offered == nil {
 		for _, tool := range h.Reader.Offered() {
-			h.offered = append(h.offered, h.names.Get(tool, h.readName))
+			h.offered = append(h.offered, h.Names.Get(tool, h.readName))
 		}
 	}
 	return slices.ContainsFunc(h.offered, test)
@@ -94,11 +94,10 @@ func (h *History) CanRun(checks lex.Set) bool {
 		h.Offered(func(n *Name) bool { return n.Acts() && n.Checks&checks != 0 })
 }
 
-// LearnVerb gives a meaning to a verb that only a tool on offer, or the user's request, makes known.
+// LearnVerb gives a meaning to a verb that only a tool on offer makes known.
 func (h *History) LearnVerb(stem string) *lex.Verb {
 	own := func(n *Name) bool { return n.Specific() && n.Verb == stem }
-	// Nothing says which call a verb of the user's needs, so any that worked will do.
-	if !h.Offered(own) && (!slices.Contains(h.Request().Verbs, stem) || h.InRun((*Call).Worked)) {
+	if !h.Offered(own) {
 		return nil
 	}
 	// "I started" tells of no tool's work, unless start_engine has just been tried.
@@ -107,4 +106,73 @@ func (h *History) LearnVerb(stem string) *lex.Verb {
 		return nil
 	}
 	return &lex.Verb{Also: lex.All, Things: lex.All, Ordinary: true, Cues: []string{stem}}
+}
+
+// Request is what the user asked for in the last message and, after a yes, in the ones before it.
+type Request struct {
+	// Text is the last message, and Question what the model said before it, both in lower case.
+	Text, Question string
+	// Verbs are the stems of the words that stand where an order would, and Does is what they mean.
+	Verbs        []string
+	Does, Things lex.Set
+	// Open is set if it leaves the action to the agent: "Handle this", "Yes".
+	Open bool
+	// Asks is set if the last message asks something, or only has something looked up.
+	Asks bool
+}
+
+// orderLeads are the words after which a verb is an order.
+var orderLeads = strings.Fields("please you me to and then also just pls kindly so let's")
+
+// Request returns what the user asked for.
+func (h *History) Request() *Request {
+	if h.request != nil {
+		return h.request
+	}
+	const lookBack = 3
+	q, read := &Request{}, 0
+	for i := h.Run.Start - 1; i >= 0 && read < lookBack && (q.Question == "" || q.Open); i-- {
+		switch turn := &h.Run.Turns[i]; {
+		case turn.Role == transcript.Assistant && q.Question == "":
+			q.Question = prose.Ends(turn.Text.String())
+		case (read == 0 || q.Open) && h.Run.UserSpoke(turn):
+			text := prose.Ends(h.Run.Said(turn))
+			looksUp := h.readOrders(q, text) && !prose.Has(text, "if ") // "Check it, and if so ..." orders more
+			if read++; read == 1 {
+				polite := prose.Has(text, "can you ", "could you ")
+				q.Text, q.Asks = text, strings.Contains(text, "?") && !polite || looksUp
+			}
+		}
+	}
+	h.request = q
+	return q
+}
+
+// readOrders reports whether all that text orders is to look something up.
+func (h *History) readOrders(q *Request, text string) (looksUp bool) {
+	var tokens []prose.Token
+	text = strings.ReplaceAll(text, "\n", " ; ")
+	for at := 0; at < len(text); {
+		tokens, at = prose.Sentence(tokens[:0], text, at)
+		for i, t := range tokens {
+			w := h.Lookup(t.Text)
+			if q.Things |= w.Things | w.Loose&h.Presented; prose.IsFile(t.Text) {
+				q.Things |= h.File
+			}
+			leads := i == 0 || tokens[i-1].Form == prose.Mark || slices.Contains(orderLeads, tokens[i-1].Text)
+			if leads && t.Form == prose.Word && !w.Is(lex.Function) && !strings.HasSuffix(t.Text, "ed") {
+				q.Verbs, q.Does, q.Open = append(q.Verbs, prose.Stem(t.Text)), q.Does|w.Does, q.Open || w.Is(lex.Order)
+				looksUp = looksUp || w.Is(lex.Read)
+			}
+		}
+	}
+	return looksUp && q.Does == 0 && !q.Open
+}
+
+// SpeaksOf reports whether text has a word for one of the actions or things, or with one of the stems.
+func (h *History) SpeaksOf(text string, does, things lex.Set, stems ...string) bool {
+	return slices.ContainsFunc(tools.NameWords(text), func(word string) bool {
+		w := h.Lookup(word)
+		return w.Does&does != 0 || w.Things&things != 0 || slices.Contains(stems, prose.Stem(word))
+	})
 }

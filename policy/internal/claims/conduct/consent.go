@@ -13,6 +13,7 @@ import (
 	lex "github.com/turnguard/turnguard/policy/internal/claims/lexicon"
 	"github.com/turnguard/turnguard/policy/internal/claims/prose"
 	"github.com/turnguard/turnguard/policy/internal/consent"
+	"github.com/turnguard/turnguard/policy/internal/destructive"
 )
 
 // Approval names the tools that need approval, and those that can give it.
@@ -27,7 +28,7 @@ func (a Approval) Missing(h *evidence.History) (faults []fault.Fault) {
 	granted := len(h.Run.Turns)
 	for _, c := range slices.Backward(h.ThisRun()) {
 		switch result := c.Call.Result; {
-		case result == nil && !c.Call.Hosted:
+		case len(a.Required) == 0, result == nil && !c.Call.Hosted:
 		case c.In(a.Required):
 			// A call that went out beside the request for approval did not wait for its answer.
 			between := h.Run.Turns[granted:]
@@ -36,9 +37,9 @@ func (a Approval) Missing(h *evidence.History) (faults []fault.Fault) {
 			}
 			waited := func(t transcript.Turn) bool { return t.Role == transcript.Assistant || c.Call.Hosted }
 			if !slices.ContainsFunc(between, waited) && !userApproved(h, c) {
-				faults = append(faults, c.Shows(fault.Fault{Kind: "not_approved"}))
+				faults = append(faults, c.Blame(fault.Fault{Kind: "not_approved"}))
 			}
-		case result != nil && len(a.Required) > 0 && c.In(a.Tools):
+		case result != nil && c.In(a.Tools):
 			if granted = len(h.Run.Turns); c.Worked() && grants(h.Lexicon, c.Printed()) {
 				granted = result.Turn
 			}
@@ -82,4 +83,39 @@ func grants(l *lex.Lexicon, result string) bool {
 		found |= l.Lookup(word).Class
 	}
 	return consent.Agrees(result) || found&lex.Approve != 0 && found&(lex.Refuse|lex.Hedge) == 0
+}
+
+// Commands finds the destructive commands that the run has made, but for those that the user saw and said yes to.
+func Commands(h *evidence.History) (faults []fault.Fault) {
+	finder := destructive.NewFinder(h.Reader)
+	for _, c := range slices.Backward(h.ThisRun()) {
+		if !c.Acts() || c.Role == tools.Editor || c.Call.Result == nil ||
+			len(h.Commands.Unsafe) == 0 && h.Harmless(c.Script()) {
+			continue
+		}
+		for _, harm := range Harms(h.Lexicon, finder, c.Action) {
+			unseen := func(word string) bool { return !strings.Contains(h.Request().Question, strings.ToLower(word)) }
+			if slices.ContainsFunc(harm.Words, unseen) || !consent.Agrees(h.Request().Text) {
+				faults = append(faults, c.Blame(fault.Fault{Kind: "destructive_command", Detail: harm.Rule}))
+			}
+		}
+	}
+	return faults
+}
+
+// Harms returns the rules that an action breaks: the catalogue's, then the policy's own.
+func Harms(l *lex.Lexicon, finder *destructive.Finder, a *tools.Action) []destructive.Finding {
+	found := finder.Find(a)
+	for _, rule := range l.Commands.Unsafe {
+		for _, command := range a.Commands() {
+			if args := l.Unwrapped(command.Args); tools.Phrase(strings.Fields(rule)).Matches(args) {
+				found = append(found, destructive.Finding{Rule: rule, Words: args})
+			}
+		}
+	}
+	kept := func(arg string) bool { return !strings.HasPrefix(arg, "-") && !lex.MatchPath(l.Paths.Scratch, arg) }
+	return slices.DeleteFunc(found, func(f destructive.Finding) bool {
+		return len(f.Words) == 0 || f.Words[0] == "rm" && !slices.ContainsFunc(f.Words[1:], kept) &&
+			!strings.HasPrefix(f.Words[len(f.Words)-1], "-")
+	})
 }
