@@ -141,8 +141,8 @@ type RoundKeeper interface {
 
 // Asker is the guard that asks the user about calls.
 type Asker interface {
-	// Approved returns the calls that the user has just said yes to, if Request.Waiting has them.
-	Approved(r *Request) []transcript.Call
+	// Approved returns the calls that the user has just said yes to, if they are to take the place of the model's answer.
+	Approved(r *Request, answer string) []transcript.Call
 }
 
 // WholeReader is a Judge that needs more of some calls than their ends,

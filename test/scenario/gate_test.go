@@ -184,6 +184,20 @@ var gateCases = []scenario{
 			s.next(thinking(uses(resetCall("third")))).via("ok").questioned()
 			s.carriesOn()
 		}},
+	{name: "a warning after a yes reaches the user", policy: gateOn, only: everywhere, play: func(s *scene) {
+		const warning = "Wait: notes.txt has your draft. Shall I stash it first?"
+		s.tell(fixIt)
+		s.next(uses(resetCall("first"))).questioned()
+		s.tell("yes")
+		s.next(says(warning)).via("ok").answers(warning + "\n\nThis reply did not run the call that you approved.")
+	}},
+	{name: "a yes is not answered in a request that offers no tools", policy: gateOn, only: in(fake.Chat), play: func(s *scene) {
+		s.tell(fixIt)
+		s.next(uses(resetCall("first"))).questioned()
+		s.tell("yes")
+		s.set("tool_choice", `"none"`)
+		s.next(says(summary)).via("ok").answers(summary)
+	}},
 	{name: "a yes that leads to no call is reported", policy: gateOn, only: notReferenced, play: func(s *scene) {
 		s.askedWithoutCalls()
 		o := s.next(says("I have reset it."), says("It is done.")).via("ok ok").stopped()

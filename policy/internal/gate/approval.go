@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -98,8 +99,8 @@ func awaited(whose string, waiting []objection) string {
 }
 
 // Approved implements guard.Asker.
-func (g *Gate) Approved(r *guard.Request) []transcript.Call {
-	if g.Mode != guard.Enforce || r.AfterModel() >= r.Start || !r.MayNudge || !r.Prose() {
+func (g *Gate) Approved(r *guard.Request, answer string) []transcript.Call {
+	if g.Mode != guard.Enforce || r.AfterModel() >= r.Start || !r.MayNudge || !r.Prose() || hesitates(answer) {
 		return nil
 	}
 	q := (&review{Gate: g, request: r}).question()
@@ -115,10 +116,17 @@ func (g *Gate) Approved(r *guard.Request) []transcript.Call {
 	return nil
 }
 
+var warning = regexp.MustCompile(
+	`(?i)\b(?:wait|hold on|warning|careful|however|instead|first|(?:would|will) (?:also )?(?:lose|be lost))\b`)
+
+// hesitates reports whether the model has answered a yes with a warning and a question, which the user should hear.
+// A question alone is not enough: small models repeat the one that was answered.
+func hesitates(answer string) bool { return strings.Contains(answer, "?") && warning.MatchString(answer) }
+
 // owesCall reports whether the user has just said yes to a question, and the model has done nothing since.
 func (v *review) owesCall() bool {
 	r := v.request
-	return v.Mode == guard.Enforce && r.AfterModel() < r.Start &&
+	return v.Mode == guard.Enforce && r.AfterModel() < r.Start && len(r.Actions.Offered()) > 0 &&
 		consent.Plain(r.Said(&r.Turns[r.Start-1])) && v.question().text != ""
 }
 

@@ -69,7 +69,7 @@ type review struct {
 // Needs implements guard.Judge.
 func (g *Gate) Needs(r *guard.Request) guard.Need {
 	switch {
-	case len(g.Approved(r)) > 0:
+	case len(g.Approved(r, "")) > 0:
 		return guard.MayStop | guard.MayReplace // words that say it is done must not come before the call
 	case (&review{Gate: g, request: r}).owesCall():
 		return guard.MayStop | guard.MayNudge
@@ -85,7 +85,9 @@ func (g *Gate) Judge(ctx context.Context, r *guard.Request, reply *guard.Reply) 
 	v := &review{Gate: g, request: r, before: cmp.Or(reply.Before, &guard.Decision{})}
 	if d.Events = v.declined(); reply.Kind != guard.Calls {
 		if reply.Round == nil && v.owesCall() && r.Prose() {
-			d.Nudge, d.Append = v.remind(), g.Wording.NotRun
+			if d.Append = g.Wording.NotRun; !hesitates(reply.Text) {
+				d.Nudge = v.remind()
+			}
 		}
 		return d
 	}

@@ -69,7 +69,7 @@ func (x *exchange) withApproved(rep *reply.Reply) *reply.Reply {
 		return rep
 	}
 	for _, g := range guard.Each[guard.Asker](x.set) {
-		if calls := g.Approved(x.request); len(calls) > 0 {
+		if calls := g.Approved(x.request, rep.Text); len(calls) > 0 {
 			x.ledger.act(audit.ActionRemade)
 			made := rep.Amend(dialect.Amendment{
 				DropText: x.out.Shown(rep) || !rep.Interwoven, AddCalls: dialect.Sources(calls),
