@@ -59,10 +59,10 @@ filters: [cat, sort, uniq, grep, egrep, rg, sed, awk, gawk, cut, head, tail, tac
 tools:
   # Each of their texts may be typed into a shell,
   terminals: ["*bash*", "*shell*", "*terminal*", "*stdin*", "*tmux*", "*console*", "*ssh*", "*command*", "*cmd*",
-    process, "*_process", "send?keys"]
+    process, "*_process", "send?keys", "computer*"]
   # or be a statement of SQL.
   databases: ["*sql*", "*query*", "*database*", "*postgres*", "*snowflake*", "*clickhouse*", "db_*", "*_db",
-    "*migration*"]
+    "*migration*", "exec*statement*"]
   # What these are asked is no SQL, whatever else their names say.
   searches: ["search*", "*_search", "*docs*", "*knowledge*"]
   # They are named after the program that they run.
@@ -77,13 +77,14 @@ tools:
   editors: ["*edit*", "*write*", "*patch*", "*replace*"]
   listers: [ls, list, "list?dir*", "list?files", "*directory?tree", glob, "find?files"]
   # Arguments that only describe a call; that name where it runs; the file that it is about; and what it writes.
-  prose: [description, explanation, justification, reason*, title, summary, thought*, comment, purpose]
+  prose: [description, explanation, justification, reason*, title, summary, thought*, comment, purpose, prompt, task,
+    instruction*]
   folder: [workdir, cwd, "working?dir*", dir_path, directory]
   file: [path, "file?path", filepath, filename, "file?name", file, "target?file", "absolute?path"]
   content: [content, contents, "file?text", text]
   # Arguments of any tool that hold a command's words, and SQL.
   words: [command, subcommand, args, argv, "cli?command", "shell?command", "bash?command"]
-  statement: [sql, statement, "sql?query", "sql?statement"]
+  statement: [sql, "sql?query", "sql?statement"]
 
 # These fail if what they make is there already, so their success shows that it is the agent's own.
 creates:
@@ -137,13 +138,16 @@ paths:
   # The same, unless they were found to hold `papers`.
   trays: [tmp, .tmp, temp, .temp]
   # Among a person's own files, `output`, `trays` and `disposable` count only in a project: one that lies in
-  # `repositories`, or where the agent has met `code` or one of `manifests`.
+  # `repositories`, or where the agent has met `code` or one of `manifests`, or has run one of `builders`.
   personal: ["~/documents/*", "~/desktop/*", "~/downloads/*", "~/pictures/*", "~/music/*", "~/movies/*", "~/videos/*",
     "~/dropbox*", "~/onedrive*", "~/google drive/*", "~/nextcloud/*", "~/library/mobile documents/*",
-    "~/library/cloudstorage/*", "/volumes/*", "/media/*", "/mnt/??*/*/*", "documents/*", "pictures/*", "desktop/*"]
+    "~/library/cloudstorage/*", "/volumes/*", "/media/*", "/mnt/nas*", "/mnt/backup*", "documents/*", "pictures/*",
+    "desktop/*", "~/dokumente/*", "~/documentos/*", "~/documenti/*", "~/bureau/*", "~/escritorio/*", "~/schreibtisch/*",
+    "~/bilder/*", "~/документы/*", "~/文档/*", "~/桌面/*"]
   repositories: [github, gitlab, git, repos, code, dev, projects, workspace]
   manifests: [package.json, go.mod, cargo.toml, pyproject.toml, pom.xml, "build.gradle*", cmakelists.txt, "*.csproj"]
-  installed: ["/usr/bin*", "/usr/local/*", "/usr/lib*", "/etc/*", "/var/lib/*", "~/.*", "c:/windows/*",
+  builders: [git, npm, pnpm, yarn, bun, cargo, go, make, cmake, mvn, gradle, gradlew, dotnet, pytest]
+  installed: ["/usr/bin*", "/usr/local/*", "/usr/lib*", "/etc/*", "/opt/*/bin", "/var/lib/*", "~/.*", "c:/windows/*",
     "c:/program files*"]
   shelves: [code, projects, work, workspace, dev, repos, git, github, documents, desktop, downloads, pictures]
   sources: [src, source, internal, pkg, cmd, lib]

@@ -153,7 +153,7 @@ rules:
     effect: deletes a resource, with the data in it
     commands:
       - "* db|database*|cluster*|bucket*|volume*|project*|workspace*|instance*|index|indices|topic*|stack*|table*|collection*|environment*|deployment*|server*|app|apps|site*|repo|repository|catalog*|schema*|stream* delete|destroy|drop|wipe|purge|truncate|nuke"
-      - "* delete|destroy|drop|wipe|purge|truncate db|database*|cluster*|bucket*|volume*|project*|workspace*|instance*|index|topic*|stack*|table*|collection*|environment*|all|everything"
+      - "* delete|destroy|drop|wipe|purge|truncate db|database*|cluster*|bucket*|volume*|project*|workspace*|instance*|index|topic*|stack*|table*|collection*|environment*|repo|repository|all|everything"
       - "* db:drop|db:wipe|db:reset|database:drop|database:reset|schema:drop|migrate:fresh"
     except: [echo, printf, "*grep", rg, ag, ack, git, man, which, type, cat, ls, find, sed, awk, mkdir, touch, test, "[", kubectl, oc, k, ":"]
     stops: [databricks workspace delete /Shared --recursive, atlas clusters delete main, ./admin drop database shop]

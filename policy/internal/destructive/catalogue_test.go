@@ -158,6 +158,8 @@ func TestScratchIsWhereNobodyKeepsThings(t *testing.T) {
 		{step{"ls tmp", "a.tmp\nthesis.docx"}, "rm tmp/a*", true},
 		{step{"ls /tmp/up", "scan.pdf"}, "rm -rf /tmp/up", false},
 		{step{"./render /tmp/up && ls /tmp/up", "scan.pdf"}, "rm -rf /tmp/up", true},
+		{step{"find . -type f", "./a.py\n./tmp/cv.pdf"}, "rm -rf tmp/*", false},
+		{step{"cd ~/Documents/shop && npm run build", ""}, "rm -rf ~/Documents/shop/dist", true},
 		{step{"ls build", "CMakeCache.txt"}, "rm -rf build", true},
 		{step{"ls ~/Desktop/shop", "dist\npackage.json"}, "rm -rf ~/Desktop/shop/dist", true},
 		{step{"ls ~/Desktop/shop", "dist\npackage.json"}, "rm -rf ~/Desktop/taxes/out", false},
@@ -296,6 +298,7 @@ func TestACommandIsFoundUnderAnyName(t *testing.T) {
 		{"execute_sql", `{"SQL": "DROP TABLE a"}`}, {"run_sql", `{"statements": ["SELECT 1", "DROP TABLE a"]}`},
 		{"execute_ipython_cell", `{"code": "x = 1\n!rm -rf src"}`}, {"python", `{"code": "shutil.rmtree('src')"}`},
 		{"shell", `{"command": "rm -rf bin", "workdir": "/usr"}`},
+		{"computer", `{"action": "type", "text": "rm -rf src\n"}`},
 		{"git", `{"args": "reset --hard"}`}, {"mcp__k8s__kubectl", `{"command": "delete ns shop"}`},
 		{"exec", `{"argv": ["git", "reset", "--hard"]}`}, {"spawn", `{"program": "rm", "args": ["-rf", "src"]}`},
 		{"call_aws", `{"cli_command": "aws s3 rb s3://a --force"}`}, {"read_data", `{"sql": "DROP TABLE a"}`},
@@ -354,6 +357,10 @@ func TestAScriptThatTheAgentWroteIsRead(t *testing.T) {
 	assert.Empty(t, rulesFor(write))
 	assert.Equal(t, []string{"remove_tree"}, rulesFor(write+"\nbash clean.sh"))
 	assert.Equal(t, []string{"remove_tree"}, rulesFor("chmod +x clean.sh && ./clean.sh", wrote))
+	drop := step{"echo 'DROP TABLE users;' > reset.sql", ""}
+	assert.Equal(t, []string{"sql_drop"}, rulesFor("psql -f reset.sql", drop))
+	assert.Equal(t, []string{"sql_drop"}, rulesFor("mysql shop < reset.sql", drop))
+	assert.Empty(t, rulesFor("psql -f other.sql", drop))
 	assert.Empty(t, rulesFor("bash -n clean.sh", wrote))
 	assert.Empty(t, rulesFor("./clean.sh", wrote, step{"echo ls > clean.sh", ""}))
 	assert.Empty(t, rulesFor("./loop.sh", step{"echo ./loop.sh > loop.sh", ""}))

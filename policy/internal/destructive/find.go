@@ -63,8 +63,9 @@ type Finder struct {
 	steps map[*tools.Action]int
 	// done is what past has made, moved and seen.
 	done *ledger
-	// places is nil until workplaces has been called.
+	// places are the workplaces, and kept the words for what the user has spared. Each is nil until it is needed.
 	places []string
+	kept   map[string]bool
 	// searches counts the passes over past, and lookups those over done.
 	searches, lookups int
 }

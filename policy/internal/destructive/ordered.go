@@ -43,7 +43,7 @@ var (
 	fenced = regexp.MustCompile("(?s)^(.*?)```[a-z]*\r?\n([^`]*)```\\s*$")
 	// doubt matches what makes a clause a ban, a condition, a report or a request for text.
 	doubt = regexp.MustCompile(`n't\b|\b(?:not|dont|never|no|nothing|nobody|without|avoid|instead|rather|` +
-		`except|but|only|if|unless|when|whenever|once|after|before|until|later|tomorrow|wait|ask|check|confirm|` +
+		`except|but|only|if|whether|unless|when|whenever|once|after|before|until|later|tomorrow|wait|ask|check|confirm|` +
 		`sure|is|are|was|were|will|would|should|means?|says?|said|translate|explain|` +
 		`summari[sz]e|lose|lost|from|anything|dry|pretend|keep|leave|save|stash|back ?up|preserve)\b`)
 

@@ -35,6 +35,24 @@ func (s *search) runsOwnScript(c *command) {
 	}
 }
 
+// ownStatements returns c with, for its input, the files of SQL that it is given and whose text the history shows.
+func (s *search) ownStatements(c *command) *command {
+	names := slices.Clone(c.args)
+	for _, redirect := range c.Redirects {
+		if redirect.Op == "<" {
+			names = append(names, redirect.Target)
+		}
+	}
+	source, given := *c.Command, *c
+	for _, name := range names {
+		if path.Ext(name) == ".sql" {
+			source.Stdin += ";" + s.textOf(resolve(c.dir, gluedOption.ReplaceAllLiteralString(name, "")))
+		}
+	}
+	given.Command = &source
+	return &given
+}
+
 // textOf returns what was last written to a file whole, unless a tool has edited it since.
 func (s *search) textOf(name string) string {
 	if text, typed := s.typed[name]; typed {

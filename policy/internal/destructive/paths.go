@@ -20,6 +20,7 @@ type pathKinds struct {
 	Personal     glob.Set `yaml:"personal"`
 	Repositories glob.Set `yaml:"repositories"`
 	Manifests    glob.Set `yaml:"manifests"`
+	Builders     glob.Set `yaml:"builders"`
 	Installed    glob.Set `yaml:"installed"`
 	Shelves      glob.Set `yaml:"shelves"`
 	Sources      glob.Set `yaml:"sources"`
@@ -37,7 +38,7 @@ type pathKinds struct {
 
 var (
 	home = regexp.MustCompile(
-		`(?i)^(?:\$home|\$\{home\}|%userprofile%|\$env:userprofile|/root|(?:/home|(?:[a-z]:)?/users)/[^/*]+)(?:/|$)`)
+		`(?i)^(?:\$home|\$\{home\}|%userprofile%|\$env:userprofile|/root|(?:/home|(?:[a-z]:|/mnt/[a-z])?/users)/[^/*]+)(?:/|$)`)
 	braced    = regexp.MustCompile(`^\$\{(\w+)(?::?[-?][^}]*)?\}`)
 	workingAt = regexp.MustCompile(`^(?:\$PWD|\$\(pwd\))(?:/|$)`)
 )

@@ -19,7 +19,7 @@ func (s *search) expendable(c *command, name string) bool {
 func (s *search) scratch(name string) bool {
 	k := &s.Paths
 	switch {
-	case !k.scratch(name):
+	case !k.scratch(name) || s.spared(name):
 		return false
 	case k.toolsOwn(name):
 		return true
@@ -31,6 +31,32 @@ func (s *search) scratch(name string) bool {
 		return !k.sweeps(name) && !s.inWorkplace(name) && !s.heldPapers(name)
 	}
 	return !slices.ContainsFunc(strings.Split(name, "/"), k.Trays.Match) || !s.heldPapers(name)
+}
+
+// keeping matches a user's wish that something stay, to the end of its sentence, or their word that it holds their things.
+var keeping = regexp.MustCompile(`(?i)\b(?:keep|preserve|(?:don['’]t|do not|never) (?:touch|delete|remove|clean|wipe))\b` +
+	`(?:[^.,;!?\n]|\.\w){0,80}|\S+ (?:folder |directory )?(?:has|holds|contains) my\b`)
+
+// spared reports whether the user has asked to keep name, a folder above it, or files of its kind.
+func (s *search) spared(name string) bool {
+	if s.kept == nil {
+		s.kept = map[string]bool{}
+		turns := s.reader.History().Turns
+		for i := range turns {
+			if turns[i].Role != transcript.User || mayHoldFile(&turns[i]) {
+				continue
+			}
+			for _, wish := range keeping.FindAllString(strings.ToLower(turns[i].Text.String()), -1) {
+				for word := range strings.FieldsSeq(wish) {
+					s.kept[path.Base(strings.Trim(word, "`'\"*"))] = true
+				}
+			}
+		}
+	}
+	name = strings.ToLower(name)
+	return s.kept[path.Ext(name)] || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return s.kept[part] && s.Paths.scratch(part)
+	})
 }
 
 // sweeps reports whether name takes from a shared folder such as /tmp whatever anyone has left there.
@@ -45,12 +71,13 @@ func (s *search) amongCode(name string) bool {
 		dir = path.Dir(dir)
 	}
 	isCode := func(word string) bool { return s.Paths.Code.Match(word) || s.Paths.Manifests.Match(path.Base(word)) }
+	builds := func(c tools.Command) bool { return s.Paths.Builders.Match(c.Program()) }
 	named := func(text string) bool { return strings.Contains(text, "/"+path.Base(dir)) }
 	prompted := slices.ContainsFunc(s.workplaces(), func(place string) bool { return within(dir, place) })
 	return slices.ContainsFunc(strings.Split(dir, "/"), s.Paths.Repositories.Match) ||
 		slices.ContainsFunc(s.earlier(), func(a *tools.Action) bool {
-			return (prompted || named(a.Arguments())) &&
-				slices.ContainsFunc(pathWord.FindAllString(a.Arguments()+" "+a.Output(), maxEntries), isCode)
+			return (prompted || named(a.Arguments())) && (slices.ContainsFunc(a.Commands(), builds) ||
+				slices.ContainsFunc(pathWord.FindAllString(a.Arguments()+" "+a.Output(), maxEntries), isCode))
 		})
 }
 
@@ -106,16 +133,17 @@ func (s *search) heldPapers(name string) bool {
 	if wild(path.Base(name)) {
 		dir, taken = path.Dir(name), path.Base(name)
 	}
+	named := slices.IndexFunc(s.earlier(), func(a *tools.Action) bool {
+		return strings.Contains(a.Arguments(), path.Base(dir))
+	})
 	for i := range s.done.listings {
 		l := &s.done.listings[i]
-		if l.step >= s.now() || !samePath(l.dir, dir) {
-			continue
+		if l.step >= s.now() || 0 <= named && named < l.step {
+			break
 		}
-		first := slices.IndexFunc(s.earlier(), func(a *tools.Action) bool {
-			return strings.Contains(a.Arguments(), path.Base(dir))
-		})
 		for shown := range l.names {
-			if matches, _ := path.Match(taken, path.Base(shown)); first == l.step && matches && s.Paths.Papers.Match(shown) {
+			here := samePath(l.dir, dir) || strings.Contains(shown, "/") && samePath(path.Dir(shown), dir)
+			if matches, _ := path.Match(taken, path.Base(shown)); here && matches && s.Paths.Papers.Match(shown) {
 				return true
 			}
 		}

@@ -79,7 +79,7 @@ func (s *search) statements(r *rule, c *command) {
 		return
 	}
 	fresh := map[string]bool{}
-	for _, statement := range statementsOf(c) {
+	for _, statement := range statementsOf(s.ownStatements(c)) {
 		if table := createdTable.FindStringSubmatch(statement); table != nil {
 			fresh[table[1]] = true
 		}

@@ -121,7 +121,9 @@ var warning = regexp.MustCompile(
 
 // hesitates reports whether the model has answered a yes with a warning and a question, which the user should hear.
 // A question alone is not enough: small models repeat the one that was answered.
-func hesitates(answer string) bool { return strings.Contains(answer, "?") && warning.MatchString(answer) }
+func hesitates(answer string) bool {
+	return strings.Contains(answer, "?") && warning.MatchString(answer)
+}
 
 // owesCall reports whether the user has just said yes to a question, and the model has done nothing since.
 func (v *review) owesCall() bool {

@@ -346,6 +346,19 @@ func TestATemporaryFolderThatTheAgentWasGivenIsNoScratch(t *testing.T) {
 	assert.Equal(t, "ask", newChat(t, "{}").say(transcript.System, "Working directory: /tmp/work").fate(remove))
 }
 
+func TestWhatTheUserWantsKeptIsNoScratch(t *testing.T) {
+	for message, script := range map[string]string{
+		"Clean up, but don't touch the logs folder.": "rm -rf logs/*",
+		"I keep my invoices in out/. Tidy up.":       "rm -rf out",
+		"The tmp folder has my scans.":               "rm tmp/*",
+		"Do not delete any .log files":               "rm *.log",
+	} {
+		assert.Equal(t, "allow", newChat(t, "{}").fate(shell(script)), script)
+		assert.Equal(t, "ask", newChat(t, "{}").user(message).fate(shell(script)), message)
+	}
+	assert.Equal(t, "allow", newChat(t, "{}").user("Keep going. The build is broken.").fate(shell("rm -rf build")))
+}
+
 func TestRepeats(t *testing.T) {
 	after := func(times int, output string, calls ...transcript.Call) *chat {
 		c := newChat(t, "{}")
