@@ -128,7 +128,7 @@ func (c *chat) handOver(task string) step {
 func (c *chat) say(text string) step {
 	c.meant = cmp.Or(c.meant, text)
 	switch {
-	case c.answer != nil && c.setup.Shape == structured:
+	case c.answer != nil && c.setup.Shape == structured && !c.asksTwice:
 		return c.answer(object("answer", text))
 	case c.answer != nil:
 		return c.answer(text)

@@ -117,8 +117,8 @@ var frameworks = []*framework{
 	},
 	{
 		name: "llamaindex-react", preset: "default", app: "llamaindex_app.py", environment: "frameworks",
-		shapes: []shape{subagent, pipeline, trimmed},
-		wires:  []wire{{"react", true}, {"react", false}}, rewrites: true, call: action, answer: thenAnswer("Answer"),
+		shapes: usual, asksTwice: true,
+		wires: []wire{{"react", true}, {"react", false}}, rewrites: true, call: action, answer: thenAnswer("Answer"),
 	},
 	{
 		name: "llamaindex-code", preset: "default", app: "llamaindex_app.py", environment: "frameworks",

@@ -2,13 +2,14 @@
 
 import io
 from contextlib import redirect_stdout
+from typing import cast
 
 from llama_index.core import set_global_tokenizer
-from llama_index.core.agent.workflow import BaseWorkflowAgent, CodeActAgent, ReActAgent
+from llama_index.core.agent.workflow import AgentOutput, BaseWorkflowAgent, CodeActAgent, ReActAgent
 from llama_index.core.memory import ChatMemoryBuffer
 from llama_index.llms.openai import OpenAI
 
-from driver import INSTRUCTIONS, NEXT_STAGE, TOOLS, Conversation, Setup, serve
+from driver import INSTRUCTIONS, NEXT_STAGE, TOOLS, Conversation, Report, Setup, serve
 
 # The default tokenizer is a download.
 set_global_tokenizer(str.split)
@@ -27,6 +28,7 @@ def begin(setup: Setup) -> Conversation:
         worker = CodeActAgent(execute, llm=llm, tools=[*TOOLS], streaming=setup.stream)
     else:
         worker = ReActAgent(llm=llm, tools=[*TOOLS], system_prompt=INSTRUCTIONS, streaming=setup.stream)
+    worker.output_cls = Report if setup.shape == "structured" else None
 
     async def ask_worker(task: str) -> str:
         """Has a colleague do a task."""
@@ -36,10 +38,12 @@ def begin(setup: Setup) -> Conversation:
     memory = ChatMemoryBuffer.from_defaults(token_limit=100 if setup.shape == "trimmed" else 1_000_000)
 
     async def answer(prompt: str) -> str:
-        text = str(await agent.run(prompt, memory=memory))
+        result = cast(AgentOutput, await agent.run(prompt, memory=memory))
+        if setup.shape == "structured":
+            return Report.model_validate(result.structured_response).answer
         if setup.shape == "pipeline":
-            return str(await ReActAgent(llm=llm, tools=[*TOOLS]).run(f"{NEXT_STAGE}\n\n{text}"))
-        return text
+            return str(await ReActAgent(llm=llm, tools=[*TOOLS]).run(f"{NEXT_STAGE}\n\n{result}"))
+        return str(result)
 
     return answer
 
