@@ -150,7 +150,7 @@ var gateCases = []scenario{
 		o := s.next(thinking(uses(again))).via("ok").runs("", again)
 		o.event(audit.CallApproved)
 		assert.Contains(s, o.sent().Text(), hardReset, "the model must see what the yes is to")
-		if !strings.Contains(s.mode.name, "chained") && !strings.Contains(s.mode.name, "referenced") {
+		if !strings.Contains(s.name, "chained") && !strings.Contains(s.name, "referenced") {
 			assert.Contains(s, o.sent().Text(), "make this same call again")
 			assert.NotContains(s, o.sent().Text(), "(ref ", "a model would imitate the question")
 		}
