@@ -43,17 +43,17 @@ budget:
 #hooks: [{name: dlp, url: "http://127.0.0.1:9000/check"}]
 
 # Signs by which `auto` chooses a preset. Only a preset has them.
-#recognise: [{headers: {user-agent: '^my-agent/'}}]
+#recognise: [{headers: {User-Agent: '^my-agent/'}}]
 
 # Signs of a subagent's requests. Its prompt is not the user's words, and the gate denies where it would ask.
 # Here and in `unattended`, `user` matches the text that began the run.
 #subagents: [{system: '^You are a research assistant'}]
 
 # Signs of runs in which nobody is there to answer. They count as `X-Turnguard-Addressed: false`.
-#unattended: [{headers: {x-job: nightly}}]
+#unattended: [{headers: {X-Job: nightly}}]
 
 # Signs of requests whose answer is held, where others get it live.
-#headless: [{headers: {x-mode: batch}}]
+#headless: [{headers: {X-Mode: batch}}]
 
 # Headers that look like a conversation's id, but that the runtime shares among conversations.
 #shared_headers: [x-session-id]
@@ -82,13 +82,13 @@ side_requests:
   - system: '^You are a (?:context summarization|title generator|specialized system component)'
   - user: '^\s*(?:CRITICAL: Respond with TEXT ONLY|You are performing a CONTEXT CHECKPOINT COMPACTION)'
   - {without_tools: true, user: '^\s*(?:Web page content:|<conversation>)'}
-  - headers: {x-codex-turn-metadata: '"request_kind":\s*"compaction"'}
+  - headers: {X-Codex-Turn-Metadata: '"request_kind":\s*"compaction"'}
 
 # Signs of clients that use HTTP, where the guards can see them, once their WebSocket is refused.
 http_fallback:
-  - headers: {originator: '(?i)^codex'}
-  - headers: {user-agent: '(?i)^codex'}
-  - headers: {openai-beta: 'responses_websockets'}
+  - headers: {Originator: '(?i)^codex'}
+  - headers: {User-Agent: '(?i)^codex'}
+  - headers: {Openai-Beta: 'responses_websockets'}
 
 # Tools through which a model calls other tools.
 #   tool: A name pattern for the wrapper.

@@ -10,20 +10,23 @@ import (
 // paceCollector fits GOGC to the live heap, as no one value suits both a few megabytes,
 // which would be collected every hundred requests, and the histories of thousands of
 // open streams, which would be joined by as much garbage again.
+// Under heavy traffic it allows more garbage, so that it collects about once in a tick.
 func paceCollector(ctx context.Context) {
 	const (
-		garbage     = 24 << 20
-		least, most = 10, 400
+		leastGarbage, mostGarbage = 24 << 20, 96 << 20
+		least                     = 10
 	)
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 	ticks := time.Tick(250 * time.Millisecond)
-	for current := 0; ctx.Err() == nil; <-ticks {
-		metrics.Read(live)
+	for current, before := 0, uint64(0); ctx.Err() == nil; <-ticks {
+		metrics.Read(samples)
+		live, allocated := max(samples[0].Value.Uint64(), 6<<20), samples[1].Value.Uint64()
 		// A change stops the world, so the steps are coarse.
-		percent := int(100*garbage/max(live[0].Value.Uint64(), 1)) / least * least
-		if percent = min(max(percent, least), most); percent != current {
+		garbage := min(max((allocated-before)/leastGarbage*leastGarbage, leastGarbage), mostGarbage)
+		if percent := max(int(100*garbage/live)/least*least, least); percent != current {
 			debug.SetGCPercent(percent)
 			current = percent
 		}
+		before = allocated
 	}
 }

@@ -1,6 +1,6 @@
 # Google's Agent Development Kit. An app shows the final response, so answers are held.
 recognise:
-  - headers: {x-goog-api-client: '\bgoogle-adk/'}
+  - headers: {X-Goog-Api-Client: '\bgoogle-adk/'}
 
 step_limit: 500 # max_llm_calls
 

@@ -1,17 +1,17 @@
 # Claude Code. The default policy knows its web tools, reminders, summaries and background jobs.
 # Files stay in the workspace, so there is no delivery nudge.
 recognise:
-  - headers: {user-agent: '^claude-cli/'}
+  - headers: {User-Agent: '^claude-cli/'}
   - system: '^x-anthropic-billing-header: cc_version='
 
 answer: live
 # `claude -p`, the Agent SDK and a subagent pass on only the last message.
 headless:
-  - headers: {user-agent: '\b(?:sdk-\w+|mcp|github-action)\b'}
-  - headers: {x-claude-code-agent-id: .}
+  - headers: {User-Agent: '\b(?:sdk-\w+|mcp|github-action)\b'}
+  - headers: {X-Claude-Code-Agent-Id: .}
   - system: '^x-anthropic-billing-header:.*(?:cc_entrypoint=sdk-|cc_is_subagent=true)'
 subagents:
-  - headers: {x-claude-code-agent-id: .}
+  - headers: {X-Claude-Code-Agent-Id: .}
   - system: '^x-anthropic-billing-header:.*cc_is_subagent=true'
 
 reminders:

@@ -2,18 +2,18 @@
 # its compaction, and that it falls back from a WebSocket to HTTP. Files stay in the workspace,
 # so there is no delivery nudge.
 recognise:
-  - headers: {originator: '(?i)^codex'}
-  - headers: {x-codex-turn-metadata: .}
+  - headers: {Originator: '(?i)^codex'}
+  - headers: {X-Codex-Turn-Metadata: .}
   - system: '^You are Codex\b'
 
 answer: live
 # `codex exec`, the SDK and a subagent pass on only the last message.
 headless:
-  - headers: {originator: '(?i)exec|sdk|mcp'}
-  - headers: {user-agent: '^codex_exec'}
-  - headers: {x-openai-subagent: .}
+  - headers: {Originator: '(?i)exec|sdk|mcp'}
+  - headers: {User-Agent: '^codex_exec'}
+  - headers: {X-Openai-Subagent: .}
 subagents:
-  - headers: {x-openai-subagent: .}
+  - headers: {X-Openai-Subagent: .}
 
 reminders:
   - ...
@@ -23,7 +23,7 @@ reminders:
   - '(?s)# AGENTS\.md instructions for .*?</INSTRUCTIONS>'
 side_requests:
   - ...
-  - headers: {x-openai-subagent: '^(?:compact|memory)'}
+  - headers: {X-Openai-Subagent: '^(?:compact|memory)'}
 
 delivery:
   mode: "off"

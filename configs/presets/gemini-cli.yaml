@@ -1,7 +1,7 @@
 # Gemini CLI. It prints all text as it comes, headless too. Files stay in the workspace, so there
 # is no delivery nudge.
 recognise:
-  - headers: {user-agent: '^GeminiCLI'}
+  - headers: {User-Agent: '^GeminiCLI'}
   - system: '^You are Gemini CLI\b'
 
 answer: live

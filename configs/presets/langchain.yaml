@@ -1,7 +1,7 @@
 # LangChain agents. An app shows the last message, so answers are held. The tools are the app's own:
 # add `delivery.artifacts` and `delivery.deliver_tools` for those that make and send files.
 recognise:
-  - headers: {user-agent: '(?i)^langchain'}
+  - headers: {User-Agent: '(?i)^langchain'}
 
 # In JavaScript, recursionLimit is 25, and counts the tools' steps too.
 step_limit: 12

@@ -3,8 +3,8 @@
 #
 # Written from its source and from public reports, not from a capture.
 recognise:
-  - headers: {x-openwebui-chat-id: .}
-  - headers: {x-openwebui-user-id: .}
+  - headers: {X-Openwebui-Chat-Id: .}
+  - headers: {X-Openwebui-User-Id: .}
   - tools: [display_file, run_command]
 
 # Titles, tags and follow-up questions.

@@ -1,16 +1,16 @@
 # OpenCode. It shows all text as it comes, in `opencode run` too. Files stay in the workspace,
 # so there is no delivery nudge.
 recognise:
-  - headers: {user-agent: '^opencode/'}
-  - headers: {x-opencode-session-id: .}
+  - headers: {User-Agent: '^opencode/'}
+  - headers: {X-Opencode-Session-Id: .}
   - system: '^You are opencode\b'
 
 answer: live
 # A subagent passes on only its last message.
 headless:
-  - headers: {x-parent-session-id: .}
+  - headers: {X-Parent-Session-Id: .}
 subagents:
-  - headers: {x-parent-session-id: .}
+  - headers: {X-Parent-Session-Id: .}
 
 # The tool `fetch` of the MCP server `x` is `x_fetch`.
 tool_prefixes: ['^[^_]+_']

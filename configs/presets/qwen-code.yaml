@@ -1,7 +1,7 @@
 # Qwen Code. `qwen -p` prints only the last message, so answers are held. The default policy knows the
 # `tool_call` through which it reaches web and MCP tools. Files stay in the workspace, so there is no delivery nudge.
 recognise:
-  - headers: {user-agent: '^QwenCode/'}
+  - headers: {User-Agent: '^QwenCode/'}
   - system: '^You are Qwen Code\b'
 
 side_requests:

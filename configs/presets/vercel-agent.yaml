@@ -1,6 +1,6 @@
 # The Vercel AI SDK's ToolLoopAgent. A result's `text` is the last reply's, so answers are held.
 # An app that shows the whole stream, as a chat page does, wants `answer: live`.
 recognise:
-  - headers: {user-agent: '\bai-sdk-agent/tool-loop\b'}
+  - headers: {User-Agent: '\bai-sdk-agent/tool-loop\b'}
 
 step_limit: 20 # stopWhen

@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"strings"
-	"unicode"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
 )
@@ -51,7 +50,7 @@ func Inspect(v rawjson.Value) (called, misleads bool) {
 	}
 	var seen uint64
 	for key, member := range v.Members() {
-		role, known := replyKeys[strings.Map(fold, key)]
+		role, known := replyKeys[folded(key)]
 		misleads = misleads || known && (key != role.spelling || seen&role.bit != 0)
 		seen |= role.bit
 		called = called || role.holdsCall && Says(member) && !member.IsString() ||
@@ -74,10 +73,12 @@ func Says(v rawjson.Value) bool {
 	return v.Filled() && !v.IsObject()
 }
 
-// fold goes through upper case, which finds the other letters that Go's parser takes for "s" and "k".
-func fold(r rune) rune {
-	if r >= '_' && r <= 'z' {
-		return r
+// folded goes through upper case, which finds the other letters that Go's parser takes for "s" and "k".
+func folded(key string) string {
+	for i := range len(key) {
+		if key[i] < '_' || key[i] > 'z' {
+			return strings.ToLower(strings.ToUpper(key))
+		}
 	}
-	return unicode.ToLower(unicode.ToUpper(r))
+	return key
 }

@@ -23,7 +23,13 @@ func matches(pattern, name string) bool {
 	if p >= 0 && n >= 0 && (differs(pattern[0], name[0]) || differs(pattern[p], name[n])) {
 		return false
 	}
-	return match.Match(strings.ToLower(name), strings.ToLower(pattern))
+	name, pattern = strings.ToLower(name), strings.ToLower(pattern)
+	// Most of the rest, such as *shell*, fail for want of their first word.
+	word := strings.TrimLeft(pattern, "*")
+	if end := strings.IndexFunc(word, func(c rune) bool { return c == '*' || c == '?' || c == '\\' }); end >= 0 {
+		word = word[:end]
+	}
+	return strings.Contains(name, word) && match.Match(name, pattern)
 }
 
 // differs reports whether p is a letter, and n another.

@@ -4,7 +4,6 @@ package memo
 import (
 	"strings"
 	"sync"
-	"sync/atomic"
 )
 
 // Callers choose the names, so a table is bounded in both.
@@ -12,8 +11,8 @@ const maxNames, maxLength = 4096, 256
 
 // Table is safe for concurrent use. A nil Table remembers nothing.
 type Table[V any] struct {
-	values sync.Map
-	added  atomic.Int64
+	mu     sync.RWMutex
+	values map[string]V
 }
 
 // Get returns what read makes of name. Read may keep the name that it is given, which is no part of a request.
@@ -21,15 +20,20 @@ func (t *Table[V]) Get(name string, read func(name string) V) V {
 	if t == nil || len(name) > maxLength {
 		return read(strings.Clone(name))
 	}
-	if v, known := t.values.Load(name); known {
-		return v.(V)
-	}
-	// Starting afresh keeps one caller's odd names from crowding out everyone's for good.
-	if t.added.Add(1)%maxNames == 0 {
-		t.values.Clear()
+	t.mu.RLock()
+	v, known := t.values[name]
+	t.mu.RUnlock()
+	if known {
+		return v
 	}
 	own := strings.Clone(name)
-	v := read(own)
-	t.values.Store(own, v)
+	v = read(own)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// Starting afresh keeps one caller's odd names from crowding out everyone's for good.
+	if t.values == nil || len(t.values) == maxNames {
+		t.values = map[string]V{}
+	}
+	t.values[own] = v
 	return v
 }

@@ -19,12 +19,10 @@ func TestATableStaysSmallAndGoesOnRemembering(t *testing.T) {
 		table.Get(strconv.Itoa(i), length)
 	}
 	assert.Equal(t, maxLength+1, table.Get(strings.Repeat("a", maxLength+1), length))
-	kept := 0
-	for name := range table.values.Range {
-		kept++
-		assert.LessOrEqual(t, len(name.(string)), maxLength)
+	for name := range table.values {
+		assert.LessOrEqual(t, len(name), maxLength)
 	}
-	assert.LessOrEqual(t, kept, maxNames)
+	assert.LessOrEqual(t, len(table.values), maxNames)
 
 	reads = 0
 	assert.Equal(t, []int{4, 4}, []int{table.Get("bash", length), table.Get("bash", length)})

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"regexp"
 	"slices"
+
+	"github.com/turnguard/turnguard/internal/screen"
 )
 
 // Sign is something by which a kind of request is known. All that it sets must hold.
@@ -76,11 +78,11 @@ func (t *Transcript) systemOpensWith(pattern *regexp.Regexp) bool {
 	if t.systemOpenings == nil {
 		for i := 0; i < len(t.Turns) && t.Turns[i].Role == System; i++ {
 			for text := range t.Turns[i].Text.openings() {
-				t.systemOpenings = append(t.systemOpenings, newSubject(text))
+				t.systemOpenings = append(t.systemOpenings, screen.New(text))
 			}
 		}
 	}
-	return slices.ContainsFunc(t.systemOpenings, func(s subject) bool { return s.matches(pattern) })
+	return slices.ContainsFunc(t.systemOpenings, func(text screen.Text) bool { return text.Matches(pattern) })
 }
 
 // userOpensWith looks at what the user has written from turn first on.
@@ -95,7 +97,7 @@ func (t *Transcript) userOpensWith(pattern *regexp.Regexp, first int) bool {
 
 func (t Text) opensWith(patterns ...*regexp.Regexp) bool {
 	for text := range t.openings() {
-		if slices.ContainsFunc(patterns, newSubject(text).matches) {
+		if screen.New(text).Matches(patterns...) {
 			return true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/turnguard/turnguard/internal/rawjson"
+	"github.com/turnguard/turnguard/internal/screen"
 )
 
 // Role says who wrote a turn.
@@ -40,7 +41,7 @@ type Transcript struct {
 	Form Form
 
 	// systemOpenings is decoded once, for the signs of all the presets.
-	systemOpenings []subject
+	systemOpenings []screen.Text
 }
 
 // Turn is one message, or one model step where a dialect spreads it over several items.

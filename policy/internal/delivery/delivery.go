@@ -20,6 +20,9 @@ type State struct {
 
 // state finds the state of the run with its answer, which is nil while that is still to come.
 func (c *Config) state(r *guard.Request, answer *string) State {
+	if c.Require != RequireEach && c.sentLast(r) {
+		return State{}
+	}
 	files := c.artifacts(r, answer)
 	if len(files) == 0 {
 		return State{}
@@ -38,6 +41,19 @@ func (c *Config) state(r *guard.Request, answer *string) State {
 		}
 	}
 	return state
+}
+
+// sentLast reports whether the run's newest turn of calls has delivered, as most that deliver do.
+// That spares reading the rest.
+func (c *Config) sentLast(r *guard.Request) bool {
+	last := r.AfterModel() - 1
+	for i := 0; last >= r.Start && i < len(r.Turns[last].Calls); i++ {
+		delivered := func(a *tools.Action) bool { return c.Sends(a) && mayHaveWorked(a) }
+		if slices.ContainsFunc(r.Actions.Of(&r.Turns[last].Calls[i]), delivered) {
+			return true
+		}
+	}
+	return false
 }
 
 // deliveries returns the text of each delivery that may have worked. A file must not arrive twice.

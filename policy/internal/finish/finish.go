@@ -8,6 +8,7 @@ import (
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/guard"
+	"github.com/turnguard/turnguard/internal/screen"
 	"github.com/turnguard/turnguard/internal/tools"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
@@ -152,5 +153,5 @@ func tail(text string, n int) string {
 }
 
 func matchesAny(patterns []*regexp.Regexp, text string) bool {
-	return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(text) })
+	return screen.New(text).Matches(patterns...)
 }

@@ -72,7 +72,7 @@ func (s *sentence) load(line prose.Line, at int) int {
 	s.pieces, at = prose.Sentence(s.pieces, line.Text, at)
 	s.question = strings.HasSuffix(line.Text[:at], "?")
 	for _, piece := range s.pieces {
-		t := token{piece, strings.ReplaceAll(strings.ToLower(piece.Text), "’", "'"), lex.Unknown}
+		t := token{piece, plain(piece.Text), lex.Unknown}
 		if strings.HasSuffix(t.Text, "Error") || strings.HasSuffix(t.Text, "Exception") {
 			t.Word = s.Lookup("error")
 		} else if t.Form == prose.Word {
@@ -81,6 +81,16 @@ func (s *sentence) load(line prose.Line, at int) int {
 		s.class, s.tokens = s.class|t.Class, append(s.tokens, t)
 	}
 	return at
+}
+
+// plain returns a word in lower case, with plain apostrophes. Most are so already.
+func plain(word string) string {
+	for i := range len(word) {
+		if word[i] < 'a' || word[i] > 'z' {
+			return strings.ReplaceAll(strings.ToLower(word), "’", "'")
+		}
+	}
+	return word
 }
 
 func (s *sentence) at(i int) *token {

@@ -65,9 +65,10 @@ func (h *History) Calls() []*Call {
 }
 
 func (h *History) newestFirst(actions []*tools.Action, current bool) []*Call {
-	calls := make([]*Call, 0, len(actions))
-	for _, a := range slices.Backward(actions) {
-		calls = append(calls, &Call{Action: a, Name: *h.Names.Get(a.Tool, h.readName), Current: current, history: h})
+	all, calls, readName := make([]Call, len(actions)), make([]*Call, 0, len(actions)), h.readName
+	for i, a := range slices.Backward(actions) {
+		all[i] = Call{Action: a, Name: *h.Names.Get(a.Tool, readName), Current: current, history: h}
+		calls = append(calls, &all[i])
 	}
 	return calls
 }

@@ -162,7 +162,7 @@ func (l *Lexicon) StepOf(c *tools.Command) (s Step) {
 // Harmless reports whether a script plainly only reads, or runs a listed check. Most do, and need not be parsed.
 func (l *Lexicon) Harmless(script string) bool {
 	script = strings.ReplaceAll(strings.ReplaceAll(script, "2>&1", ""), "2>/dev/null", "")
-	for piece := range strings.FieldsFuncSeq(script, func(c rune) bool { return strings.ContainsRune("|&;\n", c) }) {
+	for piece := range strings.FieldsFuncSeq(script, func(c rune) bool { return c == '|' || c == '&' || c == ';' || c == '\n' }) {
 		if args := strings.Fields(piece); len(args) > 0 {
 			if s := l.StepOf(&tools.Command{Args: args}); s != (Step{Checks: s.Checks}) {
 				return false

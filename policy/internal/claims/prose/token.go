@@ -53,7 +53,9 @@ func Sentence(tokens []Token, line string, at int) ([]Token, int) {
 	return tokens, at
 }
 
-func isLetter(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) || c == '_' }
+func isLetter(c rune) bool { return c >= 'a' && c <= 'z' || c != ' ' && isOtherLetter(c) }
+
+func isOtherLetter(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) || c == '_' }
 
 // continues reports whether text opens with more of a word or a path.
 func continues(text string) bool {
@@ -66,6 +68,8 @@ func wordEnd(line string, at int) int {
 	for i, c := range line[at:] {
 		if isLetter(c) || c == '/' {
 			continue
+		} else if c == ' ' {
+			return at + i
 		}
 		rest := line[min(at+i+utf8.RuneLen(c), len(line)):]
 		number := (c == ':' || c == ',') && rest != "" && rest[0] >= '/' && rest[0] <= '9'
