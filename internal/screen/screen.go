@@ -10,25 +10,32 @@ import (
 	"sync"
 )
 
-// Text is ready to be matched many times.
+// Text is ready to be matched many times. It is not safe for concurrent use.
 type Text struct{ text, lower string }
 
 // New prepares a text.
-func New(text string) Text { return Text{text, strings.ToLower(text)} }
+func New(text string) *Text { return &Text{text: text} }
 
 // Matches reports whether any of the patterns does.
-func (t Text) Matches(patterns ...*regexp.Regexp) bool {
-	has := func(literal string) bool { return strings.Contains(t.lower, literal) }
+func (t *Text) Matches(patterns ...*regexp.Regexp) bool {
 	return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool {
-		n := needsOf(p.String())
-		return strings.HasPrefix(t.lower, n.start) && slices.ContainsFunc(n.oneOf, has) && p.MatchString(t.text)
+		n, text := needsOf(p.String()), t.text
+		if n.anyCase {
+			if t.lower == "" {
+				t.lower = strings.ToLower(t.text)
+			}
+			text = t.lower
+		}
+		has := func(literal string) bool { return strings.Contains(text, literal) }
+		return strings.HasPrefix(text, n.start) && slices.ContainsFunc(n.oneOf, has) && p.MatchString(t.text)
 	})
 }
 
-// needs is what every text that a pattern matches has, in lower case.
+// needs is what every text that a pattern matches has. With anyCase, it is in lower case.
 type needs struct {
-	start string
-	oneOf []string
+	start   string
+	oneOf   []string
+	anyCase bool
 }
 
 // needsByPattern is bounded, since patterns come only from the config.
@@ -40,31 +47,39 @@ func needsOf(pattern string) *needs {
 	}
 	n := &needs{oneOf: []string{""}}
 	if tree, err := syntax.Parse(pattern, syntax.Perl); err == nil {
-		n.oneOf = literals(tree)
+		n.anyCase = ignoresCase(tree)
+		n.oneOf = n.literals(tree)
 		if parts := tree.Sub; tree.Op == syntax.OpConcat && parts[0].Op == syntax.OpBeginText && parts[1].Op == syntax.OpLiteral {
-			n.start = literals(parts[1])[0]
+			n.start = n.literals(parts[1])[0]
 		}
 	}
 	needsByPattern.Store(pattern, n)
 	return n
 }
 
+func ignoresCase(tree *syntax.Regexp) bool {
+	return tree.Flags&syntax.FoldCase != 0 || slices.ContainsFunc(tree.Sub, ignoresCase)
+}
+
 // literals returns texts of which every match of tree holds one.
-func literals(tree *syntax.Regexp) (best []string) {
+func (n *needs) literals(tree *syntax.Regexp) (best []string) {
 	shortest := func(texts []string) int {
 		return len(slices.MinFunc(texts, func(a, b string) int { return len(a) - len(b) }))
 	}
 	switch tree.Op {
 	case syntax.OpLiteral:
-		return []string{strings.ToLower(string(tree.Rune))}
+		if n.anyCase {
+			return []string{strings.ToLower(string(tree.Rune))}
+		}
+		return []string{string(tree.Rune)}
 	case syntax.OpAlternate:
 		for _, branch := range tree.Sub {
-			best = append(best, literals(branch)...)
+			best = append(best, n.literals(branch)...)
 		}
 		return best
 	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
 		for _, part := range tree.Sub {
-			if texts := literals(part); best == nil || shortest(texts) > shortest(best) {
+			if texts := n.literals(part); best == nil || shortest(texts) > shortest(best) {
 				best = texts
 			}
 		}

@@ -11,7 +11,7 @@ func TestItAgreesWithThePatternAlone(t *testing.T) {
 	texts := []string{"", "You are Codex.", "you are codex", "Hi.\nYou are Codex", "Now I'll run it", "СЕЙЧАС проверю", "ab", "b?"}
 	for _, source := range []string{
 		`^You are Codex\b`, `(?i)^YOU are`, `(?m)^You are`, `^You|Codex`, `^(?:You|Now) `, `(?i)^сейчас`, `^a?b`, `^`, `[?]`,
-		`(?i)\b(?:run|walk)\b`, `(?:a)*b`, `^Hi\.$`,
+		`(?i)\b(?:run|walk)\b`, `(?:a)*b`, `^Hi\.$`, `[Yy]ou are C`, `^You (?i:ARE)`,
 	} {
 		pattern := regexp.MustCompile(source)
 		for _, text := range texts {

@@ -82,7 +82,7 @@ func (t *Transcript) systemOpensWith(pattern *regexp.Regexp) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(t.systemOpenings, func(text screen.Text) bool { return text.Matches(pattern) })
+	return slices.ContainsFunc(t.systemOpenings, func(text *screen.Text) bool { return text.Matches(pattern) })
 }
 
 // userOpensWith looks at what the user has written from turn first on.

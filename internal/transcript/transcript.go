@@ -41,7 +41,7 @@ type Transcript struct {
 	Form Form
 
 	// systemOpenings is decoded once, for the signs of all the presets.
-	systemOpenings []screen.Text
+	systemOpenings []*screen.Text
 }
 
 // Turn is one message, or one model step where a dialect spreads it over several items.

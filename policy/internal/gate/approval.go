@@ -187,6 +187,7 @@ func (v *review) remembered(rule string) bool {
 
 // placed adds to a shell call the folder to which the earlier calls of the reply go.
 func (v *review) placed(a *tools.Action, call string) string {
+	v.folder, v.unfollowed = destructive.Folder(v.folder, v.unfollowed), nil
 	if v.folder != "" && a.Script() != "" {
 		return "in " + v.folder + ": " + call
 	}

@@ -57,8 +57,9 @@ type review struct {
 	pending *question
 	// passed are the reply's actions so far that have not been denied.
 	passed []*tools.Action
-	// folder is where they take a shell, or "" if nowhere.
-	folder string
+	// folder is where the reply's actions before those of unfollowed take a shell, or "" if nowhere.
+	folder     string
+	unfollowed []*tools.Action
 	// refused are the objections to the calls that are not to go out.
 	refused []objection
 	// asked holds each call of the reply that needs an approval, and shown is their length in all.
@@ -186,7 +187,7 @@ func (v *review) objections(calls []transcript.Call, index int, looping bool) (a
 		if o.action != Allow {
 			o.of, o.index, o.call = a, index, v.placed(a, v.written(a, o.incidental))
 		}
-		v.passed, v.folder = append(v.passed, a), destructive.Folder(v.folder, []*tools.Action{a})
+		v.passed, v.unfollowed = append(v.passed, a), append(v.unfollowed, a)
 		same := func(earlier objection) bool { return earlier.call == o.call && earlier.action == o.action }
 		if o.action == Allow || slices.ContainsFunc(all, same) && !singly(a) {
 			continue // a script is shown whole, and once
