@@ -9,12 +9,10 @@ policies:
   bench:
     answer: live
     budget: # room for the 100 recoveries that make the stored edits
-      per_conversation: 1000
-      per_tenant_per_minute: 1000
+      per_conversation: 5000
     recovery:
       mode: enforce
       untrusted_tools: [web_search, web_fetch]
-      probe: none
     delivery:
       mode: enforce
       artifacts:
