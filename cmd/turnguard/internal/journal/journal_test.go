@@ -270,7 +270,7 @@ func TestUnguardedTrafficCannotFillTheStore(t *testing.T) {
 	assert.Equal(t, 1000, counts[0].N)
 }
 
-// lateStore's first write lands, but its answer does not come back in time.
+// lateStore's first write of r1's events lands, but its answer does not come back in time.
 type lateStore struct {
 	session.Store
 	writes atomic.Int32
@@ -278,7 +278,7 @@ type lateStore struct {
 
 func (s *lateStore) Append(ctx context.Context, entries map[string][][]byte, keep int) error {
 	err := s.Store.Append(ctx, entries, keep)
-	if s.writes.Add(1) == 1 {
+	if entries[requestJournal("r1")] != nil && s.writes.Add(1) == 1 {
 		return errors.New("timeout")
 	}
 	return err
