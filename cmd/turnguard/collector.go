@@ -15,12 +15,14 @@ func paceCollector(ctx context.Context) {
 	const (
 		leastGarbage, mostGarbage = 24 << 20, 96 << 20
 		least, ticksPerSecond     = 10, 4
+		// leastLive stands in for a heap that has not been measured yet, or is tiny.
+		leastLive = 6 << 20
 	)
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 	ticks := time.Tick(time.Second / ticksPerSecond)
 	for current, before := 0, uint64(0); ctx.Err() == nil; <-ticks {
 		metrics.Read(samples)
-		live, allocated := max(samples[0].Value.Uint64(), 6<<20), samples[1].Value.Uint64()
+		live, allocated := max(samples[0].Value.Uint64(), leastLive), samples[1].Value.Uint64()
 		// A change stops the world, so the steps are coarse.
 		garbage := min(max((allocated-before)*ticksPerSecond/leastGarbage*leastGarbage, leastGarbage), mostGarbage)
 		if percent := max(int(100*garbage/live)/least*least, least); percent != current {

@@ -8,10 +8,12 @@ import (
 )
 
 // Confine makes f apply only to histories that begin as h does.
-func (h *History) Confine(f *Fact) { f.Scope, f.RawScope = lastOf(h.unitSums()), lastOf(h.turnSums()) }
+func (h *History) Confine(f *Fact) {
+	f.Scope, f.RawScope = lastOf(h.unitPrefixes()), lastOf(h.turnPrefixes())
+}
 
 func (h *History) within(f *Fact) bool {
-	return f.RawScope != "" && isAmong(f.RawScope, h.turnSums()) || isAmong(f.Scope, h.unitSums())
+	return f.RawScope != "" && isAmong(f.RawScope, h.turnPrefixes()) || isAmong(f.Scope, h.unitPrefixes())
 }
 
 // scopeAt returns a scope: one of prefixes, with its place among them.
@@ -25,7 +27,7 @@ func isAmong(scope string, prefixes []string) bool {
 	return err == nil && n >= 0 && n < len(prefixes) && prefixes[n] == sum
 }
 
-func (h *History) unitSums() []string {
+func (h *History) unitPrefixes() []string {
 	if h.prefixes == nil {
 		w := walk{quick: true}
 		h.prefixes = []string{h.upTo(&w, 0, 0, nil)}
@@ -34,7 +36,7 @@ func (h *History) unitSums() []string {
 	return h.prefixes
 }
 
-func (h *History) turnSums() []string {
+func (h *History) turnPrefixes() []string {
 	if h.rawPrefixes != nil {
 		return h.rawPrefixes
 	}
@@ -68,7 +70,7 @@ func (m *Memory) Lineage(h *History) string {
 			scopes[f.Scope] = true
 		}
 	}
-	prefixes := h.unitSums()
+	prefixes := h.unitPrefixes()
 	for n := range prefixes {
 		if scope := scopeAt(prefixes, n); scopes[scope] {
 			return scope

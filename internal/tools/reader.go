@@ -56,9 +56,6 @@ func (r *Reader) Of(call *transcript.Call) []*Action {
 	return actions
 }
 
-// Forget lets go of all that has been read of the run's turns.
-func (r *Reader) Forget() { r.actions, r.updates = nil, nil }
-
 func (r *Reader) name(tool string) *toolName { return r.habits.names.Get(tool, r.habits.readName) }
 
 // Run yields the actions since the user last spoke, oldest first.

@@ -221,6 +221,9 @@ func (a Artifact) mayBeNamedIn(text string) bool {
 
 // likelyLines keeps the lines that may name a file. A pattern is slow, and a run's output is read again at each of its steps.
 func (a Artifact) likelyLines(text string) string {
+	if len(a.Extensions) == 0 {
+		return text
+	}
 	var likely strings.Builder
 	for line := range strings.Lines(text) {
 		if a.mayBeNamedIn(line) {

@@ -48,8 +48,7 @@ func (c *Config) state(r *guard.Request, answer *string) State {
 func (c *Config) sentLast(r *guard.Request) bool {
 	last := r.AfterModel() - 1
 	for i := 0; last >= r.Start && i < len(r.Turns[last].Calls); i++ {
-		delivered := func(a *tools.Action) bool { return c.Sends(a) && mayHaveWorked(a) }
-		if slices.ContainsFunc(r.Actions.Of(&r.Turns[last].Calls[i]), delivered) {
+		if slices.ContainsFunc(r.Actions.Of(&r.Turns[last].Calls[i]), c.mayHaveDelivered) {
 			return true
 		}
 	}
@@ -59,7 +58,7 @@ func (c *Config) sentLast(r *guard.Request) bool {
 // deliveries returns the text of each delivery that may have worked. A file must not arrive twice.
 func (c *Config) deliveries(r *guard.Request, answer *string, files []file) (texts []string) {
 	for a := range r.Actions.Run() {
-		if c.Sends(a) && mayHaveWorked(a) {
+		if c.mayHaveDelivered(a) {
 			texts = append(texts, unescaped(a.Arguments()))
 		}
 	}
@@ -79,7 +78,9 @@ func (c *Config) deliveries(r *guard.Request, answer *string, files []file) (tex
 	return append(texts, c.Markers(*answer)...)
 }
 
-func mayHaveWorked(a *tools.Action) bool { return a.Call.Result != nil && a.Outcome() != tools.Failed }
+func (c *Config) mayHaveDelivered(a *tools.Action) bool {
+	return c.Sends(a) && a.Call.Result != nil && a.Outcome() != tools.Failed
+}
 
 // unescaped returns the values in JSON arguments as plain text, one to a line.
 func unescaped(arguments string) string {
@@ -156,7 +157,7 @@ func (c *Config) allTriesFailed(r *guard.Request, first int) bool {
 	for _, turn := range r.Turns[first:] {
 		for i := range turn.Calls {
 			for _, a := range r.Actions.Of(&turn.Calls[i]) {
-				if c.Sends(a) && mayHaveWorked(a) {
+				if c.mayHaveDelivered(a) {
 					return false
 				}
 				tried = tried || c.Sends(a)

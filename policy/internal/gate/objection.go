@@ -140,8 +140,11 @@ func (v *review) destroys(a *tools.Action) objection {
 
 // hasRun reports whether the same script has already succeeded in this run. An order, like a yes, is for once.
 func (v *review) hasRun(a *tools.Action) bool {
+	if a.Script() == "" {
+		return false
+	}
 	for earlier := range v.request.Actions.Run() {
-		if a.Script() != "" && earlier.Script() == a.Script() && earlier.Outcome() == tools.Confirmed {
+		if earlier.Script() == a.Script() && earlier.Outcome() == tools.Confirmed {
 			return true
 		}
 	}
