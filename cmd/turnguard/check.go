@@ -25,7 +25,8 @@ It uses no network and no Redis, and no test streams.
 A file of tests is a YAML list. Each test has a "name", and may have:
 
   policy         else it is chosen by route, tenant, model and headers
-  dialect        chat (the default), messages, responses, gemini or converse
+  dialect        chat (the default), responses, messages, gemini, codeassist,
+                 interactions, converse or ollama
   tools          the tools on offer; "schemas" has a JSON Schema for some, by name
   now            the time for rules that read the clock: 2024-05-15T15:00:00Z
   conversation   turns: user, assistant, or a call with arguments and result;

@@ -3,41 +3,20 @@ package player
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"slices"
+	"net/url"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/dialect/dialects"
+	"github.com/turnguard/turnguard/internal/rawjson"
 )
 
-// Dialect names the wire format that a script is played in. The zero value is chat.
-type Dialect string
-
-// Values lists what a script may say.
-func (Dialect) Values() []string {
-	return []string{"chat", "messages", "responses", "gemini", "converse"}
-}
-
-// Wire returns the dialect's.
-func (d Dialect) Wire() Wire {
-	return map[Dialect]Wire{
-		"chat": chat{}, "messages": messages{}, "responses": responses{}, "gemini": gemini{}, "converse": converse{},
-	}[cmp.Or(d, "chat")]
-}
-
-// Wire is the little of a dialect that a script needs.
-type Wire interface {
-	// Request returns the path and the body that ask for the model's next turn.
-	Request(model string, tools []Tool, history []Turn) (path string, body json.RawMessage)
-	Reply(Turn) json.RawMessage
-	// Read returns the turn in a successful reply.
-	Read(reply gjson.Result) Turn
-}
+// Wire plays a script in one dialect. It has templates for what only a runtime or a model writes,
+// and leaves the rest to the proxy's own code for that dialect.
+type Wire struct{ path, request, tool, call, result string }
 
 // Tool is one that a request offers. Its Schema is JSON, or "" for any object.
 type Tool struct{ Name, Schema string }
-
-func (t Tool) schema() raw { return raw(cmp.Or(t.Schema, `{"type":"object"}`)) }
 
 // Turn is the user's words, or the model's words and calls.
 type Turn struct {
@@ -51,73 +30,76 @@ type Call struct {
 	// LostCall and LostResult leave a half of the pair out of the history.
 	LostCall, LostResult bool
 
-	// signature is Gemini's, which has to go back with the call.
-	signature string
+	// given is the call as a reply had it. A signature in it has to go back.
+	given string
 }
 
-// made are the calls that the history shows.
-func (s Turn) made() []Call {
-	return slices.DeleteFunc(slices.Clone(s.Calls), func(c Call) bool { return c.LostCall })
+func (w Wire) dialect() dialect.Dialect {
+	d, _ := dialects.ForPath(w.path)
+	return d
 }
 
-// answered are the calls whose results the history shows.
-func (s Turn) answered() []Call {
-	return slices.DeleteFunc(slices.Clone(s.Calls), func(c Call) bool { return c.LostResult })
-}
-
-func (s Turn) spoke() bool { return s.Text != "" || len(s.made()) > 0 }
-
-// object is the arguments for a dialect that embeds them. Any that are no JSON go as a string.
-func (c Call) object() any {
-	if json.Valid([]byte(c.Arguments)) {
-		return raw(c.Arguments)
+// Request returns the path and the body that ask for the model's next turn.
+func (w Wire) Request(model string, tools []Tool, history []Turn) (path string, body []byte) {
+	r := dialect.Request{Dialect: w.dialect()}
+	var items, declared []string
+	for _, turn := range history {
+		if turn.User != "" {
+			items = append(items, r.UserTurn(turn.User))
+		}
+		if reply := rawjson.Lenient(w.Reply(turn)); turn.Text != "" || len(r.Dialect.Reply(reply).Calls) > 0 {
+			items = append(items, dialect.Raws(rawjson.Lenient(r.Dialect.History(reply)))...)
+		}
+		var results []string
+		for _, c := range turn.Calls {
+			if !c.LostResult {
+				results = append(results, c.fill(w.result))
+			}
+		}
+		if len(results) > 0 {
+			items = append(items, r.ResultTurns(results...)...)
+		}
 	}
-	return c.Arguments
-}
-
-func readCall(id, tool gjson.Result, arguments string) Call {
-	return Call{ID: id.Str, Tool: tool.Str, Arguments: arguments}
-}
-
-// raw is JSON text.
-type raw = json.RawMessage
-
-// jsonf is fmt.Sprintf with each argument encoded as JSON.
-func jsonf(format string, args ...any) raw {
-	for i, arg := range args {
-		// Strings and valid JSON cannot fail.
-		args[i], _ = json.Marshal(arg)
+	for _, t := range tools {
+		schema := cmp.Or(t.Schema, `{"type":"object"}`)
+		declared = append(declared, fill(w.tool, "$tool", rawjson.Quote(t.Name), "$schema", schema))
 	}
-	return fmt.Appendf(nil, format, args...)
+	return fill(w.path, "$model", url.PathEscape(model)), []byte(fill(w.request,
+		"$model", rawjson.Quote(model), "$history", rawjson.Array(items...), "$tools", rawjson.Array(declared...)))
 }
 
-func each[T any](items []T, encode func(T) raw) []raw {
-	encoded := make([]raw, len(items))
-	for i, item := range items {
-		encoded[i] = encode(item)
+// Reply returns the body in which the model takes its turn.
+func (w Wire) Reply(turn Turn) string {
+	d, change := w.dialect(), dialect.Amendment{DropText: turn.Text == ""}
+	for _, c := range turn.Calls {
+		if !c.LostCall {
+			change.AddCalls = append(change.AddCalls, rawjson.Lenient(cmp.Or(c.given, c.fill(w.call))))
+		}
 	}
-	return encoded
+	words := rawjson.Lenient(d.Compose(dialect.Answer{Text: turn.Text}))
+	return dialect.Edited(words, func(p *rawjson.Patch) { d.Amend(p, words, change) })
 }
 
-// when is a list of part, or an empty one.
-func when(present bool, part raw) []raw {
-	if present {
-		return []raw{part}
+// Read returns the turn in a successful reply.
+func (w Wire) Read(body []byte) Turn {
+	reply := w.dialect().Reply(rawjson.Lenient(string(body)))
+	turn := Turn{Text: reply.Text}
+	for _, c := range reply.Calls {
+		turn.Calls = append(turn.Calls, Call{ID: c.ID, Tool: c.Tool, Arguments: c.Arguments.String(), given: c.Source.Raw()})
 	}
-	return []raw{}
+	return turn
 }
 
-func pick(condition bool, yes, no string) string {
-	if condition {
-		return yes
+// fill writes the call or its result. Where a dialect embeds arguments, any that are no JSON go as a string.
+func (c Call) fill(template string) string {
+	object := c.Arguments
+	if !json.Valid([]byte(object)) {
+		object = rawjson.Quote(object)
 	}
-	return no
+	return fill(template, "$id", rawjson.Quote(c.ID), "$tool", rawjson.Quote(c.Tool),
+		"$text", rawjson.Quote(c.Arguments), "$object", object, "$result", rawjson.Quote(c.Result))
 }
 
-func joined(texts gjson.Result) string {
-	var all strings.Builder
-	for _, text := range texts.Array() {
-		all.WriteString(text.Str)
-	}
-	return all.String()
+func fill(template string, namesAndValues ...string) string {
+	return strings.NewReplacer(namesAndValues...).Replace(template)
 }

@@ -84,7 +84,9 @@ policies:
   upstream: [{assistant: Hello}]
   expect: {policy: finance}
 `
-	for _, dialect := range []string{"chat", "messages", "responses", "gemini", "converse"} {
+	for _, dialect := range []string{
+		"chat", "messages", "responses", "gemini", "converse", "codeassist", "interactions", "ollama",
+	} {
 		t.Run(dialect, func(t *testing.T) {
 			pass(t, cfg, write(t, strings.ReplaceAll(tests, "- name:", "- dialect: "+dialect+"\n  name:")))
 		})

@@ -102,7 +102,7 @@ func (c *Case) converse(ctx context.Context, runtime *player.Player, up *upstrea
 			return nil, err
 		}
 		if step.succeeded() {
-			step.Answer = up.wire.Read(gjson.ParseBytes(step.Body))
+			step.Answer = up.wire.Read(step.Body)
 		}
 		steps, history = append(steps, step), append(history, step.Answer)
 		if !up.run(step.Answer.Calls) {

@@ -52,7 +52,7 @@ func (u *upstream) RoundTrip(req *http.Request) (*http.Response, error) {
 	case slices.ContainsFunc(u.guardrail.Words, func(word string) bool { return holds(gjson.ParseBytes(body), word) }):
 		return respond(cmp.Or(u.guardrail.Status, http.StatusBadRequest), cmp.Or(u.guardrail.Body.text, defaultBlock)), nil
 	case probe:
-		return respond(http.StatusOK, string(u.wire.Reply(player.Turn{Text: "OK"}))), nil
+		return respond(http.StatusOK, u.wire.Reply(player.Turn{Text: "OK"})), nil
 	case len(u.script) == 0 || u.script[0].User != "":
 		u.overrun = true
 		return nil, errors.New("the test has no more upstream replies")
@@ -67,7 +67,7 @@ func (u *upstream) RoundTrip(req *http.Request) (*http.Response, error) {
 	if len(said.Calls) > 0 {
 		u.made = next.calls()
 	}
-	return respond(cmp.Or(next.Status, http.StatusOK), cmp.Or(next.Body.text, string(u.wire.Reply(said)))), nil
+	return respond(cmp.Or(next.Status, http.StatusOK), cmp.Or(next.Body.text, u.wire.Reply(said))), nil
 }
 
 // number gives each of t's calls an id of its own.
