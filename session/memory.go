@@ -18,16 +18,19 @@ import (
 const lineOverhead = 80
 
 type memoryStore struct {
-	opts  Options
-	mu    sync.Mutex
-	cache *cache
+	opts   Options
+	mu     sync.Mutex
+	cache  *cache
+	recent *recentNames
 }
 
 // NewMemory returns an empty store for one process. When it is full, the
 // tenant that holds most loses the conversations that it has used least recently.
 func NewMemory(options ...Options) Store { return newMemory(withDefaults(options)) }
 
-func newMemory(o Options) *memoryStore { return &memoryStore{opts: o, cache: newCache(o.MaxMemory)} }
+func newMemory(o Options) *memoryStore {
+	return &memoryStore{opts: o, cache: newCache(o.MaxMemory), recent: newRecentNames()}
+}
 
 func conversationSlot(key fact.Key) slot {
 	return slot{conversationPrefix, key.Tenant, key.Conversation}

@@ -31,8 +31,9 @@ type redisStore struct {
 	secrets []secret
 	// encryptedOnly is set once unencrypted facts are no longer read. See RequireEncryption.
 	encryptedOnly atomic.Bool
-	// seen stands in when Recall fails. It is never read while Redis answers.
-	seen *memoryStore
+	// seen stands in when Recall fails. Its facts are never read while Redis answers.
+	seen     *memoryStore
+	unshared unshared
 }
 
 // NewRedis returns a store that replicas share, on a server, a Sentinel group or a Cluster.

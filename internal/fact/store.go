@@ -30,4 +30,8 @@ type Store interface {
 	Count(ctx context.Context, name string, n int, window time.Duration) (int, error)
 	// Reset removes a counter.
 	Reset(ctx context.Context, name string) error
+	// Note remembers a name for a while, and never waits. If it is shared, other replicas learn of it a moment later.
+	Note(name string, shared bool)
+	// Noted reports whether any of names is remembered: by this process or, if they are shared, by any.
+	Noted(ctx context.Context, names []string, shared bool) (bool, error)
 }

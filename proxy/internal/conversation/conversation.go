@@ -35,6 +35,7 @@ type Conversation struct {
 	Kept   Kept
 	Thread Thread
 	Tasks  Tasks
+	Recent Recent
 }
 
 // New reads nothing yet.
@@ -44,7 +45,7 @@ func New(store *Store, caller *Caller, r *dialect.Request, guards *guard.Set) *C
 	known := known{store: store, id: &c.ID, memory: c.Memory}
 	c.Budget, c.Notes, c.Hidden, c.Kept = Budget{known}, Notes{known}, Hidden{known: known}, Kept{known: known}
 	c.Thread = Thread{kept: &c.Kept}
-	c.Tasks = Tasks{known}
+	c.Tasks, c.Recent = Tasks{known}, Recent{known}
 	return c
 }
 

@@ -94,6 +94,15 @@ func (s *Store) count(name string, n int, window time.Duration) int {
 	return value
 }
 
+// noted reports whether any of names has been noted. While the store is down, only this replica's notes count.
+func (s *Store) noted(names []string, shared bool) bool {
+	found, err := s.Main.Noted(s.Context, names, shared && !s.down)
+	if err != nil {
+		s.failed(err)
+	}
+	return found
+}
+
 // A write is facts for one key.
 type write struct {
 	key   fact.Key

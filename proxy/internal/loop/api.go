@@ -37,7 +37,6 @@ type Engine struct {
 	// pending holds the writes that are under way in the background.
 	pending                  sync.Map
 	filled                   conversation.Filled
-	recent                   conversation.Recent
 	warned, warnedOfProtocol sync.Once
 }
 

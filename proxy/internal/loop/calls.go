@@ -141,7 +141,7 @@ func (x *exchange) release(rep *reply.Reply, d decision) {
 	if x.set.GatesCalls() {
 		x.conv.Tasks.Note(x.request.Run, draft.Calls)
 	}
-	x.ledger.engine.recent.NoteCalls(x.conv, x.request.Run, draft.Calls)
+	x.conv.Recent.NoteCalls(x.request.Run, draft.Calls)
 	switch {
 	case x.round.begun && x.atStepLimit && !x.keeper().EndsRun(x.request, draft.Calls):
 		x.stopAtLimit(rep)

@@ -199,9 +199,8 @@ func (x *exchange) knowOrigins() {
 	if x.set.GatesCalls() {
 		r.Subagent = sync.OnceValue(func() bool { return bySign() || x.conv.Tasks.Given(r.Run) })
 	}
-	recent := &x.ledger.engine.recent
-	r.Relayed = func() bool { return recent.Relayed(x.conv, r.Run) }
-	r.Pruned = func() bool { return recent.Pruned(x.conv, r.Run) }
+	r.Relayed = sync.OnceValue(func() bool { return x.conv.Recent.Relayed(r.Run) })
+	r.Pruned = sync.OnceValue(func() bool { return x.conv.Recent.Pruned(r.Run) })
 }
 
 func (x *exchange) mender() *mender {

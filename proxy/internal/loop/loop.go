@@ -170,7 +170,7 @@ func (x *exchange) ask(rep *reply.Reply, next *followUp) *reply.Reply {
 // answer gives the runtime a stop turn, with what d asks for.
 func (x *exchange) answer(rep *reply.Reply, d decision) {
 	x.wentOn(rep)
-	x.ledger.engine.recent.NoteAnswer(x.conv, rep.Text)
+	x.conv.Recent.NoteAnswer(rep.Text)
 	x.ledger.act(d.actions...)
 	draft := reply.Draft{Reply: rep, Own: true, Text: reply.Paragraphs(d.Salvaged, d.Append)}
 	switch {
