@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -185,5 +186,19 @@ func (w rewriting) addAwaited() {
 		w.patch.InsertAfter(last, added...)
 	} else {
 		w.Surround(w.patch, added, nil)
+	}
+}
+
+// addAwaitedCall gives a result a call. A streamed round goes out under the id of its first reply, which has no
+// calls, so only the store knows which reply the runtime's results belong to.
+func (w rewriting) addAwaitedCall() {
+	for result := range w.Results(0) {
+		if w.Previous != "" && result.CallID == w.Of && result.Call == nil {
+			shown := *result
+			shown.Tool = cmp.Or(shown.Tool, "earlier_call")
+			w.patch.Insert(result.Source, w.Dialect.ProbeStep(w.Request)(&shown)...)
+			w.patch.Remove(result.Source)
+			return
+		}
 	}
 }

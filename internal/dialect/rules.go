@@ -23,6 +23,7 @@ var rules = []struct {
 }{
 	{transcript.WholeCharacters, rewriting.wholeCharacters},
 	{transcript.AwaitedResult, rewriting.addAwaited},
+	{transcript.AwaitedCall, rewriting.addAwaitedCall},
 	{transcript.SystemRole, rewriting.systemRole},
 	{transcript.OneSystem, rewriting.oneSystem},
 	{transcript.AfterResult, rewriting.afterResult},

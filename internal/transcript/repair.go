@@ -36,13 +36,14 @@ const (
 	OversizedArguments Defect = "oversized_arguments"
 
 	// A Rule mends each of these.
-	RoleOrder  Defect = "role_order"
-	CallID     Defect = "call_id"
-	CallName   Defect = "bad_call_in_history"
-	ToolSchema Defect = "tool_schema"
-	Parameter  Defect = "parameter"
-	Context    Defect = "context"
-	BadText    Defect = "bad_text"
+	MissingCall Defect = "missing_call"
+	RoleOrder   Defect = "role_order"
+	CallID      Defect = "call_id"
+	CallName    Defect = "bad_call_in_history"
+	ToolSchema  Defect = "tool_schema"
+	Parameter   Defect = "parameter"
+	Context     Defect = "context"
+	BadText     Defect = "bad_text"
 )
 
 // Loses reports whether the repair of d takes content out.

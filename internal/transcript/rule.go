@@ -37,6 +37,8 @@ const (
 
 	// AwaitedResult answers a call that the provider keeps. Its Of is the call's type, a space, and its id.
 	AwaitedResult RuleName = "awaited_result"
+	// AwaitedCall puts a call in front of a result that the continued reply has none for. Its Of is the call's id.
+	AwaitedCall RuleName = "awaited_call"
 
 	LegalNames RuleName = "legal_names"
 

@@ -108,7 +108,7 @@ var factCases = []scenario{
 		s.next(says("More.")).via("blocked probe ok").answers("More.")
 		s.carriesOn()
 	}},
-	{name: "a lost nudge does not kill the conversation", only: func(m mode) bool { return m.history != chained || !m.stream }, play: func(s *scene) {
+	{name: "a lost nudge does not kill the conversation", only: everywhere, play: func(s *scene) {
 		s.nudged(sentOK)
 		s.loseFacts()
 		s.lenient = true

@@ -43,8 +43,8 @@ var ticketCases = []scenario{
 		s.key = "refreshed-" + s.key
 		if s.history == chained && s.stream {
 			// The stream gave out the stop turn's id, and only the old token leads from that to the call.
-			s.lenient = true
-			s.next().answers(done)
+			s.lenient, s.lostFacts, s.accepted = true, true, nil
+			s.next(says(closer)).via("invalid ok").answers(done)
 			return
 		}
 		again := s.send("again", "report.pdf", sentOK)

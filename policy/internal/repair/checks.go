@@ -59,6 +59,7 @@ var historyChecks = []check{
 	{aboutName, stated, (*refusedRequest).illegalNames},
 	{aboutSize, stated, (*refusedRequest).overStatedLength},
 
+	{aboutPairs, deduced, (*refusedRequest).awaitedCalls},
 	{aboutSize, deduced, (*refusedRequest).noRoomForOutput},
 	{aboutSize, deduced, (*refusedRequest).oversized},
 	{aboutSize, likely, (*refusedRequest).hugeResult},

@@ -19,7 +19,9 @@ func (e *refusedRequest) unpaired() []transcript.Repair {
 	// In a history that is partly out of sight, the other half of a pair may be there too.
 	return slices.Concat(
 		e.sites(transcript.MissingResult, always),
-		e.sites(transcript.OrphanResult, func(site transcript.Repair) bool { return !e.Partial || named(site) }),
+		e.sites(transcript.OrphanResult, func(site transcript.Repair) bool {
+			return !e.Partial || named(site) && len(e.callFor(site)) == 0
+		}),
 		e.sites(transcript.SecondResult, strict),
 		e.sites(transcript.MisplacedResult, strict),
 		e.sites(transcript.SplitPair, always),
@@ -41,6 +43,29 @@ func (e *refusedRequest) awaitedResult() []transcript.Repair {
 	}
 	call := strings.ReplaceAll(match[1], " ", "_") + "_call " + match[2]
 	return e.needed(transcript.MissingResult, transcript.Rule{Name: transcript.AwaitedResult, Of: call})
+}
+
+// awaitedCalls finds the results that a continued reply has no call for: those that the complaint names, or else all.
+func (e *refusedRequest) awaitedCalls() (found []transcript.Repair) {
+	if !e.Partial || e.complaint.is(aboutIDForm) {
+		return nil
+	}
+	named := func(site transcript.Repair) bool { return e.complaint.names(site.Result.CallID) }
+	sites := e.sites(transcript.OrphanResult, named)
+	if len(sites) == 0 {
+		sites = e.sites(transcript.OrphanResult, always)
+	}
+	for _, site := range sites[:min(len(sites), maxAwaited)] {
+		found = append(found, e.callFor(site)...)
+	}
+	return found
+}
+
+// maxAwaited bounds the work, since each such repair rewrites the body.
+const maxAwaited = 32
+
+func (e *refusedRequest) callFor(orphan transcript.Repair) []transcript.Repair {
+	return e.needed(transcript.MissingCall, transcript.Rule{Name: transcript.AwaitedCall, Of: orphan.Result.CallID})
 }
 
 // looselyPaired finds what a dialect allows, and some of its servers do not.

@@ -65,7 +65,8 @@ func (p *plan) advance(next complaint, last bool) bool {
 	p.kept, p.guesses = append(p.kept, f.kept...), f.guesses
 	for _, repair := range slices.Concat(f.kept, f.guesses) {
 		p.tried[repair.Site()] = true
-		p.fleeting = p.fleeting || loses(repair) && next.is(aboutLoad) || repair.Rule.Name == transcript.AwaitedResult
+		p.fleeting = p.fleeting || loses(repair) && next.is(aboutLoad) ||
+			repair.Rule.Name == transcript.AwaitedResult || repair.Rule.Name == transcript.AwaitedCall
 	}
 	return f.any()
 }

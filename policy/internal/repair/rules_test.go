@@ -416,3 +416,19 @@ func TestFiles(t *testing.T) {
 		},
 	})
 }
+
+func TestAResultWhoseCallTheProviderLacks(t *testing.T) {
+	const (
+		words   = "No tool call found for function call output with call_id call_2."
+		results = `"input":[{"type":"function_call_output","call_id":"call_1","output":"A."},
+			{"type":"function_call_output","call_id":"call_2","output":"B."}]}`
+	)
+	playAll(t, map[string]exchange{
+		"gets a call where a reply is continued": {
+			path: responses, words: words, body: `{"previous_response_id":"r",` + results,
+			want: map[string]string{
+				"input.#.call_id": `["call_1","call_2","call_2"]`, "input.1.name": `"earlier_call"`, "input.2.output": `"B."`,
+			},
+		},
+	})
+}
