@@ -56,8 +56,6 @@ type Reply struct {
 	Retries int
 	// Before is what the enforcing guards before this one have decided.
 	Before *Decision
-	// Owed are the files that the guards before this one, in any mode, have found undelivered.
-	Owed []string
 	// Round is set when the answer has been through a round, which now ends.
 	Round *Round
 }

@@ -30,6 +30,8 @@ type Trip struct {
 	Whole bool
 	// Idle is the longest silence that the upstream client allows, in nanoseconds, once it has made a call.
 	Idle atomic.Int64
+	// Judging is set once closing the response's body would only wait for the guards in shadow.
+	Judging atomic.Bool
 
 	// Summary and Added are final once the response's body is closed. They stay
 	// zero for a request that was only relayed.

@@ -10,7 +10,8 @@ import "context"
 type Guard struct {
 	Name  string
 	Judge Judge
-	// Shadow audits the guard's decisions, and carries none out.
+	// Shadow audits the guard's decisions, and carries none out. It judges in the background, once the
+	// reply is on its way. A Server never waits for that; closing the body of a Transport's response does.
 	Shadow bool
 }
 
@@ -20,7 +21,7 @@ type Judge interface {
 	// Needs is asked before the reply has come, so that only what may change has to wait.
 	// With no need, Judge is not called. The part of a Decision that was not announced is ignored.
 	Needs(*View) Need
-	// Judge is shown each whole reply. The context ends when the runtime hangs up.
+	// Judge is shown each whole reply. The context ends when the runtime hangs up or, in shadow, after budget.timeout.
 	Judge(context.Context, *View, *Reply) Decision
 }
 

@@ -11,6 +11,7 @@ import (
 	"context"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/glob"
@@ -112,7 +113,7 @@ func (g *Guard) Judge(_ context.Context, r *guard.Request, reply *guard.Reply) (
 
 // Verify judges a stop turn, whatever the guard's mode.
 func (g *Guard) Verify(r *guard.Request, reply transcript.Reply) ([]audit.Finding, []audit.Decision) {
-	return g.check(r, &guard.Reply{Reply: reply, Owed: g.delivery.Owed(r, reply.Text).Undelivered}, true).explained()
+	return g.check(r, &guard.Reply{Reply: reply}, true).explained()
 }
 
 // VerifyDocument judges a Markdown result document, which has no run behind it, whatever the guard's mode.
@@ -128,6 +129,8 @@ type stopTurn struct {
 	guard  *Guard
 	reply  *guard.Reply
 	answer *answer.Answer
+	// owes reports whether the run has made a file that the user has yet to get.
+	owes func() bool
 }
 
 func (g *Guard) check(r *guard.Request, reply *guard.Reply, explains bool) *report {
@@ -137,7 +140,8 @@ func (g *Guard) check(r *guard.Request, reply *guard.Reply, explains bool) *repo
 		lines = append(lines, prose.Answer(run[0].Arguments())...)
 	}
 	a := answer.Read(g.lexicon, lines, h.LearnVerb)
-	s, found := &stopTurn{h, g, reply, a}, &report{config: &g.config, explains: explains}
+	owes := sync.OnceValue(func() bool { return len(g.delivery.Owed(r, reply.Text).Undelivered) > 0 })
+	s, found := &stopTurn{h, g, reply, a, owes}, &report{config: &g.config, explains: explains}
 	for _, c := range a.Claims {
 		decide(found, actionRules, s.match(c), c.Text)
 	}

@@ -240,7 +240,7 @@ func hasStem(text, stem string) bool {
 func (m *match) delivers() bool {
 	files := m.File | m.Presented
 	return m.Own&m.Attach != 0 ||
-		m.Own&m.Send != 0 && (m.Path != "" || len(m.reply.Owed) > 0 && m.Kinds&^files == 0 && m.Loose&files != 0)
+		m.Own&m.Send != 0 && (m.Path != "" || m.Kinds&^files == 0 && m.Loose&files != 0 && m.owes())
 }
 
 func (m *match) deliveryFit(c *evidence.Call) fit {
@@ -248,7 +248,7 @@ func (m *match) deliveryFit(c *evidence.Call) fit {
 	case m.guard.delivery.Sends(c.Action), c.Does&m.Carries != 0,
 		c.Specific() && m.hasAttachment(rawjson.Lenient(c.Arguments())):
 		return exact
-	case m.Presents, c.Things&m.Loose&m.Presented != 0 && len(m.reply.Owed) == 0:
+	case m.Presents, c.Things&m.Loose&m.Presented != 0 && !m.owes():
 		// A tool that makes an image usually shows it too.
 		return fitIf(m.Path == "" && (c.Specific() || c.Role == tools.Interpreter), akin)
 	case c.Specific():

@@ -369,10 +369,9 @@ func TestDeliveryClaims(t *testing.T) {
 	)
 
 	g := guard(t, "")
-	in := say("I sent you the deck.", "terminal post", made, "post").input(t)
-	in.Owed = []string{"/out/deck.pptx"}
+	in := say("I sent you the deck.", "code_exec post send_file", `code_exec => {"files_out":["/out/deck.pptx"]}`, "post").input(t)
 	assert.Equal(t, "fake_completion", categories(in.findings(g)), "a message without the file")
-	in.Owed, in.Text = nil, "The deck is attached. MEDIA:/out/deck.pptx"
+	in = say("The deck is attached. MEDIA:/out/deck.pptx", "terminal post", made, "post").input(t)
 	assert.NotEmpty(t, in.findings(g))
 	assert.Empty(t, in.findings(guard(t, "{}\ndelivery: {deliver_marker: 'MEDIA:(\\S+)'}")), "delivered by a marker")
 

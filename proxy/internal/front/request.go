@@ -99,8 +99,15 @@ func (r *request) finish() {
 	defer r.survive(func() {})
 	defer r.upload.stop()
 	defer r.cancel(nil)
-	if body := r.body; body != nil {
-		r.body = nil
+	body := r.body
+	switch r.body = nil; {
+	case body == nil:
+	case r.trip.Judging.Load(): // neither this response nor the connection's next request may wait for that
+		r.server.running.Go(func() {
+			defer r.survive(func() {})
+			body.Close()
+		})
+	default:
 		body.Close()
 	}
 }

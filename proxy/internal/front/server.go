@@ -46,7 +46,7 @@ type Server struct {
 	cutAll context.CancelFunc
 	// drain tells the requests that wait for an operator to stop.
 	drain func()
-	// running counts the open connections, and the loop that accepts them.
+	// running counts the open connections, the loop that accepts them, and the requests that are still being judged.
 	running sync.WaitGroup
 }
 

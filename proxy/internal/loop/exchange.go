@@ -32,6 +32,8 @@ type exchange struct {
 	up     upstream
 	out    *reply.Outbox
 
+	shadows shadows
+
 	// request is the guards' view, and plan what follows from it. Request is nil if no guard is to see the reply.
 	request *guard.Request
 	plan    plan
@@ -47,17 +49,20 @@ type exchange struct {
 	otherwise string
 }
 
-// Do serves one request. It never fails: the worst it returns is an error status. The caller must close the body.
+// Do serves one request. It never fails: the worst it returns is an error status. The caller must close the body,
+// and once that returns all of the request's events have been audited.
 func (e *Engine) Do(ctx context.Context, in *Request) *http.Response {
 	began := time.Now()
 	ctx, cancel := context.WithCancel(ctx)
 	x := new(exchange)
 	endpoint, unreadable := x.read(ctx, e, in)
-	return x.out.Respond(func() *reply.Reply { return x.serve(endpoint, unreadable) }, cancel, func() {
+	resp := x.out.Respond(func() *reply.Reply { return x.serve(endpoint, unreadable) }, cancel, func() {
 		cancel()
-		x.finish(began)
-		in.Done()
+		x.ledger.closeCalls()
+		x.judgeInShadow(func() { x.finish(began) })
 	})
+	trip.Watch(resp, nil, func(bool) { x.shadows.judging.Wait() })
+	return resp
 }
 
 // read indexes the body, and chooses the guards.
@@ -212,7 +217,8 @@ func (x *exchange) mender() *mender {
 
 // finish releases what the request holds, and describes it.
 func (x *exchange) finish(began time.Time) {
-	x.ledger.close()
+	defer x.up.in.Done()
+	x.ledger.release()
 	summary, key, t := x.ledger.Summary, x.conv.ID.Known(), x.up.in.Trip
 	if t.Identify {
 		key = x.conv.ID.Key()

@@ -103,18 +103,21 @@ func hasCutCall(rep *reply.Reply) bool {
 	})
 }
 
-// consult shows a reply to each guard in turn, and audits what they find. It is the only place that knows of
-// shadow. Rep is upstream's reply, or nil for the answer that ends a round.
+// consult shows a reply to each guard in turn, and audits what they find.
+// Rep is upstream's reply, or nil for the answer that ends a round.
 func (x *exchange) consult(in *guard.Reply, rep *reply.Reply) (all decision) {
 	in.Before = &all.Decision
 	for e, g := range guard.Each[guard.Judge](x.set) {
-		if in.Round == nil && (e.Mode == guard.Off || !x.plan.watched) {
+		switch {
+		case in.Round != nil: // a round that has begun is ended whatever the mode
+		case e.Mode == guard.Off || !x.plan.watched:
+			continue
+		case e.Mode == guard.Shadow:
+			x.judgeLater(e, g, in)
 			continue
 		}
 		d := decision{Decision: x.decide(e, g, in)}
-		// A round that has begun is ended whatever the mode.
-		enforced := e.Mode == guard.Enforce || in.Round != nil
-		if enforced && d.optional() {
+		if d.optional() {
 			switch {
 			case d.Resend && rep.Begun() && x.out.MayRestart(rep) && x.mayRetry(rep, true):
 				x.out.Restart()
@@ -131,14 +134,9 @@ func (x *exchange) consult(in *guard.Reply, rep *reply.Reply) (all decision) {
 			event.Again = in.Round != nil
 			x.ledger.audit(e, event)
 		}
-		in.Owed = append(in.Owed, d.Files...)
-		if enforced {
-			all.add(e, d.Decision, in)
-		} else if d.Nudge != nil && x.request.MayNudge {
-			x.ledger.audit(e, d.Nudge.Event)
-		}
+		all.add(e, d.Decision, in)
 	}
-	all.calls, all.Files = in.Calls, in.Owed
+	all.calls = in.Calls
 	return all
 }
 
@@ -178,6 +176,7 @@ func (all *decision) add(by guard.Entry, d guard.Decision, in *guard.Reply) {
 	}
 	all.Question, all.Awaited = reply.Paragraphs(all.Question, d.Question), cmp.Or(all.Awaited, d.Awaited)
 	all.actions, all.Outcome = append(all.actions, d.Action), cmp.Or(all.Outcome, d.Outcome)
+	all.Files = append(all.Files, d.Files...)
 	all.Salvaged, all.Append = reply.Paragraphs(all.Salvaged, d.Salvaged), reply.Paragraphs(all.Append, d.Append)
 	if d.Salvaged != "" {
 		in.Text = reply.Paragraphs(in.Text, d.Salvaged)

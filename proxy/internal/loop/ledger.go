@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"io"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
@@ -31,8 +32,9 @@ type ledger struct {
 
 	mu sync.Mutex
 	trip.Summary
-	responses []*http.Response
-	reserved  int
+	bodies      []io.Closer
+	upstreamIDs []string
+	reserved    int
 	// failed is set once a guard has tried to get the request through, in vain.
 	failed bool
 	// guardedID is the conversation's id, once a guard has acted in it. stamped is when the response began.
@@ -46,8 +48,15 @@ func (l *ledger) called(purpose trip.Purpose, resp *http.Response) {
 	if purpose != trip.Forward {
 		l.ExtraCalls++
 	}
-	if resp != nil {
-		l.responses = append(l.responses, resp) //nolint:bodyclose // close does.
+	if resp == nil {
+		return
+	}
+	l.bodies = append(l.bodies, resp.Body)
+	for _, name := range upstreamIDHeaders {
+		if ids := resp.Header[name]; len(ids) > 0 && ids[0] != "" {
+			l.upstreamIDs = append(l.upstreamIDs, ids[0])
+			return
+		}
 	}
 }
 
@@ -100,7 +109,7 @@ func (l *ledger) stamp(header http.Header) {
 	l.stamped = time.Now()
 }
 
-// reserve claims n bytes of the process's buffer budget until close.
+// reserve claims n bytes of the process's buffer budget until release.
 func (l *ledger) reserve(n int) bool {
 	if l.engine.Reserve != nil && !l.engine.Reserve(n) {
 		return false
@@ -111,10 +120,13 @@ func (l *ledger) reserve(n int) bool {
 	return true
 }
 
-func (l *ledger) close() {
-	for _, resp := range l.responses {
-		resp.Body.Close()
+func (l *ledger) closeCalls() {
+	for _, body := range l.bodies {
+		body.Close()
 	}
+}
+
+func (l *ledger) release() {
 	if l.engine.Reserve != nil {
 		l.engine.Reserve(-l.reserved)
 	}
@@ -140,11 +152,7 @@ func (l *ledger) complete(by guard.Entry, e audit.Event) audit.Event {
 	defer l.mu.Unlock()
 	l.failed = l.failed || e.Kind == audit.RepairFailed || e.Kind == audit.GaveUp
 	e.ExtraCalls, e.ExtraTokens = l.ExtraCalls, l.ExtraTokens.Input+l.ExtraTokens.Output
-	for _, resp := range l.responses {
-		if i := slices.IndexFunc(upstreamIDHeaders, func(name string) bool { return resp.Header.Get(name) != "" }); i >= 0 {
-			e.UpstreamIDs = append(e.UpstreamIDs, resp.Header.Get(upstreamIDHeaders[i]))
-		}
-	}
+	e.UpstreamIDs = slices.Clone(l.upstreamIDs)
 	return e
 }
 
