@@ -102,6 +102,10 @@ func (s *stream) choice(index int) *choice {
 
 func (s *stream) addChoice(choice rawjson.Value) dialect.Kind {
 	c, delta := s.choice(choice.Get("index").Int()), choice.Get("delta")
+	for piece := range delta.Get("tool_calls").Items() {
+		// A client that goes by ids, and not by indexes, would put such pieces together in another way.
+		s.doubt = s.doubt || goesOnUnderNewID(c.message.Items("tool_calls"), piece)
+	}
 	merge(&c.message, delta)
 	for _, call := range calls(delta) {
 		if call.Tool != "" && !slices.Contains(c.names[max(0, len(c.names)-maxChoices):], call.Tool) {
@@ -170,8 +174,8 @@ func comesInPieces(key string) bool {
 // servers give every call index 0, or none, so a new id starts a new element.
 func continued(d *dialect.Draft, key string, item rawjson.Value) *dialect.Draft {
 	index, items := item.Get("index").Raw(), d.Items(key)
-	differs := func(other *dialect.Draft, member string) bool {
-		return item.Get(member).Filled() && other.Raw(member) != "" && other.Raw(member) != item.Get(member).Raw()
+	if goesOnUnderNewID(items, item) {
+		return items[len(items)-1]
 	}
 	const maxInterleaved = 128
 	for _, other := range slices.Backward(items[max(0, len(items)-maxInterleaved):]) {
@@ -179,12 +183,27 @@ func continued(d *dialect.Draft, key string, item rawjson.Value) *dialect.Draft 
 			continue
 		}
 		open := index != "" || key == "tool_calls" || key == "thinking_blocks" && other.Raw("signature") == ""
-		if open && other.Raw("data") == "" && !secondCall(other, item) && !differs(other, "id") && !differs(other, "type") {
+		if open && other.Raw("data") == "" && !secondCall(other, item) &&
+			!differs(other, item, "id") && !differs(other, item, "type") {
 			return other
 		}
 		break
 	}
 	return d.NewItem(key)
+}
+
+func differs(d *dialect.Draft, item rawjson.Value, member string) bool {
+	return item.Get(member).Filled() && d.Raw(member) != "" && d.Raw(member) != item.Get(member).Raw()
+}
+
+// goesOnUnderNewID reports whether piece only adds arguments to the last call, from a server that gives each piece an id.
+func goesOnUnderNewID(calls []*dialect.Draft, piece rawjson.Value) bool {
+	if len(calls) == 0 || !differs(calls[len(calls)-1], piece, "id") {
+		return false
+	}
+	function, index := piece.Get("function"), piece.Get("index").Raw()
+	return function.IsObject() && !function.Get("name").Filled() && function.Get("arguments").Filled() &&
+		index != "" && calls[len(calls)-1].Raw("index") == index
 }
 
 // secondCall reports whether item names a tool after the arguments of call are whole, as where calls have no id.
