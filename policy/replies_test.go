@@ -150,6 +150,18 @@ func TestOnlyAnErrorForOneSampleIsRetried(t *testing.T) {
 	}
 }
 
+func TestAReplyThatHasLostItsCallIsRetried(t *testing.T) {
+	retried := func(text string, mustCall bool) bool {
+		g, r, _ := sample{}.read(t)
+		r.MustCall = mustCall
+		reply := transcript.Reply{Text: text, Reason: "tool_calls", Ending: transcript.Unfinished}
+		return g.Judge(t.Context(), r, &guard.Reply{Reply: reply}).Resend
+	}
+	assert.True(t, retried("", false))
+	assert.True(t, retried("It is sunny.", true))
+	assert.False(t, retried("It is sunny.", false))
+}
+
 func TestRepeatsUpToTheTokenLimit(t *testing.T) {
 	g, r, reply := sample{arguments: "{}", finish: "length"}.read(t)
 	assert.Zero(t, g.Judge(t.Context(), r, reply))

@@ -22,8 +22,9 @@ const (
 )
 
 var (
-	tokenLimit = regexp.MustCompile(`(?i)^(?:(?:model_)?length|max_(?:output_)?tokens)$`)
-	lastStop   = regexp.MustCompile("[.!?。！？`>}\\]][\"'”*)\\s]*$")
+	tokenLimit   = regexp.MustCompile(`(?i)^(?:(?:model_)?length|max_(?:output_)?tokens)$`)
+	endedForCall = regexp.MustCompile(`^(?:tool_(?:calls?|use)|function_call)$`)
+	lastStop     = regexp.MustCompile("[.!?。！？`>}\\]][\"'”*)\\s]*$")
 )
 
 func outOfTokens(reply *guard.Reply) bool {
@@ -44,8 +45,17 @@ func (g *Guard) failure(r *guard.Request, reply *guard.Reply) (Defect, string) {
 		return g.refusal(reply)
 	case reply.Ending == transcript.Unfinished && (reply.Reason == "error" || matchesAny(g.BadSamples, reply.Reason)):
 		return FailedGeneration, "The provider ended the reply as faulty."
+	case lostCall(r, reply):
+		return FailedGeneration, "The reply ended for a call, and holds none."
 	}
 	return "", ""
+}
+
+// lostCall reports whether the server has dropped a call that it could not parse.
+// Some servers end a sound answer in the same way, so one with text passes unless a call was demanded.
+func lostCall(r *guard.Request, reply *guard.Reply) bool {
+	return reply.Ending == transcript.Unfinished && len(reply.Calls) == 0 && endedForCall.MatchString(reply.Reason) &&
+		(transcript.Blank(reply.Text) && !reply.Media || r.MustCall && !reply.Begun)
 }
 
 // looksWhole reports whether a reply may only lack its finish reason, which some servers never send.
