@@ -20,15 +20,17 @@ finish:
     - "(?i)^(?:I'll|I will) .* (?:now|next|right away)\\W*$"
     # Without it, "I'll use tabs" only agrees to something, so the verb must be one of work.
     - "(?i)^(?:I'll|I will|I need to|I still need to|let's) (?:also |just |quickly |go ahead and )?\
-      (?:add|analy[sz]e|apply|begin|build|call|check|commit|continue|create|debug|delete|deploy|dig|edit|examine|\
+      (?:add|analy[sz]e|apply|begin|build|call|check|commit|continue|create|debug|delete|deploy|dig|download|edit|examine|\
       execute|explore|extract|fetch|find|fix|generate|grep|implement|initiali[sz]e|inspect|install|investigate|list|\
       look|make (?:the|this|that|these|those) (?:\\w+ )?(?:change|edit|fix|modification|update)s?|merge|modify|\
       move (?:the|it)|open|patch|proceed|pull|push|query|re-?run|read|rebuild|refactor|remove|rename|replace|restart|\
       retry|revert|review|rewrite|run|save|scan|search|send|set up|start|take a look|test|update|verify|write)\\b"
-    - "(?i)^(?:now|I'm now|I am now) (?:add|apply|build|check|creat|fix|implement|read|runn|search|test|updat|\
-      writ)ing\\b"
-    - "(?i)^(?:add|apply|build|check|continu|creat|fetch|fix|implement|look|proceed|read|runn|search|start|test|\
-      updat|writ)ing [^,:;]*(?:\\bnow\\W*|\\.\\.\\.|…|:)$"
+    - "(?i)^(?:now|I'm now|I am now) (?:add|apply|attach|build|check|creat|download|fetch|fix|generat|implement|install|\
+      read|runn|search|send|test|updat|upload|writ)ing\\b"
+    - "(?i)^I(?:'m| am) (?:add|apply|attach|build|check|creat|download|fetch|fix|generat|implement|install|\
+      read|runn|search|send|test|updat|upload|writ)ing [^,:;]*\\bnow\\W*$"
+    - "(?i)^(?:add|apply|build|check|continu|creat|fetch|fix|implement|investigat|look|proceed|read|runn|search|\
+      start|test|updat|writ)ing [^,:;]*(?:\\bnow\\W*|\\.\\.\\.|…|:)$"
     - "^(?:我(?:这就|现在就?|马上|立即|先?来|先去)|让我|(?:现在|接下来|下面)，?(?:我|让我))"
     - "(?i)^(?:сейчас (?:я )?[а-яё]+[ую]|теперь (?:я )?(?:провер|исправ|запущ|созда|добав)[а-яё]+)(?:$|[ .:])"
     - "(?i)^(?:(?:ahora )?(?:voy|procedo|procederé) a|déjame|permíteme) "

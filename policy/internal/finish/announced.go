@@ -12,7 +12,7 @@ var (
 	sentenceEnds = []string{". ", "! ", "。", "！", "—", " – ", " - "}
 	// filler may stand before an announcement.
 	filler = regexp.MustCompile(`(?i)^(?:(?:ok(?:ay)?|alright|right|sure|good|great|perfect|so|and|but|actually|wait|` +
-		`understood|got it|yes|to do (?:this|that)|好的?|明白|хорошо|bien)(?:[,，:]\s*|\s+))+`)
+		`understood|got it|yes|status|to do (?:this|that)(?: \w+)?|好的?|明白|хорошо|bien)(?:[,，:]\s*|\s+))+`)
 	// listItem is a step of a plan, a row or a quotation: the model shows it, and does not say it.
 	listItem = regexp.MustCompile(`^(?:[-*•+] |\d+[.)] |[>|#"“])`)
 )
@@ -25,7 +25,26 @@ func (c *Config) announces(answer string) bool {
 		return false
 	}
 	sentence := filler.ReplaceAllLiteralString(lastSentence(strings.TrimSpace(strings.ReplaceAll(line, "**", ""))), "")
-	return matchesAny(c.Announcements, sentence) && !matchesAny(c.Unless, sentence) && !matchesAny(c.Asks, end)
+	announced := matchesAny(c.Announcements, sentence) || matchesAny(c.Announcements, lastClause(sentence))
+	return announced && !matchesAny(c.Unless, sentence) && !matchesAny(c.Asks, end)
+}
+
+// lastClause returns the end of a sentence such as "I have read it and am now fixing it", with its subject, or "".
+func lastClause(sentence string) string {
+	at := max(strings.LastIndex(sentence, " and "), strings.LastIndex(sentence, ", so "))
+	if at < 0 {
+		return ""
+	}
+	switch clause := sentence[at+len(" and "):]; {
+	case !strings.Contains(clause, " now"):
+		return "" // without it, the clause may be part of an offer or a plan
+	case !strings.HasPrefix(sentence, "I ") && !strings.HasPrefix(sentence, "I'"):
+		return "" // "Say yes and I'll do it now" sets a condition
+	case strings.HasPrefix(clause, "I"):
+		return clause
+	default:
+		return "I " + clause
+	}
 }
 
 func lastSentence(line string) string {

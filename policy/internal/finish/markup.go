@@ -23,7 +23,7 @@ const (
 	argumentsKey = `["'](?:arguments|args|parameters|params|input|action_input|tool_input)["']:`
 	nameFirst    = `\[?\s*\{\s*(?:["']\w+["']:\s*(?:["'][\w-]*["'],|\[?\s*\{)\s*){0,3}` + nameMember + `,\s*` + argumentsKey
 	jsonStart    = `(?:\A|\n|[:.] |>)\s*`
-	closingTags  = `(?:\s*<[/|][\w|-]+>)*`
+	closingTags  = `(?:\s*<[/|<]+[\w|-]+>+)*`
 	jsonEnd      = `[}\]]` + closingTags + `\z`
 )
 
@@ -40,12 +40,15 @@ var (
 	templates = []form{
 		newForm("<function", `<function(?:=| name=")`+name),
 		newForm("invoke name", `<[^\s<>]*invoke name="`+name),
+		newForm("<tool", `<tool(?:_call|_use)? name="`+name),
+		newForm("DSML", `<｜+DSML｜+`+name),
+		newForm("call:", `call:`+name+`\{`),
 		newForm("<tool_name>", `<tool_name>\s*`+name),
 		newForm("_call", `<\|?(?:tool|function)_calls?\|?>\s*(?:\[?\s*\{\s*"name":\s*"|call:)?`+name),
 		newForm("_call", `<\|tool_call_(?:begin|start)\|>\s*\[?(?:functions\.)?([\w.-]+)`),
 		newForm("<|python_tag|>", `<\|python_tag\|>\s*(?:\{.{0,40}?"name":\s*")?`+name),
 		newForm("tool▁", `tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?`+name),
-		newForm("[TOOL_", `\[TOOL_(?:CALLS?|REQUEST)\]\s*(?:\[?\s*\{\s*"name":\s*")?`+name),
+		newForm("[TOOL_", `\[TOOL_(?:CALLS?|REQUEST)\]\s*(?:\[?\s*\{\s*"?(?:name|tool)"?\s*(?::|=>)\s*")?`+name),
 		newForm("to=functions.", `\bto=functions\.([\w-]+)`),
 		newForm("Action Input:", `(?m)^Action: *`+name+`\s+Action Input:`),
 		newForm("[", `(?mi)^\[(?:assistant )?(?:tool[ _]calls?|call(?:ed|ing)(?: tool)?)\]?:? *`+name+` ?[({\]]`),
@@ -63,6 +66,8 @@ var (
 	opening = newForm("{", `\A(?:<[\w|-]+>\s*)?`+nameFirst)
 	// wrapped ends a call whatever it names, since a model that prints one may have the name wrong too.
 	wrapped = regexp.MustCompile(`(?s)(?:\A|\n)<tool[-_]use>.*</tool[-_]use>\z`)
+	// remnant is the first token of a call, on a line of its own, where the server has swallowed the rest.
+	remnant = regexp.MustCompile(`\A<(?:｜+DSML｜+|\|)?(?:tool|function)_calls?\|?>?\z`)
 	// sentence is how prose ends, and markup does not.
 	sentence = regexp.MustCompile(`(?:[\pL\pN)"”*][.!?]|[。！？])[)"”*]*\z|[>}\]]\s*\n\n[^<>{}\[\]|]+\z`)
 
@@ -89,6 +94,9 @@ func printsCall(r *guard.Request, answer string) bool {
 	opensWithCall := strings.ContainsAny(answer[:1], "<[{") && namesTool(r, []form{opening}, answer)
 	answer = answer[max(0, len(answer)-markupBytes):]
 	if opensWithCall || fencesCall(r, answer) || strings.HasSuffix(answer, "```") && namesTool(r, []form{headedFence}, answer) {
+		return !asksToSeeCall(r)
+	}
+	if last := answer[strings.LastIndexByte(answer, '\n')+1:]; strings.HasPrefix(last, "<") && remnant.MatchString(last) {
 		return !asksToSeeCall(r)
 	}
 	hinted := func(f form) bool { return strings.Contains(answer, f.clue) }
