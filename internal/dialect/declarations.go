@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/dialect/schema"
@@ -98,6 +99,40 @@ func (w rewriting) dropTool() {
 	w.each(func(d declaration) {
 		if len(w.Tools) > 1 && !chosen(w.Root, d.name) {
 			w.patch.Remove(d.entry)
+		}
+	})
+}
+
+// uniqueTools keeps the last of the tools that are declared alike. Of two that differ, only the runtime knows its own.
+func (w rewriting) uniqueTools() {
+	seen := map[[3]string]bool{}
+	for _, d := range slices.Backward(declarations(w.Root)) {
+		alike := [3]string{d.name, d.schema.Raw(), d.object.Get("description").Raw()}
+		if seen[alike] {
+			w.patch.Remove(d.entry)
+		}
+		seen[alike] = true
+	}
+}
+
+// addSchemas gives a function that takes no parameters a schema that says so.
+func (w rewriting) addSchemas() {
+	for tool := range w.Root.Get("tools").Items() {
+		if f := tool.Get("function").Or(tool); tool.Get("type").Str() == "function" && !f.Get("parameters").Filled() {
+			w.patch.Set(f, "parameters", `{"type":"object","properties":{}}`)
+		}
+	}
+}
+
+// fitDescriptions puts a tool's name in place of an empty description, and cuts one that is over the rule's limit.
+func (w rewriting) fitDescriptions() {
+	w.each(func(d declaration) {
+		description := d.object.Get("description")
+		switch text := []rune(description.Str()); {
+		case len(text) == 0:
+			w.patch.Set(d.object, "description", rawjson.Quote(d.name))
+		case w.Limit > 0 && len(text) > w.Limit:
+			w.patch.Replace(description, rawjson.Quote(string(text[:w.Limit-1])+"…"))
 		}
 	})
 }

@@ -18,13 +18,17 @@ var (
 	stopNames = []string{"stop", "stop_sequences", "stopSequences"}
 )
 
-// settings returns the members with one of names, at the top of a body or where a dialect groups them.
-func settings(root rawjson.Value, names []string) (found []rawjson.Value) {
+// settingGroups returns the top of a body, and the objects in which dialects group their settings.
+func settingGroups(root rawjson.Value) []rawjson.Value {
 	generation := root.Get("generationConfig").Or(root.Get("generation_config"))
-	groups := []rawjson.Value{
+	return []rawjson.Value{
 		root, generation, root.Get("inferenceConfig"), root.Get("additionalModelRequestFields"), root.Get("options"),
 	}
-	for _, group := range groups {
+}
+
+// settings returns the settings with one of names.
+func settings(root rawjson.Value, names []string) (found []rawjson.Value) {
+	for _, group := range settingGroups(root) {
 		for _, name := range names {
 			if v := group.Get(name); v.Raw() != "" {
 				found = append(found, v)
@@ -54,6 +58,17 @@ func (w rewriting) lowerLimit() {
 	for _, limit := range settings(w.Root, limitNames) {
 		if limit.Int() > w.Limit {
 			w.patch.Replace(limit, strconv.Itoa(w.Limit))
+		}
+	}
+}
+
+// lowerBudget leaves half of the limit for the answer, where thinking would take it all. The limit is a cap on cost.
+func (w rewriting) lowerBudget() {
+	const least = 1024
+	limit, budget := sent{w.Request}.OutputLimit()
+	for _, thinking := range settings(w.Root, []string{"thinking"}) {
+		if budget >= limit && limit > least {
+			w.patch.Replace(thinking.Get("budget_tokens"), strconv.Itoa(max(least, limit/2)))
 		}
 	}
 }

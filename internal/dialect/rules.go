@@ -30,6 +30,10 @@ var rules = []struct {
 	{transcript.MergeTurns, rewriting.mergeTurns},
 	{transcript.UserFirst, rewriting.userFirst},
 	{transcript.UserLast, rewriting.userLast},
+	{transcript.JoinTexts, rewriting.joinTexts},
+	{transcript.BlankContent, rewriting.blankContent},
+	{transcript.RecodeArguments, rewriting.recodeArguments},
+	{transcript.DocumentNames, rewriting.documentNames},
 	{transcript.PadAnswers, rewriting.padAnswers},
 	{transcript.LegalNames, rewriting.legalNames},
 	{transcript.UniqueIDs, rewriting.renameCalls},
@@ -40,8 +44,12 @@ var rules = []struct {
 	{transcript.ItemIDs, rewriting.dropItemIDs},
 	{transcript.DropTool, rewriting.dropTool},
 	{transcript.NotStrict, rewriting.notStrict},
+	{transcript.UniqueTools, rewriting.uniqueTools},
+	{transcript.AddSchemas, rewriting.addSchemas},
+	{transcript.FitDescriptions, rewriting.fitDescriptions},
 	{transcript.InlineRefs, loosening(schema.InlineRefs)},
 	{transcript.ObjectAtTop, loosening(schema.ObjectAtTop)},
+	{transcript.StateTypes, loosening(schema.StateTypes)},
 	{transcript.ArrayItems, loosening(schema.AddItems)},
 	{transcript.DefinedOnly, loosening(schema.RequireOnlyDefined)},
 	{transcript.DropKeyword, rewriting.dropKeyword},
@@ -51,6 +59,9 @@ var rules = []struct {
 	{transcript.RenameLimit, rewriting.renameLimit},
 	{transcript.DropStop, rewriting.dropStop},
 	{transcript.LowerLimit, rewriting.lowerLimit},
+	{transcript.LowerBudget, rewriting.lowerBudget},
+	{transcript.DropMember, rewriting.dropMember},
+	{transcript.FitCacheMarks, rewriting.fitCacheMarks},
 }
 
 // ApplyRules returns body, which is r rewritten or one of its probes, with the rules among repairs applied.
@@ -126,6 +137,8 @@ func (s sent) Declared() (tools []transcript.Declared) {
 	}
 	return tools
 }
+
+func (s sent) Spare() []transcript.Member { return s.request.spareMembers("") }
 
 func (s sent) OutputLimit() (limit, thinking int) {
 	for _, v := range settings(s.request.Root, limitNames) {

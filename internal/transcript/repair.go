@@ -44,6 +44,8 @@ const (
 	Parameter   Defect = "parameter"
 	Context     Defect = "context"
 	BadText     Defect = "bad_text"
+	// MessageForm is a history whose content is sound, but is written in a way that the provider does not take.
+	MessageForm Defect = "message_form"
 )
 
 // Loses reports whether the repair of d takes content out.
@@ -115,6 +117,8 @@ type Layout struct {
 	Strings bool
 	// Calls is the member that lists an item's calls, where they are not among its parts.
 	Calls string
+	// Quotes is set where a call's arguments are JSON in a string.
+	Quotes bool
 	// Files is the member that lists an item's files, where they are not among its parts.
 	Files string
 	// Steps is set where an item has no role, and its type says whose it is.

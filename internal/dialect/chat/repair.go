@@ -7,7 +7,7 @@ import (
 )
 
 func (Dialect) Layout() transcript.Layout {
-	return transcript.Layout{Content: "content", Strings: true, Calls: "tool_calls"}
+	return transcript.Layout{Content: "content", Strings: true, Calls: "tool_calls", Quotes: true}
 }
 
 func (Dialect) Part(source rawjson.Value) transcript.Part {

@@ -15,7 +15,7 @@ const noReasoning = `{"type":"reasoning","summary":[],"content":[{"type":"reason
 
 func (Dialect) Layout() transcript.Layout {
 	return transcript.Layout{
-		Content: "content", Strings: true, Loose: true,
+		Content: "content", Strings: true, Loose: true, Quotes: true,
 		ItemType: `"message"`, System: "instructions", HostedResult: "program_output",
 	}
 }

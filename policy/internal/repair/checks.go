@@ -36,8 +36,14 @@ var settingChecks = []check{
 	{aboutLimit, stated, (*refusedRequest).limitName},
 	{aboutLimit, stated, (*refusedRequest).limitTooHigh},
 	{aboutStop, stated, (*refusedRequest).unwantedStop},
-	{aboutEmptyTools, stated, (*refusedRequest).emptyTools},
-	{aboutNoTools, stated, (*refusedRequest).undeclaredTools},
+	{aboutEmptyTools, stated, byRule(transcript.Parameter, general(transcript.NoEmptyTools))},
+	{aboutNoTools, stated, byRule(transcript.Parameter, general(transcript.DeclareTools))},
+	{aboutRefusedMember, stated, (*refusedRequest).refusedMembers},
+	{aboutBudget, stated, byRule(transcript.Parameter, transcript.Rule{Name: transcript.LowerBudget})},
+	{aboutCacheMarks, stated, byRule(transcript.Parameter, general(transcript.FitCacheMarks))},
+	{aboutSameTools, stated, byRule(transcript.ToolSchema, general(transcript.UniqueTools))},
+	{aboutNoSchema, stated, byRule(transcript.ToolSchema, general(transcript.AddSchemas))},
+	{aboutDescription, stated, (*refusedRequest).unfitDescriptions},
 	{aboutSchema, stated, (*refusedRequest).statedSchemas},
 	{aboutSchema, guessed, (*refusedRequest).oddSchemas},
 	{aboutSchema, guessed, (*refusedRequest).strictTool},
@@ -55,9 +61,12 @@ var historyChecks = []check{
 	{aboutPairs, stated, (*refusedRequest).awaitedResult},
 	{aboutOrder, stated, (*refusedRequest).statedOrder},
 	{aboutIDs, stated, (*refusedRequest).statedIDs},
-	{aboutItemID, stated, (*refusedRequest).itemIDs},
+	{aboutItemID, stated, byRule(transcript.CallID, general(transcript.ItemIDs))},
 	{aboutName, stated, (*refusedRequest).illegalNames},
 	{aboutSize, stated, (*refusedRequest).overStatedLength},
+	{aboutString, stated, (*refusedRequest).wantedStrings},
+	{aboutNoContent, stated, byRule(transcript.MessageForm, general(transcript.BlankContent))},
+	{aboutDocumentName, stated, byRule(transcript.MessageForm, general(transcript.DocumentNames))},
 
 	{aboutPairs, deduced, (*refusedRequest).awaitedCalls},
 	{aboutSize, deduced, (*refusedRequest).noRoomForOutput},
@@ -75,6 +84,8 @@ var historyChecks = []check{
 	{aboutOrder, guessed, (*refusedRequest).anyOrder},
 	{aboutOrder, likely, (*refusedRequest).oddities},
 
+	{aboutFileCount, deduced, (*refusedRequest).surplusFiles},
+	{aboutFileRole, deduced, (*refusedRequest).filesOfOthers},
 	{aboutNoMedia, deduced, (*refusedRequest).unsupportedFiles},
 	{aboutMedia, guessed, (*refusedRequest).namedFiles},
 	{aboutMedia, guessed, (*refusedRequest).doubtfulFiles},
@@ -156,6 +167,11 @@ func (e *refusedRequest) needed(defect transcript.Defect, rules ...transcript.Ru
 		}
 	}
 	return found
+}
+
+// byRule returns the check that one rule amounts to.
+func byRule(defect transcript.Defect, rule transcript.Rule) func(*refusedRequest) []transcript.Repair {
+	return func(e *refusedRequest) []transcript.Repair { return e.needed(defect, rule) }
 }
 
 // general returns a rule that holds for the model in every conversation.

@@ -33,8 +33,8 @@ var wordPaths = []string{
 }
 
 var (
-	// commonplace is what Gemini says of every 400, and the id that a gateway adds to each error.
-	commonplace = regexp.MustCompile(`INVALID_ARGUMENT|an invalid argument|(?i:request.?id)\W+[\w-]+`)
+	// commonplace is what Gemini says of every 400, the id that a gateway adds, and Groq's guess at what was meant.
+	commonplace = regexp.MustCompile(`INVALID_ARGUMENT|an invalid argument|(?i:request.?id|did you mean)\W+[\w-]+`)
 	address     = regexp.MustCompile(`\b[a-z][a-z0-9]*://[^\s'"<>]+`)
 	// quotedName matches a name in quotes, or a step of a path.
 	quotedName = regexp.MustCompile("[\"'`\\[./:][\\w-]+")
@@ -49,7 +49,7 @@ func readComplaint(refusal guard.Refusal, names *names) (complaint, bool) {
 	c := complaint{whole: providerWords(refusal)}
 	c.words = names.outOf(address.ReplaceAllString(c.whole, " "))
 	c.narrow = refusal.Status == http.StatusNotFound || refusal.Status == http.StatusInternalServerError
-	c.settings = c.is(aboutSettings) && !c.is(aboutHistory) && !c.is(aboutSize)
+	c.settings = !c.is(aboutHistory) && (c.is(aboutSettings) && !c.is(aboutSize) || c.is(aboutOneTool))
 	// A parameter may be called anything, but its name can also be a word of the protocol. So it stays among the hints.
 	own := without(c.words, names.parameters)
 	passing := aboutLoad.MatchString(own) && !c.is(aboutFetching)
@@ -64,7 +64,7 @@ func providerWords(refusal guard.Refusal) string {
 	body := gjson.Parse(refusal.Body)
 	for _, path := range wordPaths {
 		if v := body.Get(path); v.Type == gjson.String || strings.HasSuffix(path, ".loc") {
-			words = append(words, afterTemplate(v.String()))
+			words = append(words, withoutEcho(v.String()))
 		}
 	}
 	if !gjson.Valid(refusal.Body) || body.Type == gjson.String {
@@ -74,8 +74,10 @@ func providerWords(refusal guard.Refusal) string {
 	return commonplace.ReplaceAllString(text[:min(len(text), maxComplaint)], "")
 }
 
-// afterTemplate drops the lines of a chat template that llama.cpp quotes in front of the template's objection.
-func afterTemplate(message string) string {
+// withoutEcho drops what an error only quotes: the value of a member that it refuses,
+// and the lines of a chat template that llama.cpp puts in front of the template's objection.
+func withoutEcho(message string) string {
+	message, _, _ = strings.Cut(message, "', value: ")
 	if _, objection, found := strings.Cut(message, "Jinja Exception:"); found {
 		return objection
 	}
@@ -128,6 +130,7 @@ var (
 	number       = regexp.MustCompile(`(?:^|[^\w.-])(\d{1,3}(?:,\d{3})+|\d{3,})\b`)
 	statedWidth  = hint(`(\d{3,5}) ?(pixels|px)\b`)
 	statedBytes  = hint(`> ?(\d{5,}) bytes|(\d{1,3}) ?mb\b`)
+	statedCount  = hint(`(?:max\w*|at most|more than|up to|limit|allowed|>)[a-z :(]{0,30}(\d{1,4})\b`)
 	statedLength = hint(`(?:max\w* length|at most|less than or equal to|longer than)\D{0,8}(\d+)`)
 )
 

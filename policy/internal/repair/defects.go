@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
@@ -92,8 +93,28 @@ func (e *refusedRequest) emptyBesideCalls() []transcript.Repair {
 	return e.sites(transcript.EmptyMessage, always)
 }
 
+// badArguments keeps those that are sound, and only written as another dialect would.
 func (e *refusedRequest) badArguments() []transcript.Repair {
-	return e.sites(transcript.BadArguments, func(site transcript.Repair) bool { return e.Form.Garbled(site.Call) })
+	garbled := e.sites(transcript.BadArguments, func(site transcript.Repair) bool { return e.Form.Garbled(site.Call) })
+	broken := slices.DeleteFunc(slices.Clone(garbled), func(site transcript.Repair) bool {
+		v := site.Call.Arguments.Value()
+		return v.IsObject() || rawjson.Lenient(v.Str()).IsObject()
+	})
+	if len(broken) == len(garbled) {
+		return broken
+	}
+	return append(broken, e.needed(transcript.MessageForm, local(transcript.RecodeArguments)...)...)
+}
+
+// wantedStrings finds the lists of text and the objects of arguments that a server takes only as strings.
+func (e *refusedRequest) wantedStrings() []transcript.Repair {
+	var rules []transcript.Rule
+	if !e.complaint.is(aboutObject) {
+		rules = append(rules, general(transcript.JoinTexts))
+	} else if e.Form.Layout().Quotes {
+		rules = append(rules, general(transcript.RecodeArguments))
+	}
+	return e.needed(transcript.MessageForm, rules...)
 }
 
 // missingReasoning pads the turns with calls. Some providers want no more, and others want every turn padded.

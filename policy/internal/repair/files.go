@@ -110,15 +110,23 @@ var (
 
 // namesFile returns a test for whether the complaint points to a file, by its place or by its address.
 func (e *refusedRequest) namesFile() func(transcript.Repair) bool {
-	var items []string
+	items := e.namedItems()
+	return func(site transcript.Repair) bool {
+		source := site.Part.Source
+		return within(items, source) || !site.Part.Data.Exists() && e.namesAddress(source)
+	}
+}
+
+// namedItems returns the elements of the history to which the complaint gives a path.
+func (e *refusedRequest) namedItems() (items []string) {
 	for _, path := range place.FindAllString(e.complaint.whole, 8) {
 		items = append(items, itemAt(e.sent().Body(), path).Raw())
 	}
-	return func(site transcript.Repair) bool {
-		source := site.Part.Source
-		return slices.ContainsFunc(items, func(item string) bool { return strings.Contains(item, source.Raw()) }) ||
-			!site.Part.Data.Exists() && e.namesAddress(source)
-	}
+	return items
+}
+
+func within(items []string, v rawjson.Value) bool {
+	return slices.ContainsFunc(items, func(item string) bool { return strings.Contains(item, v.Raw()) })
 }
 
 // itemAt returns the last element of a list that path leads through.
@@ -154,6 +162,38 @@ func (e *refusedRequest) unsupportedFiles() []transcript.Repair {
 		return nil
 	}
 	return e.removableFiles(transcript.RefusedMedia, e.speaksOf)
+}
+
+// surplusFiles finds the files that are over a limit on their number, which is halved if the complaint states none.
+// The oldest go first, and a tool's before the user's. The model has yet to see those of the newest results.
+func (e *refusedRequest) surplusFiles() []transcript.Repair {
+	count := len(e.sites(transcript.RefusedMedia, e.speaksOf))
+	for _, repair := range e.edits.Repairs {
+		if repair.Part.Kind == transcript.MediaPart && repair.Defect.Loses() && e.speaksOf(repair) {
+			count--
+		}
+	}
+	surplus := count - count/2
+	if limits := e.complaint.all(statedCount); len(limits) > 0 && limits[0] < count {
+		surplus = count - limits[0]
+	}
+	seen := e.AfterModel()
+	worth := func(site transcript.Repair) int {
+		if site.Result != nil && site.Turn < seen {
+			return 0
+		}
+		return 1
+	}
+	files := e.removableFiles(transcript.RefusedMedia, e.speaksOf)
+	slices.SortStableFunc(files, func(a, b transcript.Repair) int { return worth(a) - worth(b) })
+	return files[:min(surplus, len(files))]
+}
+
+// filesOfOthers finds the files that are not the user's, for a provider that takes only those.
+func (e *refusedRequest) filesOfOthers() []transcript.Repair {
+	return e.removableFiles(transcript.RefusedMedia, func(site transcript.Repair) bool {
+		return (site.Result != nil || e.Turns[site.Turn].Role != transcript.User) && e.speaksOf(site)
+	})
 }
 
 func (e *refusedRequest) namedFiles() []transcript.Repair {

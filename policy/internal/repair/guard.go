@@ -118,6 +118,9 @@ func (p *plan) describe(repairs []transcript.Repair, status int) []audit.Event {
 		next := audit.Event{
 			Kind: audit.Repaired, Defect: string(repair.Defect), Detail: string(repair.Rule.Name), Status: status,
 		}
+		if repair.Rule.Name == transcript.DropMember {
+			next.Detail += " " + repair.Rule.Of
+		}
 		if repair.Defect == transcript.ToolSchema {
 			next.Tool = repair.Text
 		}

@@ -74,10 +74,6 @@ func (e *refusedRequest) oddIDs() []transcript.Repair {
 	return e.needed(transcript.CallID, append(local(transcript.UniqueIDs, transcript.PlainIDs), short)...)
 }
 
-func (e *refusedRequest) itemIDs() []transcript.Repair {
-	return e.needed(transcript.CallID, general(transcript.ItemIDs))
-}
-
 func (e *refusedRequest) illegalNames() []transcript.Repair {
 	return e.needed(transcript.CallName, local(transcript.LegalNames)...)
 }

@@ -52,7 +52,7 @@ func (p *plan) advance(next complaint, last bool) bool {
 	f := p.onTopic()
 	switch {
 	case f.any():
-	case next.is(aboutSize):
+	case next.is(aboutSize) && !next.settings:
 		// Any other history is simply long, and its runtime compacts on this error.
 		return p.asksForSummary() && p.trim(last)
 	case !next.narrow && !next.settings:
@@ -100,7 +100,9 @@ func (p *plan) offTopic(f *findings) {
 			p.take(f, c, false)
 		}
 	}
-	vague := !slices.ContainsFunc(p.checks(), func(c check) bool { return p.complaint.is(c.topic) })
+	vague := !slices.ContainsFunc(p.checks(), func(c check) bool {
+		return c.topic != aboutRefusedMember && p.complaint.is(c.topic) // "unknown" names no topic by itself
+	})
 	for _, c := range historyChecks {
 		if c.grounds == likely && vague && !f.any() {
 			p.take(f, c, false)

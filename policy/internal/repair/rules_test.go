@@ -321,7 +321,6 @@ func TestToolSchemas(t *testing.T) {
 }
 
 func TestParameters(t *testing.T) {
-	with := func(members string) string { return `{` + hello + `,` + members + `}` }
 	long := func(last string) string {
 		return history(say("user", "Go."), chatCall("a", "read", "{}"), chatResult("a", strings.Repeat("a", 9000)),
 			chatCall("b", "read", "{}"), chatResult("b", strings.Repeat("b", 9000)), say("user", last))
@@ -329,37 +328,37 @@ func TestParameters(t *testing.T) {
 	const tooLong = "prompt is too long: 5000 tokens > 4096 maximum"
 	playAll(t, map[string]exchange{
 		"the limit's new name": {
-			path: chat, body: with(`"max_tokens":50`), want: map[string]string{"max_completion_tokens": "50", "max_tokens": ""},
+			path: chat, body: beside(`"max_tokens":50`), want: map[string]string{"max_completion_tokens": "50", "max_tokens": ""},
 			words: "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens' instead.",
 		},
 		"its old name": {
-			path: chat, body: with(`"max_completion_tokens":50`), want: map[string]string{"max_tokens": "50"},
+			path: chat, body: beside(`"max_completion_tokens":50`), want: map[string]string{"max_tokens": "50"},
 			words: "Unrecognized request argument supplied: max_completion_tokens",
 		},
-		"a cap with no other name": {path: messages, body: with(`"max_tokens":50`), words: "Unsupported parameter: max_tokens"},
-		"retention":                {path: chat, body: with(`"store":false`), words: "Unsupported parameter: 'store'"},
+		"a cap with no other name": {path: messages, body: beside(`"max_tokens":50`), words: "Unsupported parameter: max_tokens"},
+		"retention":                {path: chat, body: beside(`"store":false`), words: "Unsupported parameter: 'store'"},
 		"a format": {
-			path: chat, body: with(`"response_format":{"type":"json_object"}`), words: "response_format is not supported",
+			path: chat, body: beside(`"response_format":{"type":"json_object"}`), words: "response_format is not supported",
 		},
 		"a limit over the model's": {
-			path: messages, body: with(`"max_tokens":100000`), want: map[string]string{"max_tokens": "64000"},
+			path: messages, body: beside(`"max_tokens":100000`), want: map[string]string{"max_tokens": "64000"},
 			words: "max_tokens: 100000 > 64000, which is the maximum allowed number of output tokens",
 		},
 		"no room for the limit": {
-			path: messages, body: with(`"max_tokens":64000`), want: map[string]string{"max_tokens": "28000"},
+			path: messages, body: beside(`"max_tokens":64000`), want: map[string]string{"max_tokens": "28000"},
 			words: "input length and `max_tokens` exceed context limit: 168000 + 64000 > 200000",
 		},
 		"no room, with a total": {
-			path: chat, body: with(`"max_tokens":4000`), want: map[string]string{"max_tokens": "2793"},
+			path: chat, body: beside(`"max_tokens":4000`), want: map[string]string{"max_tokens": "2793"},
 			words: "This model's maximum context length is 8192 tokens. However, you requested 9000 tokens " +
 				"(5000 in the messages, 4000 in the completion).",
 		},
 		"no room for thinking": {
-			path: messages, body: with(`"max_tokens":64000,"thinking":{"budget_tokens":32000}`),
+			path: messages, body: beside(`"max_tokens":64000,"thinking":{"budget_tokens":32000}`),
 			words: "input length and `max_tokens` exceed context limit: 168000 + 64000 > 200000",
 		},
 		"no room at all": {
-			path: messages, body: with(`"max_tokens":64000`),
+			path: messages, body: beside(`"max_tokens":64000`),
 			words: "input length and `max_tokens` exceed context limit: 199900 + 64000 > 200000",
 		},
 		"an ordinary turn is not trimmed": {path: chat, body: long("Go on."), words: tooLong},

@@ -32,12 +32,10 @@ func (e *refusedRequest) unwantedStop() []transcript.Repair {
 	return e.needed(transcript.Parameter, general(transcript.DropStop))
 }
 
-func (e *refusedRequest) emptyTools() []transcript.Repair {
-	return e.needed(transcript.Parameter, general(transcript.NoEmptyTools))
-}
-
-func (e *refusedRequest) undeclaredTools() []transcript.Repair {
-	return e.needed(transcript.Parameter, general(transcript.DeclareTools))
+func (e *refusedRequest) unfitDescriptions() []transcript.Repair {
+	rule := general(transcript.FitDescriptions)
+	rule.Limit = e.complaint.least(statedLength)
+	return e.needed(transcript.ToolSchema, rule)
 }
 
 var (
@@ -82,7 +80,7 @@ func (e *refusedRequest) statedSchemas() []transcript.Repair {
 	var rules []transcript.Rule
 	for name, topic := range map[transcript.RuleName]*regexp.Regexp{
 		transcript.InlineRefs: aboutRefs, transcript.ObjectAtTop: aboutUnion,
-		transcript.ArrayItems: aboutItems, transcript.DefinedOnly: aboutRequired,
+		transcript.ArrayItems: aboutItems, transcript.DefinedOnly: aboutRequired, transcript.StateTypes: aboutTypes,
 	} {
 		if e.complaint.is(topic) {
 			rules = append(rules, general(name))

@@ -11,8 +11,9 @@ import (
 func hint(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)` + pattern) }
 
 const (
-	unwanted = `not (supported|permitted|allowed|accepted)|(not|n't) (support|accept|allow)|unsupported|unknown|` +
-		`unrecogni[sz]ed|unexpected|extra|deprecated|instead`
+	unknown  = `unknown|unrecogni[sz]ed|unexpected|extra|property\W+\w+\W+is unsupported`
+	unwanted = `not (supported|permitted|allowed|accepted)|(not|n't) (support|accept|allow)|unsupported|deprecated|` + unknown
+	both     = `both|only one|together`
 	anyID    = `(call|tool.?use|tool)\W?_?ids?\b|tool_calls\W+\d+\W+id\b|tool_use\W+ids?\b`
 	anyLimit = `max(imum)?[ _]?(new|output|completion)?[ _]?tokens`
 	media    = `image|vision|audio|video|multi.?modal|\bdocuments?\b|\bpdf`
@@ -28,6 +29,7 @@ var (
 	// aboutSettings leaves the history alone, unless the complaint speaks of that too.
 	aboutSettings = hint(`(unsupported|unknown|unrecognized|invalid) (request )?(parameter|argument supplied|model)|` +
 		`budget.tokens|effort|temperature|top_[pk]|tool.choice|response.format|schema|\btools[.\[]\d|declarations`)
+	aboutOneTool = hint(`\btools[.\[]\d`)
 	aboutHistory = hint(`\b(messages|input|contents)\W{1,2}\d|\brole\b|` + anyID)
 )
 
@@ -39,6 +41,9 @@ var (
 		`must (have|contain|include)|required oneof|content.{0,20}(required|missing|null)`)
 	aboutArguments = hint(`argument|\bargs\b|json|dictionary|\.input\b|pars(e|ing)|unterminated|expecting|column \d`)
 	aboutEncoding  = hint(`surrogate|utf.?8|unicode|(not |in)valid json|hex escape|encod`)
+	aboutString    = hint(`(expected|must be|should be|of type) an? ?(valid )?string|of type string|untagged enum|single\W+text`)
+	aboutObject    = hint(`argument|\bmap\b`)
+	aboutNoContent = hint(`missing\W+(field|\w+ \w+)\W+content\b|content\W+(is a required|field required)|content type\W+nil`)
 	aboutSize      = guard.AboutSize
 	aboutBytes     = hint(`too.(large|big)|payload|bytes|\d ?[km]i?b\b|(request|body|file|image) size`)
 
@@ -51,7 +56,11 @@ var (
 		`missing\W+(reasoning|thinking)`)
 	aboutNotKept = hint(`not persisted`)
 
-	aboutMedia    = hint(media + `|\bfile|(\b|_)media|mime|base64|pixel|\burl\b|download`)
+	aboutMedia        = hint(media + `|\bfile|(\b|_)media|mime|base64|pixel|\burl\b|download`)
+	aboutDocumentName = hint(`document (file )?name|document\.name`)
+	aboutFileCount    = hint(`(too (many|much)|number of|(at most|more than|up to|maximum of|contains) \d+) (` + media + `|media)|` +
+		`(` + media + `)s? count`)
+	aboutFileRole = hint(`(` + media + `).{0,40}(only.{0,40}\buser\b|\buser\b.{0,20}only)`)
 	aboutFetching = hint(`fetch|download|expired|not found`)
 	// aboutNoMedia is from a model that takes no file of some medium, and aboutFormat from one that may take others.
 	aboutNoMedia = hint(`(not|n't|no endpoints found that) (support|accept)\w*[^.]{0,40}(` + media + `)|` +
@@ -78,20 +87,32 @@ var (
 
 // Topics in the rest of a request.
 var (
-	aboutUnwanted = hint(unwanted)
+	aboutUnwanted = hint(unwanted + `|instead`)
 	aboutSchema   = hint(`(tool|function).{0,120}(schema|parameters)|schema.{0,60}(tool|function)|input_?schema|` +
 		`function_?declarations|\btools[.\[/]\d|schema conversion`)
 	aboutItems    = hint(`\bitems\b`)
 	aboutUnion    = hint(`(one|any|all)Of|top.level|type\W+object|missing properties`)
 	aboutRefs     = hint(`\$ref|\$defs|definitions|reference`)
 	aboutRequired = hint(`\brequired\b`)
+	aboutTypes    = hint(`type (is not|should be) defined|must be an object|(missing|without|specify|no) (the |a )?(schema )?\W?type\b`)
 	aboutStrict   = hint(`strict|required to be supplied`)
+
+	aboutSameTools   = hint(`(tool|function).{0,40}(unique|duplicate|already defined)|duplicate.{0,20}(tool|function)`)
+	aboutNoSchema    = hint(`parameters\W+(is )?(empty|required|missing|field required)|missing.{0,40}\bparameters\b`)
+	aboutDescription = hint(`(tool|function).{0,40}description.{0,80}(length|long|short|empty|required)`)
+
+	// aboutRefusedMember is from a provider that does not take some member, and aboutUnknown from one that never does.
+	aboutRefusedMember = hint(unwanted + `|` + both + `|only \S+ is allowed|may only be`)
+	aboutUnknown       = hint(unknown)
+	aboutBoth          = hint(both)
+	aboutCacheMarks    = hint(`maximum.{0,30}cache_control|cache_control.{0,60}(after|order)`)
+	aboutBudget        = hint(`budget.tokens`)
 
 	aboutLimit      = hint(anyLimit)
 	aboutOutput     = hint(anyLimit + `|output|completion`)
 	aboutPrompt     = hint(`context|\binputs?\b|prompt|messages`)
 	aboutStop       = hint("[\"'`]stop[\"'`]|stop.?sequences|(parameter|argument)s?\\W+stop\\b|\\bstop (parameter|is)")
 	aboutEmptyTools = hint(`\btools\b.{0,40}(empty|too short|at least)|(too short|empty).{0,20}\btools\b|` +
-		`only allowed when\W+tools`)
+		`only allowed when\W+tools|not permitted.{0,20}"tools"`)
 	aboutNoTools = hint("tool.?config.{0,40}(must be|required|missing)|(need|without|must define)\\W+tools\\b")
 )
