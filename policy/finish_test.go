@@ -77,6 +77,7 @@ func TestEarlyStops(t *testing.T) {
 			`<tool name="bash" command="ls" />`, "call:bash{command:ls}", "<｜DSML｜bash>\n<command>ls</command>\n</｜DSML｜bash>",
 			"[TOOL_CALL]\n{tool => \"bash\", args => {}}\n[/TOOL_CALL]", "It is the parser.\n\n<｜DSML｜tool_calls",
 			"<<<CALL>>>\n{\"name\": \"bash\", \"arguments\": {}}\n<<<END>>>",
+			"<|tool_call_begin|>call_1<|tool_call_argument_begin|>{}<|tool_call_end|><|tool_calls_section_end|>",
 		},
 		"": {
 			"The build passes.", "NO_REPLY", "Shall I fix it? I'll start with the import.", "Let me know if it fails again.",

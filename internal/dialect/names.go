@@ -105,6 +105,19 @@ func (w rewriting) dropItemIDs() {
 	}
 }
 
+// untieItems drops the ids that tie a turn's messages and calls to reasoning which the runtime has lost.
+func (w rewriting) untieItems() {
+	for _, turn := range w.spokenTurns() {
+		lost := w.layout.ItemType != "" && turn.Role == transcript.Assistant &&
+			w.Dialect.Lacks(turn, transcript.MissingReasoning)
+		for _, item := range turn.Source {
+			if lost && item.Get("role").Or(item.Get("call_id")).Exists() {
+				w.patch.Drop(item, "id")
+			}
+		}
+	}
+}
+
 // legalNames renames the calls whose tool the model made up. The digest keeps the name from being a real tool's.
 func (w rewriting) legalNames() {
 	for _, call := range w.ownCalls() {

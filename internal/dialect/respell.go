@@ -25,11 +25,13 @@ func (w rewriting) joinTexts() {
 	}
 }
 
-// blankContent gives an empty string to each message that has calls and no content.
+// blankContent gives empty content to each message with calls, and an empty summary to reasoning, where they have none.
 func (w rewriting) blankContent() {
 	for item := range w.History.Items() {
 		if item.Get(w.layout.Calls).Filled() && !w.content(item).Exists() {
 			w.patch.Set(item, w.layout.Content, `""`)
+		} else if item.Get("type").Str() == "reasoning" && !item.Get("summary").Exists() {
+			w.patch.Set(item, "summary", "[]")
 		}
 	}
 }

@@ -42,6 +42,7 @@ var rules = []struct {
 	{transcript.NineIDs, rewriting.renameCalls},
 	{transcript.KimiIDs, rewriting.renameCalls},
 	{transcript.ItemIDs, rewriting.dropItemIDs},
+	{transcript.UntieItems, rewriting.untieItems},
 	{transcript.DropTool, rewriting.dropTool},
 	{transcript.NotStrict, rewriting.notStrict},
 	{transcript.UniqueTools, rewriting.uniqueTools},

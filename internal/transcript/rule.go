@@ -39,6 +39,7 @@ const (
 	KimiIDs   RuleName = "numbered_ids"
 	ItemIDs   RuleName = "drop_foreign_item_ids"
 
+	UntieItems RuleName = "untie_items"
 	// AwaitedResult answers a call that the provider keeps. Its Of is the call's type, a space, and its id.
 	AwaitedResult RuleName = "awaited_result"
 	// AwaitedCall puts a call in front of a result that the continued reply has none for. Its Of is the call's id.

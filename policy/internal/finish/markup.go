@@ -65,7 +65,7 @@ var (
 	// opening is a call with which an answer begins. What follows is then no explanation, but a made-up outcome.
 	opening = newForm("{", `\A(?:<[\w|-]+>\s*)?`+nameFirst)
 	// wrapped ends a call whatever it names, since a model that prints one may have the name wrong too.
-	wrapped = regexp.MustCompile(`(?s)(?:\A|\n)<tool[-_]use>.*</tool[-_]use>\z`)
+	wrapped = regexp.MustCompile(`(?s)(?:\A|\n)<tool[-_]use>.*</tool[-_]use>\z|<\|tool_calls_section_end\|>\z`)
 	// remnant is the first token of a call, on a line of its own, where the server has swallowed the rest.
 	remnant = regexp.MustCompile(`\A<(?:｜+DSML｜+|\|)?(?:tool|function)_calls?\|?>?\z`)
 	// sentence is how prose ends, and markup does not.

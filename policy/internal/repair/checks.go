@@ -62,6 +62,7 @@ var historyChecks = []check{
 	{aboutOrder, stated, (*refusedRequest).statedOrder},
 	{aboutIDs, stated, (*refusedRequest).statedIDs},
 	{aboutItemID, stated, byRule(transcript.CallID, general(transcript.ItemIDs))},
+	{aboutTiedItem, stated, byRule(transcript.CallID, transcript.Rule{Name: transcript.UntieItems})},
 	{aboutName, stated, (*refusedRequest).illegalNames},
 	{aboutSize, stated, (*refusedRequest).overStatedLength},
 	{aboutString, stated, (*refusedRequest).wantedStrings},

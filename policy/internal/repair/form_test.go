@@ -145,6 +145,16 @@ func TestMessagesInAnotherForm(t *testing.T) {
 			path: chat, body: called(`"{}"`), words: "messages[1]: missing field `content`",
 			want: map[string]string{"messages.1.content": `""`},
 		},
+		"reasoning with no summary": {
+			path: responses, body: `{"input":[{"type":"reasoning","encrypted_content":"x"},` + say("user", "Go.") + `]}`,
+			words: "`input[0]` missing required field `summary`", want: map[string]string{"input.0.summary": "[]"},
+		},
+		"an answer that has lost its reasoning costs no other its own": {
+			path: responses, words: "Item 'msg_2' of type 'message' was provided without its required 'reasoning' item",
+			body: object("input", array(`{"type":"reasoning","id":"rs_1"}`, `{"role":"assistant","id":"msg_1","content":"A."}`,
+				say("user", "B."), `{"role":"assistant","id":"msg_2","content":"C."}`, say("user", "D."))),
+			want: map[string]string{"input.#.id": `["rs_1","msg_1"]`},
+		},
 		"arguments in a string": {
 			path: ollama, body: called(`"{\"path\":\"a\"}"`), want: map[string]string{at: `{"path":"a"}`},
 			words: "json: cannot unmarshal string into Go struct field ChatRequest.messages.tool_calls.function.arguments",
@@ -215,6 +225,7 @@ func TestOnlyTheFilesAtFaultGo(t *testing.T) {
 		"request contains 4 images, exceeding the maximum of 3 allowed per request": {"design", "b", "c"},
 		"At most 1 image(s) may be provided in one request.":                        {"c"},
 		"Too many images in request.":                                               {"design", "c"},
+		"`function_response.parts` is not supported for this model":                 {"design"},
 		"Images are supported in user messages only":                                {"design"},
 	} {
 		for i, name := range left {

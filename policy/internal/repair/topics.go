@@ -41,11 +41,12 @@ var (
 		`must (have|contain|include)|required oneof|content.{0,20}(required|missing|null)`)
 	aboutArguments = hint(`argument|\bargs\b|json|dictionary|\.input\b|pars(e|ing)|unterminated|expecting|column \d`)
 	aboutEncoding  = hint(`surrogate|utf.?8|unicode|(not |in)valid json|hex escape|encod`)
-	aboutString    = hint(`(expected|must be|should be|of type) an? ?(valid )?string|of type string|untagged enum|single\W+text`)
+	aboutString    = hint(`(expected|must be|should be) a (valid )?string|of type string|untagged enum|single\W+text`)
 	aboutObject    = hint(`argument|\bmap\b`)
-	aboutNoContent = hint(`missing\W+(field|\w+ \w+)\W+content\b|content\W+(is a required|field required)|content type\W+nil`)
-	aboutSize      = guard.AboutSize
-	aboutBytes     = hint(`too.(large|big)|payload|bytes|\d ?[km]i?b\b|(request|body|file|image) size`)
+	aboutNoContent = hint(`missing\W+(field|\w+ \w+)\W+(content|summary)\b|input\W+\d+\W+summary|` +
+		`content\W+(is a required|field required)|content type\W+nil`)
+	aboutSize  = guard.AboutSize
+	aboutBytes = hint(`too.(large|big)|payload|bytes|\d ?[km]i?b\b|(request|body|file|image) size`)
 
 	aboutReasoning = hint(`signature|thinking|reasoning|encrypted|thought|\brs_`)
 	aboutSignature = hint(
@@ -60,7 +61,8 @@ var (
 	aboutDocumentName = hint(`document (file )?name|document\.name`)
 	aboutFileCount    = hint(`(too (many|much)|number of|(at most|more than|up to|maximum of|contains) \d+) (` + media + `|media)|` +
 		`(` + media + `)s? count`)
-	aboutFileRole = hint(`(` + media + `).{0,40}(only.{0,40}\buser\b|\buser\b.{0,20}only)`)
+	aboutFileRole = hint(`(` + media + `).{0,40}(only.{0,40}\buser\b|\buser\b.{0,20}only)|` +
+		`function_?response\W+parts\W+is not supported`)
 	aboutFetching = hint(`fetch|download|expired|not found`)
 	// aboutNoMedia is from a model that takes no file of some medium, and aboutFormat from one that may take others.
 	aboutNoMedia = hint(`(not|n't|no endpoints found that) (support|accept)\w*[^.]{0,40}(` + media + `)|` +
@@ -82,6 +84,7 @@ var (
 	aboutNine      = hint(`\b(9|nine)\b\.?(\s|$)`)
 	aboutUnmatched = hint(`not found|without|no tool|respon`)
 	aboutItemID    = hint(`input\W+\d+\W+id\b`)
+	aboutTiedItem  = hint(`without its required\W+reasoning`)
 	aboutName      = hint(`\bname\b`)
 )
 
