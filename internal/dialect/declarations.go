@@ -111,7 +111,9 @@ func (w rewriting) uniqueTools() {
 		if seen[alike] {
 			w.patch.Remove(d.entry)
 		}
-		seen[alike] = true
+		if seen[alike] = true; d.index == 0 {
+			clear(seen) // the next list is another namespace
+		}
 	}
 }
 

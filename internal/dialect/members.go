@@ -42,6 +42,9 @@ func (r *Request) spareMembers(only string) (found []transcript.Member) {
 		for name, member := range v.Members() {
 			if cmp.Or(only, name) == name && spare(key, v, name) {
 				place := key + "." + v.Get("type").Str()
+				if name == "name" { // a server may refuse it on a result, and still tell speakers apart by it
+					place += v.Get("role").Str()
+				}
 				found = append(found, transcript.Member{Name: name, Place: place, Holder: v, Value: member})
 			}
 			if slices.Contains(framing, name) {

@@ -27,6 +27,11 @@ func TestRefusedMembers(t *testing.T) {
 			path: chat, body: stamped, words: "property 'id' is unsupported",
 			want: map[string]string{"messages.0.id": "", "messages.1.tool_calls.0.id": `"a"`},
 		},
+		"a result's name, and not a speaker's": {
+			path: chat, words: "messages.2.name" + extra, want: map[string]string{"messages.#.name": `["Ann"]`},
+			body: history(`{"role":"user","name":"Ann","content":"Go."}`, chatCall("a", "read", "{}"),
+				`{"role":"tool","tool_call_id":"a","name":"read","content":"Page."}`),
+		},
 		"a word that is there by chance": {path: chat, body: stamped, words: "Unexpected status from upstream"},
 		"only in the kind of item that is named": {
 			path: responses, words: "Unknown parameter: 'input[0].status'.",
@@ -181,6 +186,9 @@ func TestDeclarations(t *testing.T) {
 	playAll(t, map[string]exchange{
 		"a tool twice":          {path: chat, body: offering(read, read), words: unique, want: map[string]string{"tools.#": "1"}},
 		"two tools of one name": {path: chat, body: offering(read, function(`"name":"read","parameters":{}`)), words: unique},
+		"one name in two namespaces": {
+			path: chat, body: offering(`{"name":"a","tools":[`+read+`]}`, `{"name":"b","tools":[`+read+`]}`), words: unique,
+		},
 		"no parameters": {
 			path: chat, body: offering(function(`"name":"list"`)), words: "invalid params, function parameters is empty (2013)",
 			want: map[string]string{at: "{}"},
