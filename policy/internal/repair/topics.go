@@ -12,7 +12,8 @@ func hint(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)` + pa
 
 const (
 	unknown  = `unknown|unrecogni[sz]ed|unexpected|extra|property\W+\w+\W+is unsupported`
-	unwanted = `not (supported|permitted|allowed|accepted)|(not|n't) (support|accept|allow)|unsupported|deprecated|` + unknown
+	unwanted = `not (supported|permitted|allowed|accepted)|(not|n't) (support|accept|allow)|unsupported|` +
+		`deprecated|` + unknown
 	both     = `both|only one|together`
 	anyID    = `(call|tool.?use|tool)\W?_?ids?\b|tool_calls\W+\d+\W+id\b|tool_use\W+ids?\b`
 	anyLimit = `max(imum)?[ _]?(new|output|completion)?[ _]?tokens`
@@ -59,7 +60,8 @@ var (
 
 	aboutMedia        = hint(media + `|\bfile|(\b|_)media|mime|base64|pixel|\burl\b|download`)
 	aboutDocumentName = hint(`document (file )?name|document\.name`)
-	aboutFileCount    = hint(`(too (many|much)|number of|(at most|more than|up to|maximum of|contains) \d+) (` + media + `|media)|` +
+	aboutFileCount    = hint(`(too (many|much)|number of|(at most|more than|up to|maximum of|contains) \d+) ` +
+		`(` + media + `|media)|` +
 		`(` + media + `)s? count`)
 	aboutFileRole = hint(`(` + media + `).{0,40}(only.{0,40}\buser\b|\buser\b.{0,20}only)|` +
 		`function_?response\W+parts\W+is not supported`)
@@ -97,8 +99,9 @@ var (
 	aboutUnion    = hint(`(one|any|all)Of|top.level|type\W+object|missing properties`)
 	aboutRefs     = hint(`\$ref|\$defs|definitions|reference`)
 	aboutRequired = hint(`\brequired\b`)
-	aboutTypes    = hint(`type (is not|should be) defined|must be an object|(missing|without|specify|no) (the |a )?(schema )?\W?type\b`)
-	aboutStrict   = hint(`strict|required to be supplied`)
+	aboutTypes    = hint(`type (is not|should be) defined|must be an object|` +
+		`(missing|without|specify|no) (the |a )?(schema )?\W?type\b`)
+	aboutStrict = hint(`strict|required to be supplied`)
 
 	aboutSameTools   = hint(`(tool|function).{0,40}(unique|duplicate|already defined)|duplicate.{0,20}(tool|function)`)
 	aboutNoSchema    = hint(`parameters\W+(is )?(empty|required|missing|field required)|missing.{0,40}\bparameters\b`)
