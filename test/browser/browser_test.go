@@ -105,16 +105,23 @@ func (b browser) wait(done func() bool) {
 // see waits until the elements that selector matches show want.
 func (b browser) see(selector, want string) {
 	b.t.Helper()
-	shown := func() string { return strings.Join(b.texts(selector), "|") }
-	b.wait(func() bool { return strings.Contains(shown(), want) })
-	require.Contains(b.t, shown(), want)
+	var shown string
+	b.wait(func() bool {
+		shown = strings.Join(b.texts(selector), "|")
+		return strings.Contains(shown, want)
+	})
+	require.Contains(b.t, shown, want)
 }
 
 // count waits until selector matches n elements on screen.
 func (b browser) count(selector string, n int) {
 	b.t.Helper()
-	b.wait(func() bool { return len(b.texts(selector)) == n })
-	require.Len(b.t, b.texts(selector), n, selector)
+	var shown []string
+	b.wait(func() bool {
+		shown = b.texts(selector)
+		return len(shown) == n
+	})
+	require.Len(b.t, shown, n, selector)
 }
 
 func (b browser) click(selector string) {

@@ -212,9 +212,9 @@ func TestOnAPhone(t *testing.T) {
 	b.click("#close a")
 	b.see("#findings", "launch.mp4")
 
-	for tab, shows := range map[int]string{2: "undelivered", 3: "issue_refund"} {
-		b.click(fmt.Sprintf("#views a:nth-child(%d)", tab))
-		b.see("main tbody", shows)
+	for view, shows := range map[string]string{"rules": "undelivered", "tools": "issue_refund"} {
+		b.click(fmt.Sprintf("#views a[href*=%s]", view))
+		b.see(fmt.Sprintf("[data-views=%s] tbody", view), shows)
 		fits()
 	}
 }
