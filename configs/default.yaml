@@ -19,6 +19,10 @@ answer: held
 # it already is taken to have another.
 #step_limit: 25
 
+# Whether the runtime may hand one agent's answer to another, or prune a run. While the gate or claims enforces, replicas
+# then share a digest of each reply through Redis, for an hour. Otherwise only the replica that gave a reply knows it.
+pipelines: false
+
 # How long the runtime may hear nothing while events wait.
 keepalive: 15s
 

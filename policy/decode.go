@@ -60,7 +60,7 @@ func (source *source) compile(d *yamlconf.Decoder, preset string, shadow bool) *
 	s := source.over(d, preset)
 	s.check(d, source.key)
 	set := &guard.Set{
-		Policy: source.name, Preset: preset, Habits: s.Habits, SharedHeaders: s.SharedHeaders,
+		Policy: source.name, Preset: preset, Habits: s.Habits, SharedHeaders: s.SharedHeaders, Pipelines: s.Pipelines,
 		Answer: s.Answer, StepLimit: s.StepLimit, Keepalive: s.Keepalive, MaxHold: s.MaxHold, Budget: s.Budget,
 	}
 	set.Tools.Settle()

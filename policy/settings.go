@@ -24,6 +24,7 @@ type settings struct {
 	Habits    guard.Habits  `yaml:",inline"`
 	Answer    guard.Showing `yaml:"answer"`
 	StepLimit int           `yaml:"step_limit"`
+	Pipelines bool          `yaml:"pipelines"`
 	Keepalive time.Duration `yaml:"keepalive"`
 	MaxHold   time.Duration `yaml:"max_hold"`
 	Budget    guard.Budget  `yaml:"budget"`

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/turnguard/turnguard/internal/fake"
 	"github.com/turnguard/turnguard/internal/redistest"
 	"github.com/turnguard/turnguard/policy"
 	"github.com/turnguard/turnguard/proxy"
@@ -73,10 +74,36 @@ func TestAnotherReplicaKnowsPipelinesAndPrunedRuns(t *testing.T) {
 			assert.False(t, c.right(newReplicaSays(t, redistest.Start(t), c.guards, c.laterHistory, c.laterReply)),
 				"with no earlier request")
 
-			redis := redistest.Start(t)
-			newReplicaSays(t, redis, c.guards, c.history, c.reply)
+			redis, guards := redistest.Start(t), c.guards+"\npreset: langchain"
+			newReplicaSays(t, redis, guards, c.history, c.reply)
 			require.Eventually(t, func() bool { return strings.Contains(redis.Dump(), "recent-") }, time.Minute, time.Millisecond)
-			assert.True(t, c.right(newReplicaSays(t, redis, c.guards, c.laterHistory, c.laterReply)))
+			assert.True(t, c.right(newReplicaSays(t, redis, guards, c.laterHistory, c.laterReply)))
 		})
+	}
+}
+
+type sharingStore struct {
+	session.Store
+	shared bool
+}
+
+func (s *sharingStore) Note(_ string, shared bool) { s.shared = s.shared || shared }
+
+func TestACleanAnswerIsSharedOnlyForPipelinesThatAGuardActsOn(t *testing.T) {
+	for settings, want := range map[string]bool{
+		"{gate: {mode: enforce}, claims: {mode: enforce}}": false,
+		"{pipelines: true}":                        false,
+		"{pipelines: true, gate: {mode: enforce}}": true,
+	} {
+		p, err := policy.Parse([]byte(settings))
+		require.NoError(t, err)
+		store := &sharingStore{Store: session.NewMemory()}
+		upstream := httptest.NewServer(&fake.Provider{Model: fake.Script(fake.Say("Hello."))})
+		t.Cleanup(upstream.Close)
+		transport := proxy.NewTransport(nil, proxy.Options{Policy: p, Store: store})
+		agent := fake.Agent{URL: upstream.URL, Client: &http.Client{Transport: transport}}
+		_, err = agent.Ask(t.Context(), "Hi.")
+		require.NoError(t, err)
+		assert.Equal(t, want, store.shared, settings)
 	}
 }

@@ -3,6 +3,7 @@ recognise:
   - headers: {X-Goog-Api-Client: '\bgoogle-adk/'}
 
 step_limit: 500 # max_llm_calls
+pipelines: true
 
 # What other agents said and did comes as user text. It is not the user's, and their calls are out of sight.
 reminders:

@@ -6,6 +6,7 @@ recognise:
   - system: &converter '\AFormat your final answer according to the following OpenAPI schema'
 
 step_limit: 25 # max_iter
+pipelines: true
 
 subagents:
   - user: 'Your best answer to your coworker asking you this'

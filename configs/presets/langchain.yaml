@@ -5,6 +5,7 @@ recognise:
 
 # In JavaScript, recursionLimit is 25, and counts the tools' steps too.
 step_limit: 12
+pipelines: true
 
 # The tool `fetch` of the MCP server `x` is `x_fetch`.
 tool_prefixes: ['^[^_]+_']

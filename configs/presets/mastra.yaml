@@ -6,3 +6,4 @@ recognise:
 # A result's `text` joins all of a run's replies, so a held answer would stand in it twice.
 answer: live
 step_limit: 5 # maxSteps
+pipelines: true

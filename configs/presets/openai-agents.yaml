@@ -4,3 +4,4 @@ recognise:
   - headers: {User-Agent: '^Agents/(?:JavaScript|Python)'}
 
 step_limit: 10 # max_turns
+pipelines: true

@@ -3,3 +3,4 @@ recognise:
   - headers: {User-Agent: '\bpydantic-ai/'}
 
 step_limit: 50 # request_limit
+pipelines: true

@@ -3,6 +3,7 @@ recognise:
   - system: '\AYou are an expert assistant who can solve any task using (?:tool calls|code blobs)\.'
 
 step_limit: 20 # max_steps
+pipelines: true
 
 subagents:
   - user: '\ANew task:\nYou''re a helpful agent named '

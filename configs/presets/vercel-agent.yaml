@@ -4,3 +4,4 @@ recognise:
   - headers: {User-Agent: '\bai-sdk-agent/tool-loop\b'}
 
 step_limit: 20 # stopWhen
+pipelines: true

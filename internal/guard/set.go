@@ -20,6 +20,8 @@ type Set struct {
 	Answer Showing
 	// StepLimit, if set, is how many model calls the runtime allows in a run.
 	StepLimit int
+	// Pipelines is set if the runtime may hand one agent's answer to another, or prune a run.
+	Pipelines bool
 	// Keepalive is how long a stream may be held in silence.
 	Keepalive time.Duration
 	// MaxHold, if set, is how long an answer may be held from a runtime that counts no keepalive.

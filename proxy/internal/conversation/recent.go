@@ -9,7 +9,8 @@ import (
 )
 
 // Recent remembers digests of the latest replies, which show what a later request does not: that a pipeline
-// has passed an answer on, or that a run's calls were pruned. Replicas share only those that an enforcing guard reads.
+// has passed an answer on, or that a run's calls were pruned. Sharing them among replicas costs a write for
+// each reply, so that is done only for runtimes that do such things, and guards that enforce.
 type Recent struct{ known }
 
 // longestAnswer bounds what is hashed.
@@ -19,9 +20,13 @@ func (m Recent) name(parts ...string) string {
 	return "recent-" + fact.Digest(parts...) + ":" + m.id.caller.Tenant()
 }
 
-func (m Recent) sharesCalls() bool { return m.id.guards.ModeOf("claims") == guard.Enforce }
+func (m Recent) sharesCalls() bool {
+	return m.id.guards.Pipelines && m.id.guards.ModeOf("claims") == guard.Enforce
+}
 
-func (m Recent) sharesAnswers() bool { return m.sharesCalls() || m.id.guards.GatesCalls() }
+func (m Recent) sharesAnswers() bool {
+	return m.sharesCalls() || m.id.guards.Pipelines && m.id.guards.GatesCalls()
+}
 
 // NoteAnswer remembers an answer that is going out.
 func (m Recent) NoteAnswer(text string) {
