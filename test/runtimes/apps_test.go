@@ -27,7 +27,7 @@ func app(name, mcpTool string, stepLimit int, c compaction) *runtime {
 					Text  string
 					Files []string
 				}
-				output := s.run(m.installed(".bin/node"), filepath.Join(m.testdata, name+".mjs"), prompt)
+				output := s.run(m.node(), filepath.Join(m.testdata, name+".mjs"), prompt)
 				require.NoError(s.t, json.Unmarshal([]byte(output), &shown), output)
 				return seen{shown.Text, shown.Files}
 			}

@@ -39,7 +39,7 @@ func newAppMachine(t *testing.T) *machine {
 // interpreter is the command line that runs a file of testdata, in a Python environment or else in Node.
 func (m *machine) interpreter(environment, file string) (program, path string) {
 	if environment == "" {
-		return m.installed(".bin/node"), filepath.Join(m.testdata, file)
+		return m.node(), filepath.Join(m.testdata, file)
 	}
 	folder := filepath.Join(m.testdata, "python")
 	return filepath.Join(folder, ".venv-"+environment, "bin/python"), filepath.Join(folder, file)

@@ -59,10 +59,14 @@ func newMachine(t *testing.T, rt *runtime) *machine {
 		entry: newTap(t), web: web.URL, secureWeb: secureWeb.URL,
 	}
 	m.write("web.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secureWeb.Certificate().Raw})))
+	// Node 24 can deadlock as it exits, if a thread is compiling just then (nodejs/node#54918).
+	m.write("bin/node", "#!/bin/sh\nexec '"+m.installed(".bin/node")+
+		`' --no-concurrent-recompilation --no-concurrent-sparkplug "$@"`)
+	require.NoError(t, os.Chmod(m.node(), 0o700))
 	m.env = []string{
 		"HOME=" + m.home,
 		"TMPDIR=" + t.TempDir(),
-		"PATH=" + m.installed(".bin") + ":/usr/bin:/bin",
+		"PATH=" + filepath.Dir(m.node()) + ":" + m.installed(".bin") + ":/usr/bin:/bin",
 		"SHELL=/bin/bash",
 		"LANG=C.UTF-8",
 		"NO_COLOR=1",
@@ -73,6 +77,8 @@ func newMachine(t *testing.T, rt *runtime) *machine {
 	m.send = rt.start(m)
 	return m
 }
+
+func (m *machine) node() string { return filepath.Join(m.home, "bin/node") }
 
 // installed is the path of a file in node_modules.
 func (m *machine) installed(name string) string {
