@@ -160,7 +160,7 @@ func (s *site) send(policy, conversation string, history ...player.Turn) respons
 		Header: http.Header{"Authorization": {"Bearer custom"}, "X-Turnguard-Conversation": {conversation}},
 	})
 	require.NoError(s.t, err)
-	return response{got.Header.Get("X-Turnguard-Request-Id"), got.Status, chat.Read(gjson.ParseBytes(got.Body))}
+	return response{got.Header.Get("X-Turnguard-Request-Id"), got.Status, chat.Read(got.Body)}
 }
 
 // willCall makes the custom route's model call a tool, and then answer.

@@ -57,7 +57,9 @@ func TestOnDefaultsOnlyAGuardThatActsKeepsText(t *testing.T) {
 			if story == "clean" {
 				require.Empty(t, events)
 			} else {
-				assert.ElementsMatch(t, player.Dialect("").Values(), slices.Collect(maps.Keys(acted)), "where it acted")
+				// Code Assist goes by Gemini's name.
+				named := slices.DeleteFunc(player.Dialect("").Values(), func(name string) bool { return name == "codeassist" })
+				assert.ElementsMatch(t, named, slices.Collect(maps.Keys(acted)), "where it acted")
 			}
 			d.lacks("Redis", d.redis.Dump(), marksBut(kept.redis)...)
 			d.lacks("the logs", string(logged)+served.Log(), marksBut(kept.log)...)

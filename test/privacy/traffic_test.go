@@ -150,7 +150,7 @@ func (c *caller) resend(wire player.Wire, header http.Header, history ...player.
 	}
 	for {
 		path, body := wire.Request("m", offered, history)
-		turn := wire.Read(c.post(path, header, string(body)))
+		turn := wire.Read([]byte(c.post(path, header, string(body)).Raw))
 		if len(turn.Calls) == 0 {
 			return turn
 		}

@@ -22,6 +22,9 @@ type Tool struct{ Name, Schema string }
 type Turn struct {
 	User, Text string
 	Calls      []Call
+
+	// given is the reply that the turn was read from. A signature in it has to go back.
+	given string
 }
 
 // Call is a call with its result.
@@ -29,9 +32,6 @@ type Call struct {
 	ID, Tool, Arguments, Result string
 	// LostCall and LostResult leave a half of the pair out of the history.
 	LostCall, LostResult bool
-
-	// given is the call as a reply had it. A signature in it has to go back.
-	given string
 }
 
 func (w Wire) dialect() dialect.Dialect {
@@ -47,7 +47,7 @@ func (w Wire) Request(model string, tools []Tool, history []Turn) (path string, 
 		if turn.User != "" {
 			items = append(items, r.UserTurn(turn.User))
 		}
-		if reply := rawjson.Lenient(w.Reply(turn)); turn.Text != "" || len(r.Dialect.Reply(reply).Calls) > 0 {
+		if reply := rawjson.Lenient(cmp.Or(turn.given, w.Reply(turn))); turn.Text != "" || len(r.Dialect.Reply(reply).Calls) > 0 {
 			items = append(items, dialect.Raws(rawjson.Lenient(r.Dialect.History(reply)))...)
 		}
 		var results []string
@@ -73,7 +73,7 @@ func (w Wire) Reply(turn Turn) string {
 	d, change := w.dialect(), dialect.Amendment{DropText: turn.Text == ""}
 	for _, c := range turn.Calls {
 		if !c.LostCall {
-			change.AddCalls = append(change.AddCalls, rawjson.Lenient(cmp.Or(c.given, c.fill(w.call))))
+			change.AddCalls = append(change.AddCalls, rawjson.Lenient(c.fill(w.call)))
 		}
 	}
 	words := rawjson.Lenient(d.Compose(dialect.Answer{Text: turn.Text}))
@@ -83,9 +83,9 @@ func (w Wire) Reply(turn Turn) string {
 // Read returns the turn in a successful reply.
 func (w Wire) Read(body []byte) Turn {
 	reply := w.dialect().Reply(rawjson.Lenient(string(body)))
-	turn := Turn{Text: reply.Text}
+	turn := Turn{Text: reply.Text, given: string(body)}
 	for _, c := range reply.Calls {
-		turn.Calls = append(turn.Calls, Call{ID: c.ID, Tool: c.Tool, Arguments: c.Arguments.String(), given: c.Source.Raw()})
+		turn.Calls = append(turn.Calls, Call{ID: c.ID, Tool: c.Tool, Arguments: c.Arguments.String()})
 	}
 	return turn
 }
