@@ -94,7 +94,8 @@ audit:
 #   url: Where to post. Redirects are not followed. Required.
 #   secret: Signs each message as in Standard Webhooks: `whsec_` and base64, or plain text.
 #   events: The events to post, those in shadow included. The default is all.
-#   format: `json`, the default, is the event as the audit log has it. `slack` is plain text for an incoming webhook.
+#   format: `json`, the default, is the event as the audit log has it. `slack` is plain text for an incoming webhook,
+#     and the default for one of Slack's own.
 #notify: [{url: "https://ops.example.com/turnguard", events: [call_pending]}]
 
 limits:

@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // maxFile bounds a config or a file of policy tests.
@@ -38,6 +40,9 @@ func ParseDocument(name string, data []byte) (*yaml.Node, error) {
 		var document yaml.Node
 		switch err := documents.Decode(&document); {
 		case errors.Is(err, io.EOF):
+			if line := firstTag(root, loneMarks(data)); line > 0 {
+				return nil, Problems{{File: name, Line: line, Message: quoteTheTag}}
+			}
 			return root, nil
 		case err != nil:
 			return nil, Problems{syntaxProblem(name, data, err)}
@@ -48,6 +53,45 @@ func ParseDocument(name string, data []byte) (*yaml.Node, error) {
 			return nil, Problems{{File: name, Line: document.Line, Message: "expected one YAML document, found a second"}}
 		}
 	}
+}
+
+const quoteTheTag = "put quotes round a value that starts with !, which YAML takes for a tag"
+
+var lineBreak = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
+
+// place is a line and a column, as the parser counts them.
+type place [2]int
+
+// loneMarks returns where data has a ! that does not begin one of YAML's own tags, such as !!str.
+func loneMarks(data []byte) map[place]bool {
+	if !bytes.Contains(data, []byte("!")) {
+		return nil
+	}
+	marks := map[place]bool{}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it has been parsed
+	for i, line := range lineBreak.Split(string(text), -1) {
+		column := 0
+		for at, r := range line {
+			if column++; r == '!' && !strings.HasPrefix(line[at:], "!!") {
+				marks[place{i + 1, column}] = true
+			}
+		}
+	}
+	return marks
+}
+
+// firstTag returns the line of the first value that begins at one of marks, or 0. The parser drops
+// such a tag, so that `if: ! args.paid` would mean its opposite. A bare ! leaves no trace but in the source.
+func firstTag(n *yaml.Node, marks map[place]bool) int {
+	if marks[place{n.Line, n.Column}] {
+		return n.Line
+	}
+	for _, inner := range n.Content {
+		if line := firstTag(inner, marks); line > 0 {
+			return line
+		}
+	}
+	return 0
 }
 
 var (
@@ -63,6 +107,7 @@ var pasteSlips = []struct {
 	{regexp.MustCompile(`(?m)^ *\t\s*?[\w-]`), "indent with spaces, not tabs"},
 	{regexp.MustCompile(`(?m)^ *(?:\w+:|-)?\x{A0}`), "replace the no-break space with a plain one"},
 	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`(?m)^[^#'"\n]*\bif: +!`), quoteTheTag},
 }
 
 func syntaxProblem(name string, data []byte, err error) Problem {

@@ -258,3 +258,26 @@ func modes(p *policy.Policy) []guard.Mode {
 	set := p.Guards(nil, http.Header{}.Get)
 	return []guard.Mode{set.ModeOf("recovery"), set.ModeOf("delivery"), set.ModeOf("claims")}
 }
+
+func TestANegationIsNeverTakenForATag(t *testing.T) {
+	const rule = "\ufeffpolicies:\r\n  default:\r\n    gate:\r\n      rules:\r\n" +
+		"        - tool: é\r\n          action: deny\r\n          if: "
+	for _, condition := range []string{"! args.paid", "!args.paid", `!history.done("a").exists(c, c.ok)`, "!has(args.a) || args.b"} {
+		assert.ErrorContains(t, problems(t, rule+condition), "test.yaml:7:", condition)
+		assert.ErrorContains(t, problems(t, rule+condition), "starts with !", condition)
+	}
+	assert.ErrorContains(t, problems(t, "admin: {token: !secret admin_token}"), "starts with !")
+	for _, condition := range []string{`"! args.paid"`, ">-\r\n            ! args.paid", "args.a != 1", "!!str args.paid"} {
+		parse(t, rule+condition)
+	}
+}
+
+func TestSlackIsKnownByItsAddress(t *testing.T) {
+	for receiver, want := range map[string]Format{
+		"{url: 'https://hooks.slack.com/services/T/B/x'}":               Slack,
+		"{url: 'https://hooks.slack.com/triggers/T/x'}":                 JSON,
+		"{url: 'https://hooks.slack.com/services/T/B/x', format: json}": JSON,
+	} {
+		assert.Equal(t, want, parse(t, "notify: ["+receiver+"]").Notify[0].Format, receiver)
+	}
+}

@@ -73,8 +73,12 @@ func (EventKind) Values() (names []string) {
 }
 
 func (d *decoder) checkNotify(receivers []Receiver) {
-	for i, r := range receivers {
-		key := fmt.Sprintf("notify[%d]", i)
+	for i := range receivers {
+		r, key := &receivers[i], fmt.Sprintf("notify[%d]", i)
+		// Slack would post an event's `text` as markup, in which a model could mention a whole channel.
+		if r.URL != nil && r.URL.Host == "hooks.slack.com" && strings.HasPrefix(r.URL.Path, "/services/") && !d.Has(key+".format") {
+			r.Format = Slack
+		}
 		d.Require(r.URL != nil, key+".url", "expected the URL to post to")
 		d.Require(len(r.Events) > 0 || !d.Has(key+".events"), key+".events", "expected an event; leave the key out for all")
 		d.Require(strings.TrimSpace(r.Secret) == "" || len(r.Keys()) > 0, key+".secret",
