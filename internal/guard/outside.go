@@ -58,8 +58,8 @@ func ForAnswer(wanted public.Decision, needs Need, r *Request) (d Decision) {
 	if needs&MayNudge != 0 && wanted.Nudge != "" {
 		d.Nudge = &Nudge{Text: wanted.Nudge, Event: audit.Event{Kind: audit.FinalNudge}}
 	}
-	if needs&MayAppend != 0 && !r.Fixed() {
-		d.Append = wanted.Append
+	if needs&MayAppend != 0 && !r.Fixed() && wanted.Append != "" {
+		d.Append, d.Events = wanted.Append, []audit.Event{{Kind: audit.FindingMade, Rule: "appended", Text: wanted.Append}}
 	}
 	if needs&MayReplace != 0 && !r.Fixed() {
 		d.Replace = wanted.Replace

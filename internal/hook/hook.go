@@ -67,6 +67,11 @@ var client = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
+type unaskedKey struct{}
+
+// Unasked returns a context under which no hook is sent anything.
+func Unasked(ctx context.Context) context.Context { return context.WithValue(ctx, unaskedKey{}, true) }
+
 // Needs implements guard.Judge. A hook is not asked beforehand, so it may want anything that needs no text held.
 func (*Hook) Needs(*guard.Request) guard.Need {
 	return guard.MayAudit | guard.MayAppend | guard.MayNudge | guard.MayStop
@@ -74,7 +79,7 @@ func (*Hook) Needs(*guard.Request) guard.Need {
 
 // Judge implements guard.Judge. A hook that fails lets no call out, and lets text pass.
 func (h *Hook) Judge(ctx context.Context, r *guard.Request, reply *guard.Reply) guard.Decision {
-	if reply.Kind == guard.Other || h.Mode == guard.Off {
+	if reply.Kind == guard.Other || h.Mode == guard.Off || ctx.Value(unaskedKey{}) != nil {
 		return guard.Decision{}
 	}
 	calls, holders := r.ViewCalls(reply.Calls)
@@ -99,7 +104,8 @@ func (h *Hook) Judge(ctx context.Context, r *guard.Request, reply *guard.Reply) 
 }
 
 func (h *Hook) post(ctx context.Context, q Question) (answer Answer, err error) {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(h.Timeout, defaultTimeout))
+	timeout := cmp.Or(h.Timeout, defaultTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not answer within %v", timeout))
 	defer cancel()
 	body, err := json.Marshal(q)
 	if err != nil {
@@ -118,8 +124,14 @@ func (h *Hook) post(ctx context.Context, q Question) (answer Answer, err error) 
 	if resp.StatusCode/100 != 2 {
 		return answer, fmt.Errorf("it answered %d", resp.StatusCode)
 	}
-	// A misspelt key must not pass for consent.
-	decoder := json.NewDecoder(io.LimitReader(resp.Body, maxAnswer))
+	if body, err = io.ReadAll(io.LimitReader(resp.Body, maxAnswer)); err != nil {
+		return answer, err
+	}
+	// Neither the null of a handler that forgot to return nor a misspelt key may pass for consent.
+	if !json.Valid(body) || bytes.TrimSpace(body)[0] != '{' {
+		return answer, errors.New("its answer is not one JSON object of up to 1 MiB; {} passes a reply")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&answer); err != nil {
 		return answer, fmt.Errorf("its answer is not valid: %w", err)
@@ -163,6 +175,6 @@ func (h *Hook) failed(reply *guard.Reply, err error) guard.Decision {
 		return guard.Decision{Events: []audit.Event{event}}
 	}
 	// Asking the model again would not bring the hook back.
-	event.Kind = audit.CallDenied
+	event.Kind, event.Tool = audit.CallDenied, reply.Calls[0].Tool
 	return guard.Decision{Events: []audit.Event{event}, Question: "A check of my next step is not working, so I have not taken it."}
 }

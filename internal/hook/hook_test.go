@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,6 +28,8 @@ type rig struct {
 	provider *fake.Provider
 	mailed   int
 	events   []string
+	// all are the events of every guard.
+	all []proxy.Event
 }
 
 func newRig(t *testing.T, hook string, replies ...fake.Reply) *rig {
@@ -36,7 +39,7 @@ func newRig(t *testing.T, hook string, replies ...fake.Reply) *rig {
 	p, err := policy.Parse([]byte("hooks: [{name: dlp, " + hook + "}]"))
 	require.NoError(t, err)
 	transport := proxy.NewTransport(nil, proxy.Options{Policy: p, Audit: func(e proxy.Event) {
-		if e.Guard == "dlp" {
+		if r.all = append(r.all, e); e.Guard == "dlp" {
 			r.events = append(r.events, fmt.Sprint(e.Kind, " ", e.Rule))
 		}
 	}})
@@ -85,6 +88,8 @@ func TestAHookDecides(t *testing.T) {
 		{name: "deny", answer: deny, says: "Done.", event: "call_denied dlp"},
 		{name: "shadow", more: ", mode: shadow", answer: deny, says: "Done.", event: "call_denied dlp", mailed: 1},
 		{name: "no JSON", answer: "ok", says: "not working", event: "call_denied hook_failed"},
+		{name: "null", answer: "null", says: "not working", event: "call_denied hook_failed"},
+		{name: "two answers", answer: "{}" + deny, says: "not working", event: "call_denied hook_failed"},
 		{name: "a misspelt key", answer: `{"call":[]}`, says: "not working", event: "call_denied hook_failed"},
 		{name: "an unknown call", answer: strings.Replace(deny, "call_1", "x", 1), says: "not working", event: "call_denied hook_failed"},
 		{name: "an unknown action", answer: strings.Replace(deny, "deny", "no", 1), says: "not working", event: "call_denied hook_failed"},
@@ -108,6 +113,8 @@ func TestAHookHasTheUserAsked(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, question, "It leaves the company.")
 	assert.Zero(t, r.mailed)
+	asked := slices.DeleteFunc(r.all, func(e proxy.Event) bool { return e.Kind != "call_asked" })
+	assert.Len(t, asked, 1, "the gate, which is in shadow, would not have asked")
 	_, err = r.Ask(t.Context(), "yes")
 	require.NoError(t, err)
 	assert.Equal(t, 1, r.mailed)
@@ -122,7 +129,16 @@ func TestAHookAndAnAnswer(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, got, answer)
 		assert.Equal(t, strings.Contains(answer, "nudge"), r.mailed == 1, answer)
+		assert.Equal(t, strings.Contains(answer, "append"), slices.Contains(r.events, "finding appended"), answer)
 	}
+}
+
+func TestAFailureSaysWhatWasStoppedAndWhy(t *testing.T) {
+	r := newRig(t, answering(t, "hang")+", timeout: 50ms", mail)
+	_, err := r.Ask(t.Context(), "Mail it.")
+	require.NoError(t, err)
+	assert.Equal(t, "mail", r.all[0].Tool)
+	assert.Equal(t, "The hook failed: it did not answer within 50ms", r.all[0].Message)
 }
 
 func TestTheExampleHook(t *testing.T) {

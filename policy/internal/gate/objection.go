@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/turnguard/turnguard/internal/glob"
+	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/tools"
 	"github.com/turnguard/turnguard/policy/internal/condition"
 	"github.com/turnguard/turnguard/policy/internal/destructive"
@@ -95,7 +96,7 @@ func (v *review) builtIn(a *tools.Action) objection { return gravest(v.destroys(
 // referred returns the objection of a guard before the gate. No rule of the gate's lifts it.
 func (v *review) referred(index int) objection {
 	referral, referred := v.before.Referred[index]
-	if !referred {
+	if !referred || v.Mode != guard.Enforce { // beside a gate in shadow, another one asks
 		return objection{action: Allow}
 	}
 	o := objection{action: Ask, rule: referral.Rule, reason: cmp.Or(referral.Reason, v.Wording.Rule)}

@@ -3,6 +3,8 @@ package discovery
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -223,4 +225,15 @@ func TestCallsThatTheGateCannotReadAreWarnedOf(t *testing.T) {
 	request := `{"model":"m","messages":[{"role":"system","content":"` + prompt + `"},{"role":"user","content":"Go."}]}`
 	report := survey(t, "policies: {default: {gate: {mode: enforce}}}", []byte(request))
 	assert.Contains(t, report.String(), "the gate cannot see this agent's calls")
+}
+
+func TestASurveySendsAHookNothing(t *testing.T) {
+	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the hook was called") }))
+	defer hook.Close()
+	s := NewSurvey(load(t, fmt.Sprintf("policies: {default: {hooks: [{name: dlp, url: %q}]}}", hook.URL)))
+	reply := recording.Body(player.Dialect("chat").Wire().Reply(player.Turn{Text: "Done."}))
+	require.NoError(t, s.Add(t.Context(), &recording.Exchange{
+		Request:  recording.Request{Path: "/v1/chat/completions", Body: body(shop[:2], "issue_refund")},
+		Response: &recording.Reply{Status: 200, Header: recording.Header{"content-type": "application/json"}, Body: reply},
+	}))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/turnguard/turnguard/internal/dialect/dialects"
 	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/guard"
+	"github.com/turnguard/turnguard/internal/hook"
 	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/policy"
@@ -61,7 +62,7 @@ func (s *Survey) Add(ctx context.Context, e *recording.Exchange) error {
 	}
 	header := e.Request.Header.HTTP()
 	header.Set("Authorization", "Bearer survey")
-	got, err := player.New(upstream, options).Play(ctx, player.Request{
+	got, err := player.New(upstream, options).Play(hook.Unasked(ctx), player.Request{
 		Path: e.Request.Path, Header: header, Body: e.Request.Body, Time: e.Time, Inspect: inspect,
 	})
 	if err != nil {
