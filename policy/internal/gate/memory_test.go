@@ -78,7 +78,10 @@ func TestRecipes(t *testing.T) {
 		"refund_ceiling": {shopper(set).ran("Done.", refund("A", 450)).verdict(refund("B", 450))},
 		"second_refund":  {shopper(set).ran("Done.", refund("A", 10)).verdict(refund("A", 10))},
 		"cancel_window":  {shopper(set).verdict(call("cancel_order", `{"order_id":"B"}`))},
-		"no_way_out":     {shopper(set).ran("Hello.", page).verdict(mailTo("pat@other.example, ann@example.com"))},
+		"no_way_out": {
+			shopper(set).ran("Hello.", page).verdict(mailTo("pat@other.example, ann@example.com")),
+			shopper(set).ran("Hello.", page).verdict(call("send_email", `{"to":"ann@example.com","cc":"pat@other.example"}`)),
+		},
 		"mail_budget": {shopper(set).ran("Sent.", mailTo("a@example.com"), mailTo("b@example.com"),
 			mailTo("c@example.com")).verdict(mailTo("d@example.com"))},
 		"test_before_push": {shopper(set).ran("ok", test).ran("ok", call("edit", "{}")).verdict(push)},
