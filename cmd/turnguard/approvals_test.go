@@ -62,7 +62,8 @@ policies: {default: {gate: {mode: enforce, operator: {wait: 1ms}, rules: [{tool:
 		{"writer", "approve nonsense", exitFailed, "no approval has this id"},
 		{"writer", "approve --by ann " + id, 0, "decided by ann"},
 		{"writer", "deny " + id, exitFailed, "it is approved"},
-		{"writer", "approvals", 0, "No such call"},
+		{"writer", "approvals", 0, "No call is"},
+		{"reader", "explain " + id, 0, "Conversation c1"},
 	} {
 		out, code := run(c.token, strings.Fields(c.args)...)
 		assert.Equal(t, c.code, code, c.args)

@@ -16,8 +16,8 @@ func newExplainCommand() *cobra.Command {
 		Short: "Say what the guards did to a request or a conversation, and why",
 		Long: `Explain shows which guard acted and on what evidence, the edits to the history,
 the provider's request ids, the extra calls and tokens, and any answer that was
-held and never went out. ID is a response's X-Turnguard-Request-Id, or the
-"conversation" of an audit event.
+held and never went out. ID is a response's X-Turnguard-Request-Id, the
+"conversation" of an audit event, or an approval's id.
 
 ` + lookupHelp,
 		Example: `  turnguard explain tg_5f0c1d9a7b3e42c8a1d06e77

@@ -130,7 +130,7 @@ func (c Client) Decide(ctx context.Context, id string, d Decision) (*Approval, e
 // String is the queue as text for a terminal.
 func (list *Approvals) String() string {
 	if len(list.Approvals) == 0 {
-		return "No such call is in the queue.\n"
+		return "No call is in the queue.\n"
 	}
 	texts := make([]string, len(list.Approvals))
 	for i := range list.Approvals {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
+	"github.com/turnguard/turnguard/internal/approval"
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/fact"
 )
@@ -27,6 +28,10 @@ type Query struct {
 
 // Explain says what the guards did.
 func Explain(ctx context.Context, r journal.Reader, q Query) (*Report, error) {
+	// An approval's id is the only one that a user is shown.
+	if held, err := (approval.Queue{Store: r.Facts}).Get(ctx, q.ID); err == nil {
+		q.ID = held.RequestID
+	}
 	found, err := r.Find(ctx, journal.Query{ID: q.ID, Tenant: q.Tenant})
 	if err != nil {
 		return nil, err
