@@ -20,7 +20,8 @@ func newCheckCommand() *cobra.Command {
 		Long: `Check reports every fault in a config file, each with its line, and warns of what
 does less than it seems to. It then runs the policy tests that the file names
 under "tests", and those in any further files given, through the real round loop.
-It uses no network and no Redis, and no test streams.
+It calls a policy's hooks, but no provider and no Redis. No test streams, or
+waits for an operator.
 
 A file of tests is a YAML list. Each test has a "name", and may have:
 

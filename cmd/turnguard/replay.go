@@ -40,8 +40,9 @@ func newReplayCommand() *cobra.Command {
 		Use:   "replay FILE...",
 		Short: "Load test with recorded traffic, or see what a policy would have changed",
 		Long: `Plays recorded traffic again. No provider is called: a built-in upstream serves
-the recorded replies. A FILE is a recording, JSON lines of exchanges or of
-conversations, or HAR; it may be gzipped, and - is standard input.
+the recorded replies. A policy's hooks are called. A FILE is a recording, JSON
+lines of exchanges or of conversations, or HAR; it may be gzipped, and - is
+standard input.
 
 A load test runs twice, straight to the upstream and then through a proxy, and
 checks every reply. The proxy is its own, with the policies of --config but none

@@ -91,3 +91,16 @@ func TestTheHTMLReportOverwritesNothingElse(t *testing.T) {
 		assert.Equal(t, want, string(got))
 	}
 }
+
+func TestReplayWaitsForNoOperator(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "turnguard.yaml")
+	const policy = `
+routes: [{upstream: "http://provider.test"}]
+policies: {default: {gate: {mode: enforce, operator: {wait: 1h}, rules: [{tool: "*", action: ask_operator}]}}}`
+	require.NoError(t, os.WriteFile(path, []byte(policy), 0o600))
+	for _, args := range []string{"--dry-run --config", "--full-speed --config"} {
+		said, _, _ := runReplay(args, path)
+		assert.Contains(t, said, "call_pending", args)
+		assert.NotContains(t, said, "deadline", args)
+	}
+}

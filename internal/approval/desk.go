@@ -122,6 +122,13 @@ func WithDrain(ctx context.Context, draining <-chan struct{}) context.Context {
 	return context.WithValue(ctx, drainKey{}, draining)
 }
 
+// WithoutWait returns a context for traffic that is only played, and that no operator will ever see.
+func WithoutWait(ctx context.Context) context.Context {
+	drained := make(chan struct{})
+	close(drained)
+	return WithDrain(ctx, drained)
+}
+
 // Await brings approvals up to date until none is pending, or the time is up.
 func (d *Desk) Await(ctx context.Context, approvals []Approval, wait time.Duration) {
 	defer waiting.Add(-1)

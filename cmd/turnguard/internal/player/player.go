@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/turnguard/turnguard/internal/approval"
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/guard"
 	"github.com/turnguard/turnguard/internal/trip"
@@ -71,7 +72,7 @@ type Result struct {
 
 // Play makes a request, and reads its response to the end.
 func (p *Player) Play(ctx context.Context, r Request) (*Result, error) {
-	ctx, current := trip.Begin(ctx)
+	ctx, current := trip.Begin(approval.WithoutWait(ctx))
 	current.Start, current.Inspect = cmp.Or(r.Time, current.Start), r.Inspect
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.Path, bytes.NewReader(r.Body))
 	if err != nil {

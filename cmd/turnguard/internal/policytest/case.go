@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -108,12 +109,29 @@ func (p *payload) UnmarshalYAML(n *yaml.Node) error {
 		return nil
 	}
 	var value any
+	keepSpelling(n)
 	if err := n.Decode(&value); err != nil {
 		return err
 	}
-	data, err := json.Marshal(value)
-	p.text = string(data)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	p.text = strings.TrimSpace(text.String())
 	return err
+}
+
+// keepSpelling makes text of what JSON has no type for, such as a date or 007, and which YAML would rewrite.
+func keepSpelling(n *yaml.Node) {
+	if tag := n.ShortTag(); tag == "!!timestamp" || (tag == "!!int" || tag == "!!float") && !json.Valid([]byte(n.Value)) {
+		n.Tag = "!!str"
+	}
+	for i, inner := range n.Content {
+		if n.Kind == yaml.MappingNode && i%2 == 0 && inner.ShortTag() != "!!merge" {
+			inner.Tag = "!!str"
+		}
+		keepSpelling(inner)
+	}
 }
 
 // moment is a time, such as 2024-05-15T15:00:00Z.

@@ -3,6 +3,10 @@ package policytest_test
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
 )
 
 func TestEveryGuardCanBeTestedInEveryDialect(t *testing.T) {
@@ -91,4 +95,24 @@ policies:
 			pass(t, cfg, write(t, strings.ReplaceAll(tests, "- name:", "- dialect: "+dialect+"\n  name:")))
 		})
 	}
+}
+
+func TestNoTestWaitsForAnOperator(t *testing.T) {
+	cfg := load(t, write(t, "policies: {default: {gate: {mode: enforce, rules: [{tool: refund, action: ask_operator}]}}}"))
+	tests := write(t, "- {tools: [refund], conversation: [{user: Go.}], upstream: [{call: refund}], expect: {pending: refund}}")
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		pass(t, cfg, tests)
+		assert.Zero(t, time.Since(start))
+	})
+}
+
+func TestAResultKeepsItsSpelling(t *testing.T) {
+	pass(t, load(t, ""), write(t, `
+- conversation:
+    - user: Look.
+    - {call: get_order, result: {at: 2024-05-01, zip: 01234, total: 10.5, note: <b>, 7: x}}
+  upstream: [{assistant: Seen.}]
+  expect: {sent: '{"7":"x","at":"2024-05-01","note":"<b>","total":10.5,"zip":"01234"}'}
+`))
 }

@@ -56,7 +56,7 @@ func (t *loadTest) startProxy(ctx context.Context) (*underTest, error) {
 		defer mu.Unlock()
 		events[describe(e)]++
 	}
-	s, err := server.Start(isolate(t.Config, upstream), server.Options{Audit: count})
+	s, err := server.Start(isolate(t.Config, upstream), server.Options{Audit: count, NoOperator: true})
 	if err != nil {
 		return nil, err
 	}

@@ -76,7 +76,7 @@ func (s *Server) reload(cfg *config.Config) error {
 // prepare does all that can fail about a config, and changes nothing that is in
 // force. commit then gives cfg to the requests that begin from now on.
 func (s *Server) prepare(cfg *config.Config) (commit func(), err error) {
-	if err := cfg.CheckOperator(); err != nil {
+	if err := cfg.CheckOperator(); err != nil && !s.options.NoOperator {
 		return nil, err
 	}
 	traffic, err := cfg.TLS.Load("tls")

@@ -10,6 +10,7 @@ import (
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/notify"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/recording"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/signing"
+	"github.com/turnguard/turnguard/internal/approval"
 	"github.com/turnguard/turnguard/internal/audit"
 	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/proxy"
@@ -40,6 +41,11 @@ func (s *Server) transport(cfg *config.Config, route *config.Route, signer *sign
 	options := cfg.TransportOptions(route)
 	options.Store, options.Audit = s.store, s.sink(cfg)
 	next = s.memory.Sibling(next, options)
+	if guarded := next; s.options.NoOperator {
+		next = trip.Func(func(req *http.Request) (*http.Response, error) {
+			return guarded.RoundTrip(req.WithContext(approval.WithoutWait(req.Context())))
+		})
+	}
 
 	next = s.recorder.Requests(route, next)
 	next = s.monitor.tracer.Requests(route.Prefix, s.scheme, next)

@@ -34,6 +34,8 @@ type Options struct {
 	Audit audit.Sink
 	// Store replaces the store that the config names. The caller closes it.
 	Store session.Store
+	// NoOperator is for traffic that is only played. No request then waits for an approval, and none could be given.
+	NoOperator bool
 	// Log defaults to slog.Default().
 	Log *slog.Logger
 	// Version is the build's version.
