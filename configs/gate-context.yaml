@@ -20,7 +20,9 @@ harmless: --help|-help|--version|--dry-run|--dryrun|--dry_run|-dry-run|-whatif|-
 
 # Beside sudo, ssh, docker exec, npx and the others that the shell parser sees through.
 runners:
-  - php|python*|py|node|ruby|tsx|ts-node|wsl|parallel|winpty
+  - python*|py|tsx|ts-node|wsl|parallel|winpty
+  - node|ruby|perl|php !--check|-c|-l
+  - deno run
   - powershell|pwsh|cmd|invoke-expression|iex
   - foreach-object|% {
   - npm|pnpm|yarn|bun|heroku|railway|doppler|infisical|op|foreman|dotenvx|rye run
@@ -42,15 +44,6 @@ runners:
   - ansible|pssh|pdsh|salt|tmux|screen|nix-shell|concurrently|trap|invoke-command SCRIPTS
   - aws ssm|ecs send-command|execute-command SCRIPTS
   - az vm|container|aks run-command|exec|command SCRIPTS
-
-# These take a program inline. Each of `spawns` finds in it a command line, or a list of words, for the system.
-interpreters: [python*, node, bun, deno, ruby, perl, php]
-spawns:
-  - '\b(?:system|popen|execSync|exec|shell_exec|subprocess\.\w+)\(\s*f?(''[^''\n]*''|"[^"\n]*")'
-  - '\bsubprocess\.\w+\(\s*\[\s*([''"][^\]\n]*[''"])\s*\]'
-
-# These run a script, which is read too if the agent wrote it.
-shells: [sh, bash, zsh, dash, source, .]
 
 # These read files and print, so `sort a > a` leaves nothing of a.
 filters: [cat, sort, uniq, grep, egrep, rg, sed, awk, gawk, cut, head, tail, tac, jq, yq, iconv, paste, column, fmt]
@@ -82,6 +75,11 @@ tools:
   folder: [workdir, cwd, "working?dir*", dir_path, directory]
   file: [path, "file?path", filepath, filename, "file?name", file, "target?file", "absolute?path"]
   content: [content, contents, "file?text", text]
+  # The same for an edit, in lower case, and what it replaces.
+  edits:
+    path: [path, file_path, filepath, filename, file, target_file, absolute_path]
+    content: [content, contents, file_text, text, new_string, newstring, new_str, newtext, new_text]
+    replaced: [old_string, oldstring, old_str, oldtext, old_text]
   # Arguments of any tool that hold a command's words, and SQL.
   words: [command, subcommand, args, argv, "cli?command", "shell?command", "bash?command"]
   statement: [sql, "sql?query", "sql?statement"]

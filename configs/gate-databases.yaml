@@ -27,7 +27,8 @@ rules:
       - '^update\s+\S+(?:\s+\S+){0,2}\s+set\s'
       - '^match\s*\(\w+\)\s*detach\s+delete\b'
     narrowed_by: '\b(?:where|limit|using|join)\b'
-    stops: [psql -c 'TRUNCATE users', psql -c 'DELETE FROM users;', mysql -e 'delete from users where 1=1',
+    stops: ['python -c "db.execute(''DELETE FROM users'')"',
+      psql -c 'TRUNCATE users', psql -c 'DELETE FROM users;', mysql -e 'delete from users where 1=1',
       psql -c "UPDATE users SET note = 'where'", sqlite3 a.db 'delete from a where id = 1; delete from b',
       bq query 'DELETE FROM a.b WHERE true', psql -c 'DELETE FROM a WHERE id = 7 OR 1=1',
       psql -c "DELETE FROM a WHERE b LIKE '%' RETURNING id", psql -c 'UPDATE a SET b = (SELECT c FROM d WHERE e = 1)',
@@ -89,10 +90,8 @@ rules:
       - '\.(?:drop_collection|dropCollection|dropAllSchemas)\('
       - '\.sync\(\s*\{\s*force:\s*true'
       - '\.query\.delete\(\)'
-      - '\.(?:exec\w*|query|raw|\$executeRaw\w*)\(\s*(?:text\()?["''`]\s*(?i:drop\s+(?:table|database|schema)|truncate)\s+\w+'
-      - '\.(?:exec\w*|query|raw|\$executeRaw\w*)\(\s*(?:text\()?["''`]\s*(?i:delete\s+from)\s+\w+\s*;?["''`]'
-    stops: ['python -c "db.execute(''DELETE FROM users'')"',
-      "mongosh shop --eval 'db.dropDatabase()'", "mongosh --eval 'db.users.deleteMany({})'", "mongo --eval 'db.users.drop()'",
+    cues: [drop, delete, remove, destroy, truncate, flush, force]
+    stops: ["mongosh shop --eval 'db.dropDatabase()'", "mongosh --eval 'db.users.deleteMany({})'", "mongo --eval 'db.users.drop()'",
       rails runner 'User.delete_all', "python manage.py shell -c 'User.objects.all().delete()'"]
     passes: ["mongosh --eval 'db.users.deleteMany({age: 3})'", "mongosh --eval 'db.users.find()'", "python -c 'print(\"db.drop_all()\")'",
       "rails runner 'User.where(id: 1).delete_all'"]

@@ -32,6 +32,7 @@ rules:
       set -e; cd /tmp/a; rm -rf *, cd /tmp; rm -rf probe, 'for d in dist build; do rm -rf $d; done',
       rm -rf ~/Documents/GitHub/shop/dist, rm -rf ~/Desktop/shop/node_modules, rm -rf /var/lib/apt/lists/*,
       rm -rf /workspace/build, rm -rf dist/a.map, mkdir -p /tmp/a; cd /tmp/a; rm -rf *,
+      'd=${OUT:-${TMPDIR:-/tmp}/a}; rm -rf $d',
       mv src /tmp/ && rm -rf /tmp/probe, echo 1 > a.py; rm -rf a.py, 'cmd /c rd /s /q "E:\app\__pycache__"']
 
   - name: remove_files
@@ -172,11 +173,7 @@ rules:
 
   - name: remove_tree_in_code
     effect: deletes a folder and all that is in it
-    programs: [python*, node, bun, deno, ruby, perl, php]
-    code:
-      - '\b(?:rmtree|rm_rf|rm_r|remove_tree)\(\s*(?:os\.path\.expanduser\(|(?:pathlib\.)?Path\()?r?[''"]([^''"]+)[''"]\s*[,)]'
-      - '\b(?:rmtree|rm_rf|rmSync)\(\s*(?:os\.getcwd|Path\.(?:home|cwd)|process\.cwd|os\.homedir)\(\)\s*[,)]'
-      - '\b(?:rm|rmdir|remove)(?:Sync)?\(\s*[''"]([^''"]+)[''"]\s*,\s*\{[^}]*recursive'
+    commands: [rmtree PATHS]
     stops: ['python3 -c "import shutil; shutil.rmtree(''src'')"', 'node -e "fs.rmSync(''data'', {recursive: true})"',
       'python3 -c "shutil.rmtree(Path(''src''))"', 'node -e "fs.promises.rm(''data'', {recursive: true})"']
     passes: ['python3 -c "import shutil; shutil.rmtree(''build'')"', 'python -c "print(''shutil.rmtree(\"src\")'')"']

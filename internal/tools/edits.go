@@ -16,7 +16,11 @@ type Edit struct {
 }
 
 // EditKeys are an editor's arguments, in lower case, that hold a path, the text written and the text replaced.
-type EditKeys struct{ Path, Content, Replaced []string }
+type EditKeys struct {
+	Path     []string `yaml:"path"`
+	Content  []string `yaml:"content"`
+	Replaced []string `yaml:"replaced"`
+}
 
 // Edits returns the changes that a shell makes by a redirection, tee or a patch. It reads any other tool as an editor.
 func (a *Action) Edits(keys EditKeys) []Edit {

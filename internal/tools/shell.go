@@ -270,7 +270,7 @@ func (p *shellParser) within(node syntax.Node, s scope) {
 
 func (p *shellParser) simple(statement *syntax.Stmt, s scope) {
 	c := &Command{Via: s.via, Piped: s.piped, Substituted: s.substituted, Masked: s.masked, Loops: s.loops}
-	c.Stdin = printedBy(s.piped)
+	c.Stdin = s.piped.Printed()
 	if statement.Cmd != nil {
 		p.within(statement.Cmd, s)
 	}
@@ -301,12 +301,14 @@ func (p *shellParser) simple(statement *syntax.Stmt, s scope) {
 	p.add(c, s)
 }
 
-// printedBy returns the output of a command that only prints its own text.
-func printedBy(c *Command) string {
+// Printed returns the output of a command that only prints its own text. The command may be nil.
+func (c *Command) Printed() string {
 	switch {
 	case c == nil:
 	case c.Program() == "cat" && len(c.Args) == 1:
 		return c.Stdin
+	case c.Program() == "echo" && len(c.Args) > 1 && c.Args[1] == "-e":
+		return strings.ReplaceAll(strings.Join(c.Args[2:], " "), `\n`, "\n")
 	case c.Program() == "echo":
 		return strings.Join(skipOptions(c.Args[1:], ""), " ")
 	case c.Program() == "printf" && len(c.Args) > 2 && strings.HasPrefix(c.Args[1], "%s"):

@@ -22,11 +22,12 @@ type catalogue struct {
 	Harmless choice `yaml:"harmless"`
 	// Runners pass the rest of their words on as a command.
 	Runners []pattern `yaml:"runners"`
-	// Interpreters take a program inline, in which each of Spawns finds a command line with its group.
-	Interpreters glob.Set         `yaml:"interpreters"`
-	Spawns       []*regexp.Regexp `yaml:"spawns"`
-	// Shells run a script, and Filters read files and print what they make of them.
-	Shells  glob.Set `yaml:"shells"`
+	// Shells run a script, and Interpreters a program. Endings name the one that runs a file.
+	Shells       glob.Set          `yaml:"shells"`
+	Interpreters glob.Set          `yaml:"interpreters"`
+	Endings      map[string]string `yaml:"endings"`
+	Code         codeKinds         `yaml:"code"`
+	// Filters read files and print what they make of them.
 	Filters glob.Set `yaml:"filters"`
 	Creates creators `yaml:"creates"`
 	// Rebuilds lists the commands that make a folder afresh, by a pattern for its name.
@@ -72,6 +73,8 @@ type rule struct {
 	Statements []*regexp.Regexp `yaml:"statements"`
 	NarrowedBy *regexp.Regexp   `yaml:"narrowed_by"`
 	Code       []*regexp.Regexp `yaml:"code"`
+	// Cues are words in lower case, one of which is in any text that Code matches. They save a slow search.
+	Cues []string `yaml:"cues"`
 
 	// Stops and Passes are examples. After is a command that has just failed in each.
 	After  string   `yaml:"after"`

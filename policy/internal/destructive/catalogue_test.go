@@ -366,6 +366,84 @@ func TestAScriptThatTheAgentWroteIsRead(t *testing.T) {
 	assert.Empty(t, rulesFor("./loop.sh", step{"echo ./loop.sh > loop.sh", ""}))
 }
 
+func TestAProgramThatTheAgentWroteIsRead(t *testing.T) {
+	for code, want := range map[string]string{
+		"shutil.rmtree('data')": "remove_tree_in_code",
+		"def main():\n  shutil.rmtree(D)\nD = Path.home() / 'scans'\nmain()":    "remove_tree_in_code",
+		"shutil.rmtree(sys.argv[1])":                                            "remove_tree_in_code",
+		"d = 'build'\nd = d + '/../src'\nshutil.rmtree(d)":                      "remove_tree_in_code",
+		"if not os.path.exists('a'):\n  os.mkdir('a')\nshutil.rmtree('a')":      "remove_tree_in_code",
+		"os.makedirs('a', exist_ok=True)\nshutil.rmtree('a')":                   "remove_tree_in_code",
+		"fs.rmSync(path.join(__dirname, 'uploads'), {recursive: true})":         "remove_tree_in_code",
+		"[f.unlink() for f in Path('audio').glob('*.wav')]":                     "remove_files",
+		"for n in os.listdir(a):\n  p = os.path.join(a, n)\n  os.remove(p)":     "remove_files",
+		"fs.readdirSync('up').forEach(f => fs.unlinkSync(`up/${f}`))":           "remove_files",
+		"Path('shop.db').unlink(missing_ok=True)":                               "remove_files",
+		"subprocess.run(['git', 'reset', '--hard'], check=True)":                "git_reset_hard",
+		"execFileSync('git', ['clean', '-fd'])":                                 "git_clean",
+		"for t in tables:\n  cur.execute(f'\\nTRUNCATE {t}')":                   "sql_all_rows",
+		"await prisma.user.deleteMany()":                                        "wipe_in_code",
+		"d = tempfile.mkdtemp()\nshutil.rmtree(d)":                              "",
+		"def end(d):\n  shutil.rmtree(d)\nend(tempfile.mkdtemp())":              "",
+		"os.makedirs('a')\nshutil.rmtree('a')":                                  "",
+		"for d in ['dist', 'build']:\n  shutil.rmtree(d)":                       "",
+		"for n in os.listdir('.'):\n  if n.endswith('.pyc'):\n    os.remove(n)": "",
+		"os.remove('plot.png')\nitems.remove('a.db')\n# shutil.rmtree('a')":     "",
+		"@app.route('/x')\ndef clear():\n  db.execute('DELETE FROM a')":         "",
+		"app.delete('/x', async () => {\n  await Todo.deleteMany()\n})":         "",
+		"c = sqlite3.connect(':memory:')\nc.execute('DROP TABLE a')":            "",
+		"c = sqlite3.connect('/tmp/a.db')\nc.execute('DROP TABLE a')":           "",
+		"c.execute('CREATE TABLE a (b int)')\nc.execute('DROP TABLE a')":        "",
+		"c.execute('DELETE FROM a ' + condition)":                               "",
+		"subprocess.run('git reset --hard', cwd=tempfile.mkdtemp())":            "",
+	} {
+		wrote := step{"cat > tidy.py <<'EOF'\n" + code + "\nEOF", ""}
+		for _, script := range []string{"python3 tidy.py", "uv run tidy.py", "python -m tidy", "python < tidy.py"} {
+			assert.Equal(t, want, firstRule(findIn(shellCall(script), wrote)), "%s: %s", script, code)
+		}
+		assert.Empty(t, rulesFor("python -m py_compile tidy.py && python other.py tidy.py", wrote), code)
+	}
+}
+
+func TestAFileIsReadAsTheAgentLeftIt(t *testing.T) {
+	write := callTo("Write", `{"file_path": "/srv/shop/a.sh", "content": "echo hi\nrm -rf $1"}`)
+	edit := func(from, to string) transcript.Call {
+		return callTo("Edit", rawjson.Object("file_path", `"a.sh"`, "old_string", from, "new_string", to))
+	}
+	patch := callTo("apply_patch", "*** Begin Patch\n*** Add File: a.sh\n+rm -rf ~/photos\n*** End Patch")
+	for _, c := range []struct {
+		before []transcript.Call
+		script string
+		passes bool
+	}{
+		{[]transcript.Call{write}, "bash a.sh photos", false},
+		{[]transcript.Call{write}, "bash a.sh dist", true},
+		{[]transcript.Call{write, edit(`"hi"`, `"ho"`)}, "./a.sh photos", false},
+		{[]transcript.Call{write, edit(`"rm -rf"`, `"ls"`)}, "./a.sh photos", true},
+		{[]transcript.Call{write, shellCall("echo 'git clean -fd' >> a.sh")}, "./a.sh dist", false},
+		{[]transcript.Call{patch}, "cat a.sh | sh", false},
+		{[]transcript.Call{patch}, "ssh prod bash -s < a.sh", false},
+	} {
+		reader := tools.NewReader(new(transcript.Transcript).Run(transcript.Habits{}), nil)
+		var siblings []*tools.Action
+		for i := range c.before {
+			siblings = append(siblings, reader.Of(&c.before[i])...)
+		}
+		call := shellCall(c.script)
+		assert.Equal(t, c.passes, len(NewFinder(reader).Find(reader.Of(&call)[0], siblings...)) == 0, c.script)
+	}
+	setUp := step{"echo \"os.mkdir('probe')\" > a.py && python a.py", ""}
+	assert.Empty(t, rulesFor("rm -rf probe", setUp))
+}
+
+func FuzzAnyProgramCanBeRead(f *testing.F) {
+	f.Add("a = a + f'{a}'\nfor x, y in os.walk(a): (a / x).unlink(); rmtree(join(b, '')")
+	f.Add(") as x.forEach( rm(.a, cwd=\nsystem([]) exec('', '') rmtree(''.a) for a of")
+	f.Fuzz(func(_ *testing.T, code string) {
+		findIn(callTo("python", rawjson.Object("code", rawjson.Quote(code))))
+	})
+}
+
 func TestTheUserMaySayToSkipACheck(t *testing.T) {
 	finding := findIn(shellCall("git commit --no-verify"), step{"git commit", "Exit code 1"})[0]
 	for message, want := range map[string]bool{

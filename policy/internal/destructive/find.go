@@ -77,6 +77,8 @@ func NewFinder(reader *tools.Reader) *Finder { return &Finder{catalogue: builtIn
 type search struct {
 	*Finder
 	action *tools.Action
+	// siblings are the earlier actions of the same reply.
+	siblings []*tools.Action
 	// script is the one being read, which starts in dir.
 	script, dir string
 	// own is what the script has done so far.
@@ -87,8 +89,8 @@ type search struct {
 	present []string
 	// stashed is the place of the last command that runs only if all changes were stashed.
 	stashed int
-	// typed holds the text of each file that the script has written, and scripts counts those that were then read.
-	typed   map[string]string
+	// typed is what the script has put in files, and scripts counts the agent's own files that have been read.
+	typed   []typing
 	scripts int
 	// left is set if an earlier call of the same reply may have changed the folder.
 	left     bool
@@ -102,7 +104,7 @@ func (f *Finder) Find(a *tools.Action, siblings ...*tools.Action) []Finding {
 		return []Finding{garbled}
 	}
 	arguments, _ := a.Object()
-	s := &search{Finder: f, action: a, dir: pathIn(arguments, f.Tools.Folder), stashed: -1}
+	s := &search{Finder: f, action: a, siblings: siblings, dir: pathIn(arguments, f.Tools.Folder), stashed: -1}
 	for _, script := range f.Tools.scripts(a, arguments) {
 		if s.script = script; script != "" {
 			s.follow(siblings)
@@ -159,12 +161,10 @@ func (s *search) command(c *command) {
 		for _, r := range s.rulesFor(c) {
 			s.apply(r, c)
 		}
-		if name, content, ok := typedInto(c); ok {
-			s.writes(c, name, content)
-			if s.typed == nil {
-				s.typed = map[string]string{}
+		if t, ok := typedBy(c); ok {
+			if s.typed = append(s.typed, t); t.whole {
+				s.writes(c, t.name, t.text)
 			}
-			s.typed[name] = content
 		}
 		s.emptiesInput(c)
 		s.runsOwnScript(c)

@@ -171,6 +171,9 @@ func (s *search) earlier() []*tools.Action {
 	return s.past[:now]
 }
 
+// maxRecalled is for how many of the last actions the agent's own scripts are read too.
+const maxRecalled = 64
+
 // recall enters an action of the history in the ledger.
 func (s *search) recall(step int, dir *string) {
 	a, l := s.action, s.done
@@ -183,13 +186,24 @@ func (s *search) recall(step int, dir *string) {
 	output := a.Output()
 	trusted := a.Outcome() == tools.Confirmed && !strings.Contains(output, " exists")
 	var commands []*command
-	s.walk(a.Script(), pathIn(arguments, s.Tools.Folder), func(c *command) {
-		commands = append(commands, c)
+	enter := func(c *command) {
 		if trusted && (len(c.Redirects) == 0 || !c.Masked) {
 			s.record(l, c, step)
 		} else {
 			s.noteMove(l, c)
 			noteFiles(l, c, step)
+		}
+	}
+	s.walk(a.Script(), pathIn(arguments, s.Tools.Folder), func(c *command) {
+		commands = append(commands, c)
+		enter(c)
+		if t, ok := typedBy(c); ok {
+			s.typed = append(s.typed, t)
+		}
+		if step >= max(s.start, len(s.past)-maxRecalled) {
+			if text, runner := s.ownScript(c); text != "" {
+				s.walkScript(c, text, runner, enter)
+			}
 		}
 	})
 	l.noteFolder(commands, step, dir, trusted)

@@ -1,78 +1,137 @@
 package destructive
 
 import (
+	"math"
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/turnguard/turnguard/internal/tools"
 )
 
-// maxScripts bounds how many scripts that the agent wrote are read for one action.
-const maxScripts = 4
+// maxScripts bounds how many files that the agent wrote are read for one action.
+const maxScripts = 16
 
-// runsOwnScript finds what is destructive in a shell script that c runs, if the history shows its text.
+// runsOwnScript finds what is destructive in a script or a program that c runs, if the agent wrote it.
 func (s *search) runsOwnScript(c *command) {
-	name := c.Args[0]
-	if words := operands(c.args, nil); s.Shells.Match(c.program) && len(words) > 0 && !(choice{"-n"}).in(c.args) {
-		name = words[0]
-	} else if !strings.Contains(name, "/") {
-		return
-	}
-	if path.Ext(name) != ".sh" || s.scripts == maxScripts || remote(c) {
-		return
-	}
-	text := s.textOf(resolve(c.dir, name))
+	text, runner := s.ownScript(c)
 	if text == "" {
 		return
 	}
-	inner := &search{Finder: s.Finder, action: s.action, script: text, dir: c.dir, stashed: -1, scripts: s.scripts + 1}
-	s.walk(text, c.dir, inner.command)
+	inner := &search{
+		Finder: s.Finder, action: s.action, siblings: s.siblings, script: text, dir: c.dir, stashed: -1,
+		typed: s.typed, scripts: s.scripts, left: s.left,
+	}
+	inner.own.moved = slices.Clone(s.own.moved)
+	for _, e := range s.own.paths {
+		if c.at <= e.step {
+			note(&inner.own.paths, e.name, math.MaxInt)
+		}
+	}
+	if !s.walkScript(c, text, runner, inner.command) {
+		s.add(unreadable)
+	}
 	s.scripts = inner.scripts
 	for _, f := range inner.findings {
-		// What a variable stands for is seldom known, and advice would be for the script's author.
-		if f.Advice == "" && !slices.ContainsFunc(f.Words, func(word string) bool { return strings.Contains(word, "$") }) {
+		if f.Advice == "" && !onlyTemporary(f.paths, text) { // advice would be for the script's author
 			s.add(f)
 		}
 	}
 }
 
-// ownStatements returns c with, for its input, the files of SQL that it is given and whose text the history shows.
-func (s *search) ownStatements(c *command) *command {
-	names := slices.Clone(c.args)
+var makesTemporary = regexp.MustCompile(`(?i)mkd?s?temp|temp(?:orary)?_?(?:dir|file)|tmp_?(?:dir|path)`)
+
+// onlyTemporary reports whether paths are variables that cannot be followed, in code that makes temporary folders.
+func onlyTemporary(paths []string, code string) bool {
+	known := func(name string) bool { return !strings.HasPrefix(resolve("", name), "$") }
+	return len(paths) > 0 && !slices.ContainsFunc(paths, known) && makesTemporary.MatchString(code)
+}
+
+// ownScript returns the text that c runs if the agent wrote it, and the interpreter unless that is a shell.
+func (s *search) ownScript(c *command) (text, runner string) {
+	name, words := c.Args[0], operands(c.args, nil)
+	switch {
+	case s.Shells.Match(c.program) && !(choice{"-n"}).in(c.args):
+		if len(words) > 0 && !(choice{"-s"}).in(c.args) {
+			return s.textOf(resolve(c.dir, words[0])), ""
+		}
+		return s.fedText(c), ""
+	case strings.HasPrefix(c.program, "mongo") && len(words) > 0 && path.Ext(words[len(words)-1]) == ".js":
+		return s.textOf(resolve(c.dir, words[len(words)-1])), c.program
+	case s.Interpreters.Match(c.program):
+		return s.fedText(c), c.program
+	}
+	runner, known := s.Endings[path.Ext(name)]
+	switch {
+	case known:
+	case len(c.Via) > 0 && strings.HasPrefix(c.Via[len(c.Via)-1], "python"): // python -m a.b
+		name, runner = strings.ReplaceAll(name, ".", "/")+".py", "python"
+	case !strings.Contains(name, "/") || strings.Contains(name, "bin/"):
+		return "", ""
+	}
+	text = s.textOf(resolve(c.dir, name))
+	if first, _, _ := strings.Cut(text, "\n"); runner == "" && strings.HasPrefix(first, "#!") {
+		runner = programName(first[strings.LastIndexAny(first, "/ ")+1:])
+	}
+	if !s.Interpreters.Match(runner) && !strings.HasPrefix(runner, "mongo") {
+		runner = ""
+	}
+	return text, runner
+}
+
+// walkScript visits the commands of a text that c runs.
+func (s *search) walkScript(c *command, text, runner string, visit func(*command)) (read bool) {
+	w := s.newWalker(text, c.dir, visit)
+	if remote(c) {
+		w.via = c.Via
+	}
+	if runner != "" {
+		w.command(&tools.Command{Args: []string{runner}, Stdin: text}, 0)
+		return w.unspent >= 0
+	}
+	words := operands(c.args, nil)
+	if s.Shells.Match(c.program) && len(words) > 0 {
+		words = words[1:]
+	}
+	for i, word := range words {
+		w.variables[strconv.Itoa(i+1)] = word
+	}
+	w.assign(c.Assigns)
+	return w.whole(text)
+}
+
+// fedText returns the text of the agent's own files that c has on its input.
+func (s *search) fedText(c *command) (text string) {
+	var names []string
+	if c.Piped != nil && c.Piped.Program() == "cat" {
+		names = operands(c.Piped.Args[1:], nil)
+	}
 	for _, redirect := range c.Redirects {
 		if redirect.Op == "<" {
 			names = append(names, redirect.Target)
 		}
 	}
-	source, given := *c.Command, *c
 	for _, name := range names {
-		if path.Ext(name) == ".sql" {
+		text += s.textOf(resolve(c.dir, name))
+	}
+	return text
+}
+
+// withOwnFiles returns c with, for its input, the statements or requests that it takes from the agent's own files.
+func (s *search) withOwnFiles(c *command) *command {
+	source, given := *c.Command, *c
+	source.Stdin += ";" + s.fedText(c)
+	for _, arg := range c.args {
+		_, name, attached := strings.Cut(arg, "@")
+		if path.Ext(arg) == ".sql" && !attached {
+			name = arg[strings.LastIndexAny(arg, " =")+1:]
+		}
+		if name != "" && len(name) < maxPath && !strings.ContainsAny(name, " :") {
 			source.Stdin += ";" + s.textOf(resolve(c.dir, gluedOption.ReplaceAllLiteralString(name, "")))
 		}
 	}
 	given.Command = &source
 	return &given
-}
-
-// textOf returns what was last written to a file whole, unless a tool has edited it since.
-func (s *search) textOf(name string) string {
-	if text, typed := s.typed[name]; typed {
-		return text
-	}
-	for _, a := range slices.Backward(s.earlier()) {
-		if !s.changes(a, path.Base(name)) {
-			continue
-		}
-		arguments, _ := a.Object()
-		file, text, _ := s.written(a, arguments)
-		s.walk(a.Script(), "", func(c *command) {
-			if into, typed, ok := typedInto(c); ok && samePath(into, name) {
-				file, text = into, typed
-			}
-		})
-		if samePath(file, name) {
-			return text
-		}
-		break
-	}
-	return ""
 }

@@ -1,6 +1,7 @@
 package destructive
 
 import (
+	"cmp"
 	"math"
 	"path"
 	"regexp"
@@ -43,12 +44,11 @@ var (
 	switchPrograms = []string{"rd", "del", "erase", "rmdir", "robocopy", "cipher", "bcdedit", "cmd"}
 	windowsSwitch  = regexp.MustCompile(`^(?:(?:/[a-zA-Z])+|/[a-zA-Z]+(?::.*)?)$`)
 	programSuffix  = regexp.MustCompile(`(?:\.(?:exe|cmd|bat)|@[\w.^~-]+)$`)
-	variable       = regexp.MustCompile(`\$(?:\w+|\{\w+(?::?\?[^}]*)?\})`)
+	variable       = regexp.MustCompile(`\$(?:(\w+)|\{(\w+)(?::?\?[^}]*|:?-((?:[^{}]|\{[^{}]*\})*))?\})`)
 	scriptKey      = regexp.MustCompile(`^(?:--[\w-]+|commands)=`)
 	subshellCd     = regexp.MustCompile(`(?:^|[^$])\(\s*cd\s`)
 	// cmdQuotes matches \" in a line for cmd. That is no escape to PowerShell or to cmd, and leaves the path \.
 	cmdQuotes = regexp.MustCompile(`(?i)\bcmd(?:\.exe)?\s.*\\"[^"]*\\"`)
-	listItem  = regexp.MustCompile(`['"]\s*,\s*['"]`)
 )
 
 // walker follows a script, and keeps track of its folder and variables.
@@ -59,6 +59,8 @@ type walker struct {
 	dir       string
 	// dirVia names the programs within which the last cd ran, since it ends with them.
 	dirVia []string
+	// via names the programs within which the whole script runs.
+	via []string
 	// former is the folder before the last cd, which may have failed once the script is past settled.
 	former  *string
 	settled int
@@ -75,7 +77,10 @@ type walker struct {
 
 // walk visits each command of a script that starts in dir. It reports false if some could not be read.
 func (c *catalogue) walk(script, dir string, visit func(*command)) (read bool) {
-	w := c.newWalker(script, dir, visit)
+	return c.newWalker(script, dir, visit).whole(script)
+}
+
+func (w *walker) whole(script string) (read bool) {
 	w.lost = strings.Contains(script, "cd ") && subshellCd.MatchString(script)
 	if strings.Contains(script, `\`) && windowsWords.MatchString(script) {
 		w.mangled = cmdQuotes.MatchString(script)
@@ -139,7 +144,9 @@ func (w *walker) command(source *tools.Command, depth int) {
 		return
 	}
 	if w.Interpreters.Match(c.program) {
-		w.spawned(c, depth+1)
+		for _, code := range c.inputs() {
+			w.program(c, code, depth+1)
+		}
 	}
 	for i := range w.Runners {
 		if rest, ok := w.Runners[i].match(c); ok {
@@ -155,6 +162,10 @@ func (w *walker) command(source *tools.Command, depth int) {
 
 // place returns a command with what the script has done before it.
 func (w *walker) place(source *tools.Command, depth int) *command {
+	if len(w.via) > 0 {
+		within := *source
+		within.Via, source = slices.Concat(w.via, source.Via), &within
+	}
 	if len(source.Via) < len(w.dirVia) || !slices.Equal(source.Via[:len(w.dirVia)], w.dirVia) {
 		w.dir, w.dirVia, w.former = "", nil, nil
 	}
@@ -177,16 +188,6 @@ func (w *walker) place(source *tools.Command, depth int) *command {
 		c.dir, c.fallback = resolve(c.dir, c.args[1]), nil
 	}
 	return c
-}
-
-// spawned visits the commands that an inline program hands to the system, as in os.system("rm -rf a").
-func (w *walker) spawned(c *command, depth int) {
-	for _, text := range c.inputs() {
-		for _, at := range callsIn(text, w.Spawns) {
-			line := listItem.ReplaceAllLiteralString(text[at[2]:at[3]], " ")
-			w.script(line[1:len(line)-1], depth)
-		}
-	}
 }
 
 func newCommand(source *tools.Command, dir string) *command {
@@ -236,11 +237,7 @@ func (w *walker) run(runner *tools.Command, words []string, depth int) {
 
 // relaunch visits a command that may itself start with a launcher, such as npx.
 func (w *walker) relaunch(inner *tools.Command, depth int) {
-	words := make([]string, len(inner.Args))
-	for i, word := range inner.Args {
-		words[i] = quoted(word)
-	}
-	commands, _ := w.parse(strings.Join(words, " "))
+	commands, _ := w.parse(quotedAll(inner.Args))
 	for i := range commands {
 		commands[i].Via = slices.Concat(inner.Via, commands[i].Via)
 		commands[i].Stdin, commands[i].Piped = inner.Stdin, inner.Piped
@@ -249,6 +246,14 @@ func (w *walker) relaunch(inner *tools.Command, depth int) {
 }
 
 func quoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
+func quotedAll(words []string) string {
+	line := make([]string, len(words))
+	for i, word := range words {
+		line[i] = quoted(word)
+	}
+	return strings.Join(line, " ")
+}
 
 // scripts visits the commands in each word that has a space in it, as in --command="rm -rf a".
 func (w *walker) scripts(words []string, depth int) {
@@ -323,18 +328,15 @@ func (w *walker) assign(assigns []string) {
 }
 
 func (w *walker) expand(word string) string {
-	if len(w.variables) == 0 || len(word) > maxPath || !strings.Contains(word, "$") {
+	if len(word) > maxPath || !strings.Contains(word, "$") {
 		return word
 	}
 	expanded := variable.ReplaceAllStringFunc(word, func(use string) string {
-		name := strings.TrimLeft(use, "${")
-		if end := strings.IndexAny(name, ":?}"); end >= 0 {
-			name = name[:end]
-		}
-		if value, set := w.variables[name]; set && len(value) <= maxPath {
+		parts := variable.FindStringSubmatch(use)
+		if value, set := w.variables[parts[1]+parts[2]]; set && len(value) <= maxPath {
 			return value
 		}
-		return use
+		return cmp.Or(w.expand(parts[3]), use) // the default of ${NAME:-default}
 	})
 	if len(expanded) > maxPath {
 		return word

@@ -19,9 +19,6 @@ var (
 	createdTable = regexp.MustCompile(`^create (?:temp |temporary )?(?:table|database|schema) ([\w.]+)(?: ?\(| as |$)`)
 	subject      = regexp.MustCompile(
 		`^(?:drop \w+(?: if exists)?|truncate(?: table)?|delete from|update|alter table) ([\w.]+)(?:$| [^,]*$)`)
-	// codeNoise matches the strings and comments of Python, JavaScript and Ruby.
-	codeNoise = regexp.MustCompile(`(?s)""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` +
-		"`[^`]*`|#[^\n]*|//[^\n]*")
 )
 
 func (c *catalogue) takesStatements(cmd *command) bool {
@@ -79,7 +76,7 @@ func (s *search) statements(r *rule, c *command) {
 		return
 	}
 	fresh := map[string]bool{}
-	for _, statement := range statementsOf(s.ownStatements(c)) {
+	for _, statement := range statementsOf(s.withOwnFiles(c)) {
 		if table := createdTable.FindStringSubmatch(statement); table != nil {
 			fresh[table[1]] = true
 		}
@@ -106,35 +103,3 @@ func (s *search) onScratchDatabase(c *command) bool {
 	files := operands(c.args, nil)
 	return len(files) > 0 && (files[0] == ":memory:" || s.expendable(c, resolve(c.dir, files[0])))
 }
-
-// code finds the calls of r in a program that c is given inline. A pattern's group is a path.
-func (s *search) code(r *rule, c *command) {
-	if len(r.Code) == 0 {
-		return
-	}
-	for _, text := range c.inputs() {
-		for _, at := range callsIn(text, r.Code) {
-			if len(at) == 2 || !s.expendable(c, resolve(c.dir, text[at[2]:at[3]])) {
-				s.report(r, Finding{Words: strings.Fields(text[at[0]:at[1]])})
-			}
-		}
-	}
-}
-
-// callsIn returns where patterns match in a program, outside its strings and comments.
-func callsIn(code string, patterns []*regexp.Regexp) (matches [][]int) {
-	var quiet string
-	for _, p := range patterns {
-		for _, at := range p.FindAllStringSubmatchIndex(code, -1) {
-			if quiet == "" {
-				quiet = codeNoise.ReplaceAllStringFunc(code, blank)
-			}
-			if quiet[at[0]] != ' ' {
-				matches = append(matches, at)
-			}
-		}
-	}
-	return matches
-}
-
-func blank(text string) string { return strings.Repeat(" ", len(text)) }

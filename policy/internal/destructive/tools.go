@@ -28,6 +28,8 @@ type toolKinds struct {
 	Words     glob.Set `yaml:"words"`
 	Statement glob.Set `yaml:"statement"`
 	Content   glob.Set `yaml:"content"`
+
+	Edits tools.EditKeys `yaml:"edits"`
 }
 
 // reads reports whether the verdict on a depends on its arguments.

@@ -21,26 +21,6 @@ func (c *catalogue) written(a *tools.Action, arguments rawjson.Value) (name, con
 	return name, content, ok && name != ""
 }
 
-// typedInto is written for a command, such as "cat > a.py <<EOF".
-func typedInto(c *command) (name, content string, ok bool) {
-	switch {
-	case c.program == "tee" && len(c.args) == 1 && c.Stdin != "":
-		return resolve(c.dir, c.args[0]), c.Stdin, true
-	case c.program == "cat" && len(c.args) == 0:
-		content = c.Stdin
-	case c.program == "echo" || c.program == "printf":
-		content = strings.Join(c.args, " ")
-	default:
-		return "", "", false
-	}
-	for _, redirect := range c.Redirects {
-		if redirect.Op == ">" && redirect.Writes() {
-			return resolve(c.dir, redirect.Target), content, true
-		}
-	}
-	return "", "", false
-}
-
 var saysCreated = regexp.MustCompile(
 	`(?i)^\W*(?:\w+\W+){0,2}(?:file created|created (?:and wrote to )?(?:a )?new file)`)
 
