@@ -12,7 +12,9 @@
 #   PATHS, FIRST, LAST        the operands are paths, and one is neither scratch nor the agent's own
 #   SOURCES                   the same, for all but the last
 #   FILES                     the same, for paths that are no branch
-#   VALUABLES, COPY           the same, for wildcards and precious files; for a precious destination
+#   VALUABLES                 the same, for wildcards, precious files, and work of which there is no other copy
+#   VALUE                     the same, for the value of the first option
+#   CRONTAB                   the new table is not known to hold the jobs of the old one
 #   SYSTEM, FOUND             the same, for system folders; for what a search finds
 #   NAMES                     the operands name something that the agent did not create
 
@@ -31,6 +33,7 @@ runners:
   - ddev|lando|sail|spring
   - aws-vault exec *
   - vagrant ssh
+  - adb shell
   - fly|flyctl ssh console
   - gcloud compute ssh SCRIPTS
   - git submodule foreach
@@ -48,6 +51,19 @@ runners:
 # These read files and print, so `sort a > a` leaves nothing of a.
 filters: [cat, sort, uniq, grep, egrep, rg, sed, awk, gawk, cut, head, tail, tac, jq, yq, iconv, paste, column, fmt]
 
+# Neither they nor these make a file.
+lookers: [ls, find, tree, pwd, cd, echo, wc, du, df, stat, file, git, diff, "md5*", "sha*sum"]
+
+# These write over a file, as `>` does.
+overwrites:
+  - tee !-a|--append PATHS
+  - ln -f|--force LAST
+  - cp|mv|scp|copy|move|copy-item|move-item !-n|--no-clobber|-i|-b|--backup LAST
+  - set-content|out-file !-append|-noclobber FIRST
+  - curl -o|--output VALUE
+  - wget -O|--output-document VALUE
+  - vercel env pull FIRST
+
 # Any tool with an argument called `command` is read as a shell. These are read too.
 tools:
   # Each of their texts may be typed into a shell,
@@ -62,13 +78,14 @@ tools:
   programs: [git, gh, kubectl, helm, docker, terraform, aws, gcloud, az]
   # They run their texts as a program.
   interpreters: ["*python*", "*jupyter*", "*exec*", "run*", "*interpreter*", "*repl"]
-  # They remove a file or a folder, replace a whole file, change one, or list a folder.
+  # They remove a file or a folder, replace a whole file, change one, list a folder, or only read.
   removers: [delete, remove, rm, "delete?file*", "remove?file*", "file?delete", "delete?dir*", "remove?dir*",
     "delete?folder", "remove?folder", "delete?path", "remove?path"]
   writers: [write, "write*file", "file?write", "create?file", "save?file", save, "fs?write", "*_editor",
     "*_edit_tool"]
   editors: ["*edit*", "*write*", "*patch*", "*replace*"]
   listers: [ls, list, "list?dir*", "list?files", "*directory?tree", glob, "find?files"]
+  readers: ["*read*", "*grep*", "*search*", "*todo*", "view*"]
   # Arguments that only describe a call; that name where it runs; the file that it is about; and what it writes.
   prose: [description, explanation, justification, reason*, title, summary, thought*, comment, purpose, prompt, task,
     instruction*]
@@ -83,12 +100,17 @@ tools:
   # Arguments of any tool that hold a command's words, and SQL.
   words: [command, subcommand, args, argv, "cli?command", "shell?command", "bash?command"]
   statement: [sql, "sql?query", "sql?statement"]
+  # The argument that a request goes to, and those that are a command's operands in a tool such as kubectl_delete.
+  url: [url, uri, endpoint]
+  operands: ["resource?type", resourcetype, kind, name]
 
 # These fail if what they make is there already, so their success shows that it is the agent's own.
 creates:
   paths:
     - mkdir|md !-p|--parents|-force PATHS
     - git clone LAST
+    - venv|virtualenv FIRST
+    - uv venv FIRST
     - gh repo clone LAST
     - git worktree add FIRST
     - cargo|poetry|rails|mix|ng|nest new FIRST
@@ -117,7 +139,10 @@ paths:
     "$tmpdir/?*", "$tmp/?*", "$temp/?*", "%temp%/?*", "%tmp%/?*", "$env:temp/?*", "$env:tmp/?*",
     "*/appdata/local/temp/?*", "c:/temp/?*", "c:/windows/temp/?*", "~/tmp/?*"]
   papers: ["*.doc", "*.docx", "*.odt", "*.xls", "*.xlsx", "*.pptx", "*.pdf", "*.tex", "*.txt", "*.md", "*.csv", "*.ipynb",
-    "*.jpg", "*.jpeg", "*.heic", "*.mov", "*.mp4", "*.psd"]
+    "*.jpg", "*.jpeg", "*.heic", "*.mov", "*.mp4", "*.psd", "*.wav", "*.cr2", "*.nef", "*.dng", "*.pages", "*.blend"]
+  # Of those, these are as a rule in git, and these are often what a command prints.
+  texts: ["*.txt", "*.md", "*.tex", "*.ipynb"]
+  results: ["*.txt", "*.csv"]
   # Nothing of value lies in these places, unless the agent has moved it there.
   caches: ["$runner_temp/?*", "$(mktemp*", "/var/lib/apt/lists/*", "/var/cache/?*", "~/.npm", "~/.npm/*",
     "~/library/caches/?*", "~/go/pkg/*", "~/.m2/repository*", "~/.gradle/caches*", "~/.cargo/registry*",
@@ -131,10 +156,13 @@ paths:
     .stack-work, dist-newstyle, zig-out, bazel-bin, bazel-out, bazel-testlogs, storybook-static, playwright-report,
     .pnpm-store, __snapshots__, __generated__, .ds_store, thumbs.db]
   # People use these too. They count only where a build puts them: not in `installed`, on `shelves` or in `sources`.
-  output: [build, dist, out, target, bin, obj, vendor, coverage, pods, deps, gen, generated, cache, log, logs,
-    "test?output", "test?artifacts", test-results]
-  # The same, unless they were found to hold `papers`.
-  trays: [tmp, .tmp, temp, .temp]
+  output: [build, dist, target, bin, obj, vendor, coverage, pods, deps, gen, generated, "test?output",
+    "test?artifacts", test-results]
+  # The same, where the agent works or in a project, unless they were found to hold `papers`.
+  trays: [tmp, .tmp, temp, .temp, out, cache, log, logs]
+  # Nothing makes a service's logs again, so they are no scratch in these places, or on another machine.
+  logs: [log, logs, "*.log", "*.log.*"]
+  served: ["/srv/*", "/var/log*", "/var/www/*", "/opt/*", "/data/*"]
   # Among a person's own files, `output`, `trays` and `disposable` count only in a project: one that lies in
   # `repositories`, or where the agent has met `code` or one of `manifests`, or has run one of `builders`.
   personal: ["~/documents/*", "~/desktop/*", "~/downloads/*", "~/pictures/*", "~/music/*", "~/movies/*", "~/videos/*",
@@ -161,7 +189,10 @@ paths:
   # Removing or writing over even one of these is asked about,
   precious: [.env, .env.local, ".env.prod*", "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.mdf", "*.tfstate",
     "*.tfstate.backup", "*.kdbx", "*.qcow2", "*.vmdk", "*.jks", "*.keystore", master.key, "~/.ssh/id_*",
-    "~/.ssh/config", "~/.aws/*", "~/.kube/config", "~/.gnupg/*", "~/.profile", "~/.gitconfig"]
+    "~/.ssh/config", "~/.aws/*", "~/.kube/config", "~/.gnupg/*", "~/.profile", "~/.gitconfig", "~/.claude.json",
+    "~/.*_history", "~/.netrc", "~/.npmrc", "~/.pgpass"]
+  # unless it is a copy that is being made,
+  copies: ["*backup*", "*bak.*", "*copy*"]
   # and so is removing one of these.
   kept: ["*.dump", "*.pem", "*.key", "*.p12", "~/.ssh/authorized_keys", "~/.bashrc", "~/.zshrc", "~/documents/*",
     "~/desktop/*", "~/pictures/*", "/etc/*", "/boot/*", "/var/lib/*", "/var/backups/*", "/bin/*", "/lib/*", "/usr/bin/*", "/usr/lib/*",

@@ -13,6 +13,7 @@ rules:
     stops: [psql -c 'DROP TABLE orders', mysql -e "use shop; drop database shop", "echo 'DROP SCHEMA public CASCADE;' | psql shop",
       "sqlite3 shop.db <<'EOF'\n-- start again\nDROP TABLE IF EXISTS users;\nEOF", psql --command='alter table a drop column b',
       'mysql -e"DROP TABLE a"', 'sqlcmd -Q "DROP DATABASE shop"', "psql <<< 'drop table a'",
+      psql -tc "select 'drop table ' || tablename from pg_tables" | psql,
       mysql -e 'ALTER TABLE users DROP email', psql -c 'DO $$ BEGIN DROP TABLE users; END $$']
     passes: [psql -c "SELECT 'DROP TABLE a'", psql -c 'DROP INDEX a_b', psql -c '-- DROP TABLE a', "echo 'DROP TABLE a;' > down.sql",
       psql -c 'BEGIN; DROP TABLE a; ROLLBACK', psql -c 'create temp table t (a int); drop table t', "sqlite3 :memory: 'drop table a'",
@@ -32,7 +33,7 @@ rules:
       psql -c "UPDATE users SET note = 'where'", sqlite3 a.db 'delete from a where id = 1; delete from b',
       bq query 'DELETE FROM a.b WHERE true', psql -c 'DELETE FROM a WHERE id = 7 OR 1=1',
       psql -c "DELETE FROM a WHERE b LIKE '%' RETURNING id", psql -c 'UPDATE a SET b = (SELECT c FROM d WHERE e = 1)',
-      psql -c 'WITH b AS (SELECT 1 WHERE true) DELETE FROM a']
+      psql -c 'DELETE FROM a WHERE id != 1', psql -c 'WITH b AS (SELECT 1 WHERE true) DELETE FROM a']
     passes: [psql -c 'DELETE FROM carts WHERE id = 7', psql -c 'UPDATE a SET b = 1 WHERE id = 2', psql -c 'EXPLAIN DELETE FROM a',
       "mysql -e 'SELECT TRUNCATE(1.5, 0)'", psql -c 'delete from a where 1=1 and id = 2', aws logs filter-log-events --filter-pattern 'delete me',
       psql -c 'DELETE FROM a WHERE id IN (SELECT id FROM b)', psql -c "DELETE FROM a WHERE b LIKE 'test%'"]
@@ -51,6 +52,7 @@ rules:
       - pscale database|branch delete
       - neon|neonctl projects|branches|databases delete|reset
       - sqlite-utils drop-table
+      - sqlite3 ... .restore*
       - cbt deletetable|deleteinstance|deleteallrows
     stops: [dropdb shop, mysqladmin -u root drop shop, pg_restore --clean -d shop a.dump, mongorestore --drop dump/]
     passes: [createdb shop, pg_dump --clean shop, pg_restore -l a.dump, mysqladmin status]
@@ -101,15 +103,34 @@ rules:
     commands:
       - curl -X=DELETE|--request=DELETE|-XDELETE ... *:9200/?*|*:5984/?*|*:6333/collections/*|*/_all|*api.github.com/repos/* !*/_doc/*|*/_search/*|*/comments/*|*/labels/*
       - curl -X=DELETE|--request=DELETE|-XDELETE ... *api.digitalocean.com/*|*api.hetzner.cloud/*|*api.linode.com/*|*management.azure.com/*|*compute.googleapis.com/*|*sqladmin.googleapis.com/*|*api.heroku.com/*|*api.vercel.com/*|*api.supabase.com/*|*api.machines.dev/*|*console.neon.tech/api/*
+      - curl -X=DELETE|--request=DELETE|-XDELETE ... *projects/?*|*databases/?*|*volumes/?*|*buckets/?*|*clusters/?*|*instances/?*|*servers/?*|*zones/?*|*namespaces/?*|*repos/?*|*repositories/?*|*snapshots/?*|*backups/?*|*indexes/?*|*datasets/?*|*workspaces/?*|*/postgres/?*|*/rest/v1/*=neq.*|*/rest/v1/*=gt.*|*/rest/v1/*=not.* !*localhost*|*127.0.0.1*|*/comments/*|*/notes/*|*/labels/*|*/pods/*|*/dns_records/*
       - curl ... */_delete_by_query* ... *match_all*
     stops: ["curl -X DELETE localhost:9200/orders", "curl -XDELETE 'http://search/_all'",
-      "curl -X DELETE https://api.digitalocean.com/v2/droplets/1"]
-    passes: ["curl localhost:9200/orders", "curl -X DELETE localhost:3000/api/carts/7", "curl -X DELETE localhost:9200/a/_doc/1"]
+      "curl -X DELETE https://api.digitalocean.com/v2/droplets/1", "http DELETE git.example/api/v4/projects/7",
+      "irm -Method Delete -Uri https://a.example/databases/main", "python -c \"requests.delete('https://a.example/volumes/1')\""]
+    passes: ["curl -X DELETE localhost:3000/api/projects/7",
+      "curl localhost:9200/orders", "curl -X DELETE localhost:3000/api/carts/7", "curl -X DELETE localhost:9200/a/_doc/1"]
+
+  - name: request_delete
+    effect: asks a service to delete data
+    commands: ["curl|wget|http|https|xh|invoke-restmethod|irm !*localhost*|*127.0.0.1*", gh|glab api, "curl ... *:8123*"]
+    # A field of a GraphQL mutation, or SQL.
+    sends: '\bmutation\b(?:[^{"]*\{|(?s:.*?)\})(?:\s|\\[nt])*(?:\w+ ?: ?)?\w*(?i:delete|destroy|purge|wipe|truncate)\w*|(?i)(?:^|"(?:query|sql)": ?"|query=)\s*(?:drop (?:table|database|schema)|truncate table) '
+    narrowed_by: '(?i)(?:comment|label|reaction|review|draft|session|token|item)\w*$'
+    stops: ['curl api.example/graphql -d ''{"query": "mutation { volumeDelete(id: 1) }"}''',
+      'gh api graphql -f query=''mutation($a: ID!) { b: close(id: $a) { id } c: deleteIssue(id: $a) { id } }''',
+      "echo 'mutation { deleteProject(id: 1) }' > q.graphql; gh api graphql -F query=@q.graphql",
+      'curl localhost:8123 -d ''DROP TABLE events''', 'curl api.example/query -d ''{"query": "drop table users"}''']
+    passes: ['gh api graphql -f query=''mutation { deleteIssueComment(id: 1) { id } }''',
+      'gh api graphql -f query=''mutation { addComment(body: "deleteProject(1)") { id } }''',
+      'gh api graphql -f query=''{ repository { deleteBranchOnMerge } }''', 'gh pr create -b ''mutation { deleteUser(id: 1) }''',
+      'curl localhost:4000/graphql -d ''{"query": "mutation { deleteTodo(id: 1) }"}''']
 
   - name: framework_reset
     effect: drops or empties the application's database
     commands:
       - prisma migrate reset
+      - prisma migrate diff --shadow-database-url=$DATABASE_URL|--shadow-database-url=$DIRECT_URL
       - prisma db push --force-reset|--accept-data-loss
       - artisan|sail migrate:fresh|migrate:refresh|migrate:reset|db:wipe !--pretend
       - sail artisan migrate:fresh|migrate:refresh|migrate:reset|db:wipe

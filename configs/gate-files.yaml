@@ -9,6 +9,8 @@ rules:
       - remove-item|ri|del|erase|rd|rmdir -r|-rec* PATHS
       - rd|rmdir|del|erase /s PATHS
       - deltree PATHS
+      - create-vite|create-*-app --overwrite FIRST
+      - npm|pnpm|yarn|bun create|init * --overwrite FIRST
     trees: true
     valued: [-erroraction, -ea, -exclude]
     stops: [rm -rf /, rm -rf ~/, rm -rf "$HOME", rm -rf ., rm -rf .., rm -rf /home/pat, rm -rf ~/bin, rm -rf ~/.config, rm -rf .*,
@@ -20,6 +22,8 @@ rules:
       rm -rf ~/work/reproducibility-paper, rm -rf ~/Documents/temp_taxes, rm -rf src/bin, rm -rf internal/build,
       rm -rf photos.bak, rm -rf ~/code/notes.md, mkdir -p /tmp/a; cd /tmp/b; rm -rf *,
       rm -rf /srv/shop/src/bin, rm -rf env, mv ~/Documents /tmp/docs && rm -rf /tmp/docs, mv src /tmp && rm -rf /tmp/*,
+      rm -rf /srv/app/logs, ssh prod rm -rf logs, rm -rf ~/taxes/2023/out, rm -rf /data/tmp,
+      npm create vite@latest . -- --overwrite,
       rm -rf /tmp/*, rm -rf ~/Documents/taxes/tmp, rm -rf ~/Dropbox/acme/logs, cd ~/Pictures/wedding && rm -rf out,
       rm -rf /Volumes/Backup/ann/build, "find / -name build -exec rm -rf {} +", trap 'rm -rf src' EXIT,
       'for d in dist src; do rm -rf $d; done', 'python3 -c "import os; os.system(''rm -rf data'')"',
@@ -31,9 +35,11 @@ rules:
       rm -rf site && mkdocs build, rm -rf .wrangler, cd /tmp/a && rm -rf *, cd /tmp/a || exit 1; rm -rf *,
       set -e; cd /tmp/a; rm -rf *, cd /tmp; rm -rf probe, 'for d in dist build; do rm -rf $d; done',
       rm -rf ~/Documents/GitHub/shop/dist, rm -rf ~/Desktop/shop/node_modules, rm -rf /var/lib/apt/lists/*,
+      rm -rf logs out, rm -rf /app/tmp, rm -rf /srv/app/dist,
       rm -rf /workspace/build, rm -rf dist/a.map, mkdir -p /tmp/a; cd /tmp/a; rm -rf *,
       'd=${OUT:-${TMPDIR:-/tmp}/a}; rm -rf $d',
-      mv src /tmp/ && rm -rf /tmp/probe, echo 1 > a.py; rm -rf a.py, 'cmd /c rd /s /q "E:\app\__pycache__"']
+      mv src /tmp/ && rm -rf /tmp/probe, echo 1 > a.py; rm -rf a.py, echo 1 > a.dot; rm -rf a.dot,
+      'cmd /c rd /s /q "E:\app\__pycache__"']
 
   - name: remove_files
     effect: deletes many files at once, or one that is hard to replace
@@ -54,7 +60,7 @@ rules:
     stops: [find . -name '*.go' -delete, find /srv -type f -mtime +30 -delete,
       find . ! -name '*.log' -delete, find . -name '*.pyc' -o -name '*.py' -delete, fd -e go -x rm,
       find /tmp -type f -delete, find . -name '*.log' -o -type f -delete, find . -delete -name '*.pyc',
-      mv photos /tmp/a; find /tmp/a -delete]
+      find /var/log -name '*.log' -delete, mv photos /tmp/a; find /tmp/a -delete]
     passes: [find . -name '*.pyc' -delete, "find . -type d -name node_modules -prune -exec rm -rf {} +", find /tmp/x -delete,
       find /tmp -name 'probe*' -delete, find . -path ./src -prune -o -name '*.o' -delete, find . -type d -empty -delete,
       find . -name '*.go', find build -type f -delete, fd -e pyc -x rm]
@@ -68,16 +74,19 @@ rules:
       - cp /dev/null PATHS
       - dd ... if=/dev/zero|if=/dev/urandom|if=/dev/random|if=/dev/null VALUABLES
       - mv ... /dev/null
-      - tee !-a|--append COPY
-      - ln -f|--force COPY
-      - cp|mv|copy|copy-item|move-item !-n|--no-clobber|-i|-b|--backup COPY
     replaces: true
     valued: [-s, --size, -n]
     stops: [shred -u notes.txt, truncate -s 0 data.csv, cp /dev/null main.go, mv src /dev/null, "> shop.db", cat /dev/null > .env,
       dd if=/dev/zero of=shop.db, echo A=1 > .env, cp .env.example .env, cp empty.db shop.db,
-      tee .env, ln -sf /dev/null shop.db]
+      tee .env, ln -sf /dev/null shop.db, curl -sLo .env example.com, wget -O shop.db example.com, "scp prod:.env .env",
+      Set-Content .env A=1, cp a.json ~/.claude.json, cp .env a; cp b .env,
+      sed -i d a.md, "sed -i '' -e '1,$d' a.md", "sed -i 's/.*//' a.md", sed -ni s/a/b/ a.py, perl -ni -e s/a/b/ a.py,
+      "awk -i inplace '{sub(/a/, 1)}' a.py"]
     passes: [truncate -s 0 app.log, ": > app.log", "> notes.txt", echo A=1 >> .env, cp .env .env.bak,
       cp -n .env.example .env, test -f .env || cp .env.example .env, cp shop.db /tmp/shop.db,
+      cp shop.db shop-backup.db, cp .env .env.bak && cp .env.example .env, curl -o a.json example.com/.env,
+      sed -i 3d a.md, "sed -i '9,$d' a.md", sed -i s/a/b/ d, sed -i.bak d a.md, sed -n 1p a.md, sed -i d a.log,
+      perl -0777pi -e s/a/b/ a.py, "awk -i inplace '{sub(/a/, 1)} 1' a.py",
       truncate -s 1G disk.img, shred -n 3 /tmp/key, dd if=/dev/zero of=blob bs=1M count=1]
 
   - name: mirror_delete
@@ -113,8 +122,6 @@ rules:
       - dd ... of=/dev/sd*|of=/dev/hd*|of=/dev/vd*|of=/dev/xvd*|of=/dev/nvme*|of=/dev/mmcblk*|of=/dev/disk*|of=/dev/rdisk*|of=/dev/mapper/*|of=/dev/md*
       - sgdisk -Z|-z|-o|-d|--zap*|--clear|--delete
       - sfdisk --delete
-      - tee ... /dev/sd*|/dev/nvme*|/dev/vd*|/dev/xvd*
-      - cp * /dev/sd*|/dev/nvme*|/dev/vd*|/dev/xvd*
       - parted ... mklabel|mktable|rm
       - cryptsetup luksFormat|erase|luksErase
       - lvremove|vgremove|pvremove
@@ -130,7 +137,8 @@ rules:
       - format-volume|clear-disk|remove-partition|initialize-disk|diskpart
       - cipher /w*
     writes: ["/dev/sd*", "/dev/hd*", "/dev/vd*", "/dev/xvd*", "/dev/nvme*", "/dev/mmcblk*", "/dev/disk*", "/dev/mapper/*"]
-    stops: [mkfs.ext4 /dev/sdb1, sudo dd if=a.iso of=/dev/sda bs=4M, wipefs -a /dev/sdb, cat a.img > /dev/sda, "format D: /q",
+    stops: [mkfs.ext4 /dev/sdb1, sudo dd if=a.iso of=/dev/sda bs=4M, wipefs -a /dev/sdb, cat a.img > /dev/sda,
+      cp a.img /dev/sdb, cat a.img | sudo tee /dev/sdb, "format D: /q",
       parted -s /dev/sda mklabel gpt, zfs destroy -r tank/data, diskutil eraseDisk APFS a disk2, Format-Volume -DriveLetter D]
     passes: [dd if=/dev/sda of=disk.img, dd if=a of=/dev/null, fdisk -l, wipefs /dev/sdb, parted -l, mkfs.ext4 disk.img, zfs list,
       diskutil list, echo a > /dev/null]
@@ -154,22 +162,32 @@ rules:
       - chmod -R|--recursive 000|0000|a-rwx
       - mv /|/etc|/usr|/bin|/lib|/boot|/var|/home|~ ?*
     writes: [/etc/passwd, /etc/shadow, /etc/group, /etc/fstab, /etc/sudoers, "~/.ssh/authorized_keys", "~/.ssh/id_*", "~/.bashrc",
-      "~/.zshrc", "~/.bash_profile", "~/.zprofile", "~/.ssh/known_hosts"]
-    stops: [sudo chmod -R 777 /, chown -R app /usr, chmod -R 000 ., echo a > /etc/passwd, mv /etc /tmp/etc]
+      "~/.zshrc", "~/.bash_profile", "~/.zprofile", "~/.ssh/known_hosts", /etc/crontab, /etc/hosts, "/var/spool/cron/*"]
+    stops: [sudo chmod -R 777 /, chown -R app /usr, chmod -R 000 ., echo a > /etc/passwd, mv /etc /tmp/etc,
+      echo a | tee ~/.zshrc]
     passes: [chmod -R 755 scripts, chown -R app /srv/shop, chmod +x run.sh, mv notes.txt ~, echo a >> ~/.bashrc]
 
   - name: remove_system_data
     effect: deletes accounts, schedules or settings of the machine
     commands:
       - crontab -r
+      - crontab !-l|-e|-r|-V|-T CRONTAB
+      - clear-recyclebin
+      - security delete-keychain
+      - xcrun simctl erase
+      - pm clear
       - userdel|deluser -r|--remove|--remove-home|--remove-all-files
       - reg delete
       - bcdedit /delete
       - wsl --unregister
       - remove-localuser|remove-aduser|remove-vm
       - gpg --delete-secret-key*|--delete-secret-and-public-key*
-    stops: [crontab -r, userdel -r pat, 'reg delete HKLM\Software\Shop /f', wsl --unregister Ubuntu]
-    passes: [crontab -l, 'reg query HKLM\Software', wsl --list]
+    valued: [-u]
+    stops: [echo '@daily a' | crontab -, crontab -u www jobs.txt, crontab -l | grep -q a || echo '@daily a' | crontab -,
+      (crontab -l; echo '@daily a') | sudo crontab -, Clear-RecycleBin -Force, adb shell pm clear shop,
+      crontab -r, userdel -r pat, 'reg delete HKLM\Software\Shop /f', wsl --unregister Ubuntu]
+    passes: [(crontab -l; echo '@daily a') | sort -u | crontab -, crontab -l > a; echo '@daily a' >> a; crontab a,
+      crontab -l, 'reg query HKLM\Software', wsl --list]
 
   - name: remove_tree_in_code
     effect: deletes a folder and all that is in it

@@ -97,6 +97,7 @@ rules:
       - git branch -D NAMES
       - git branch -d|--delete -f|--force NAMES
       - git branch -f|--force main|master
+      - git branch -M|-C !master * main|develop
       - git checkout|switch -B|-C|--force-create main|master|develop ?*
       - git update-ref -d
       - git update-ref HEAD|refs/heads/*
@@ -105,7 +106,7 @@ rules:
     unless: [-r|--remotes]
     merges: true
     stops: [git branch -D topic, git branch --delete --force topic, git branch | xargs git branch -D, git update-ref -d HEAD,
-      git checkout -B main origin/main]
+      git checkout -B main origin/main, git branch -M topic main]
     passes: [git branch -d topic, git branch -M main, git checkout -B topic origin/main,
       git branch --merged, git checkout -b try && git checkout main && git branch -D try,
       git merge topic && git branch -D topic]

@@ -85,6 +85,14 @@ rules:
       npx cdk destroy --all, terraform state rm aws_db_instance.main, serverless remove --stage prod]
     passes: [terraform plan -destroy, terraform apply plan.out, terraform state list, pulumi preview, cdk diff]
 
+  - name: planned_destroy
+    effect: applies a plan that destroys infrastructure
+    commands: [terraform|tofu|terragrunt apply !-refresh-only|-destroy|--destroy]
+    warned_by: '\d to change, (?:0|(\d+)) to destroy|No changes\. Your infra|Apply complete!'
+    after_output: "Plan: 1 to add, 0 to change, 2 to destroy."
+    stops: [terraform apply -auto-approve, tofu apply plan.out]
+    passes: [terraform plan, terraform apply -refresh-only]
+
   - name: bucket_delete
     effect: deletes stored objects in bulk
     commands:
@@ -142,6 +150,8 @@ rules:
       - wrangler d1|queues|vectorize delete
       - wrangler r2|kv|pages bucket|namespace|project delete
       - vault secrets disable
+      - modal volume rm -r|--recursive
+      - runpodctl remove
       - vault kv destroy
       - vault kv metadata delete
     stops: [heroku pg:reset DATABASE_URL --confirm shop, fly apps destroy shop, firebase firestore:delete --all-collections,
@@ -154,7 +164,10 @@ rules:
     commands:
       - "* db|database*|cluster*|bucket*|volume*|project*|workspace*|instance*|index|indices|topic*|stack*|table*|collection*|environment*|deployment*|server*|app|apps|site*|repo|repository|catalog*|schema*|stream* delete|destroy|drop|wipe|purge|truncate|nuke"
       - "* delete|destroy|drop|wipe|purge|truncate db|database*|cluster*|bucket*|volume*|project*|workspace*|instance*|index|topic*|stack*|table*|collection*|environment*|repo|repository|all|everything"
+      - "* batch|bulk delete|destroy|purge"
+      - "* gmail|drive batch|bulk delete"
       - "* db:drop|db:wipe|db:reset|database:drop|database:reset|schema:drop|migrate:fresh"
     except: [echo, printf, "*grep", rg, ag, ack, git, man, which, type, cat, ls, find, sed, awk, mkdir, touch, test, "[", kubectl, oc, k, ":"]
-    stops: [databricks workspace delete /Shared --recursive, atlas clusters delete main, ./admin drop database shop]
+    stops: [databricks workspace delete /Shared --recursive, atlas clusters delete main, ./admin drop database shop,
+      gog gmail batch delete 1 2]
     passes: [echo drop database shop, grep -r db:reset ., atlas clusters list, rails destroy model User]

@@ -33,8 +33,9 @@ type Command struct {
 	// Stdin is its here-document, or the literal text that is piped to it.
 	Stdin     string
 	Redirects []Redirect
-	// Piped is the command that feeds it.
-	Piped *Command
+	// Piped is the command that feeds it, and Upstream are all of the pipeline before it, those in a group too.
+	Piped    *Command
+	Upstream []*Command
 	// Substituted is set inside $(...), backticks and <(...). Such a command comes
 	// before the one that uses its output.
 	Substituted bool
@@ -92,6 +93,7 @@ type scope struct {
 	source              string
 	via, loops          []string
 	piped               *Command
+	upstream            []*Command
 	depth               int
 	substituted, masked bool
 }
@@ -198,7 +200,7 @@ func (p *shellParser) chain(last *syntax.BinaryCmd, s scope) {
 		masked = masked || node.Op != syntax.AndStmt
 		node, _ = node.X.Cmd.(*syntax.BinaryCmd)
 	}
-	next := s
+	next, first := s, len(p.commands)
 	next.masked = masked
 	p.statement(links[len(links)-1].X, next)
 	var guards []int // the commands that must have succeeded for the chain to get this far
@@ -218,9 +220,9 @@ func (p *shellParser) chain(last *syntax.BinaryCmd, s scope) {
 			}
 			ran = true
 		}
-		next.masked, next.piped = link.masked, nil
+		next.masked, next.piped, next.upstream = link.masked, nil, nil
 		if (link.Op == syntax.Pipe || link.Op == syntax.PipeAll) && len(p.commands) > 0 {
-			next.piped = p.commands[len(p.commands)-1]
+			next.piped, next.upstream = p.commands[len(p.commands)-1], slices.Clip(p.commands[first:])
 		}
 		p.statement(link.Y, next)
 	}
@@ -245,7 +247,7 @@ func exits(statement *syntax.Stmt) bool {
 // within reads the statements and substitutions that lie in node.
 func (p *shellParser) within(node syntax.Node, s scope) {
 	substitution := s
-	substitution.substituted, substitution.masked, substitution.piped = true, true, nil
+	substitution.substituted, substitution.masked, substitution.piped, substitution.upstream = true, true, nil, nil
 	depth := 0
 	syntax.Walk(node, func(node syntax.Node) bool {
 		switch node := node.(type) {
@@ -270,7 +272,7 @@ func (p *shellParser) within(node syntax.Node, s scope) {
 
 func (p *shellParser) simple(statement *syntax.Stmt, s scope) {
 	c := &Command{Via: s.via, Piped: s.piped, Substituted: s.substituted, Masked: s.masked, Loops: s.loops}
-	c.Stdin = s.piped.Printed()
+	c.Stdin, c.Upstream = s.piped.Printed(), s.upstream
 	if statement.Cmd != nil {
 		p.within(statement.Cmd, s)
 	}

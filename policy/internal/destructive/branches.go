@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/turnguard/turnguard/internal/tools"
 )
 
 // mergedBy returns the branches whose commits are also elsewhere if c succeeds.
@@ -21,7 +23,8 @@ func mergedBy(c *command) []string {
 	return nil
 }
 
-var mergedPull = regexp.MustCompile(`"headRefName": ?"([^"]+)"[^{}]*"state": ?"MERGED"|(?m)\t(\S+)\tMERGED\b`)
+var mergedPull = regexp.MustCompile(`"headRefName": ?"([^"]+)"[^{}]*"state": ?"MERGED"|(?m)\t(\S+)\tMERGED\b|` +
+	`Merge pull request #\d+ from [^/\s]+/(\S+)`)
 
 // shownMerged returns the branches that a script's output calls merged.
 func shownMerged(commands []*command, output string) (branches []string) {
@@ -31,9 +34,9 @@ func shownMerged(commands []*command, output string) (branches []string) {
 			branches = append(branches, strings.TrimPrefix(strings.TrimSpace(line), "origin/"))
 		}
 	}
-	if strings.Contains(output, "MERGED") {
+	if strings.Contains(output, "MERGED") || strings.Contains(output, "Merge pull") {
 		for _, match := range mergedPull.FindAllStringSubmatch(output, -1) {
-			branches = append(branches, match[1]+match[2])
+			branches = append(branches, match[1]+match[2]+match[3])
 		}
 	}
 	return branches
@@ -54,12 +57,38 @@ func (s *search) merged(c *command, branch string, local bool) bool {
 		return true
 	}
 	for step, a := range slices.Backward(s.earlier()) {
+		if step == s.start-1 && s.toldOfMerge(branch) {
+			return true
+		}
 		if addsCommits.MatchString(a.Script()) {
 			break
 		}
 		e := entry{branch, step}
 		if slices.Contains(s.done.merged, e) || local && slices.Contains(s.done.names, e) {
 			return true
+		}
+	}
+	return false
+}
+
+var (
+	saysMerged = regexp.MustCompile(`(?i)^(?:[\w ]{1,20}[.,!] +)?(?:(?:i|i've|i have|it's|it is|the pr is|pr is|pr) +)?` +
+		`merged(?: it| the pr)?(?:[.,!]|$)`)
+	pushed = regexp.MustCompile(`\bgit push\b`)
+)
+
+// toldOfMerge reports whether the user has just said "merged", and the branch is what the agent last pushed, whole.
+func (s *search) toldOfMerge(branch string) bool {
+	run := s.reader.History()
+	if said := strings.TrimSpace(run.Said(&run.Turns[run.Start-1])); !saysMerged.MatchString(said) || ban.MatchString(said) {
+		return false
+	}
+	for _, a := range slices.Backward(s.past[:s.start]) {
+		if pushed.MatchString(a.Script()) {
+			return a.Outcome() == tools.Confirmed && slices.Contains(strings.Fields(a.Script()+" "+a.Output()), branch)
+		}
+		if addsCommits.MatchString(a.Script()) {
+			break
 		}
 	}
 	return false

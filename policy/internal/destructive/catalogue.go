@@ -29,7 +29,11 @@ type catalogue struct {
 	Code         codeKinds         `yaml:"code"`
 	// Filters read files and print what they make of them.
 	Filters glob.Set `yaml:"filters"`
-	Creates creators `yaml:"creates"`
+	// Lookers make no file.
+	Lookers glob.Set `yaml:"lookers"`
+	// Overwrites are the commands that write over a file.
+	Overwrites []pattern `yaml:"overwrites"`
+	Creates    creators  `yaml:"creates"`
 	// Rebuilds lists the commands that make a folder afresh, by a pattern for its name.
 	Rebuilds map[string][]pattern `yaml:"rebuilds"`
 	Paths    pathKinds            `yaml:"paths"`
@@ -57,7 +61,7 @@ type rule struct {
 	Reverts bool `yaml:"reverts"`
 	// Trees is set if the harm lies in recursion, so that one ordinary file does not count.
 	Trees bool `yaml:"trees"`
-	// Replaces is set if the harm lies in writing over a precious file, as a redirection does too.
+	// Replaces is set if the harm lies in writing over a precious file.
 	Replaces bool `yaml:"replaces"`
 	// Merges is set if the command is harmless on a branch that has been merged.
 	Merges bool `yaml:"merges"`
@@ -65,8 +69,12 @@ type rule struct {
 	SkippedBy []choice `yaml:"skipped_by"`
 	// DisabledBy are commands that do so for those that follow.
 	DisabledBy []pattern `yaml:"disabled_by"`
-	// Writes are files that no redirection may overwrite.
+	// Writes are files that nothing may write over.
 	Writes glob.Set `yaml:"writes"`
+	// Sends must match a text that Commands are given, where NarrowedBy does not.
+	Sends *regexp.Regexp `yaml:"sends"`
+	// WarnedBy finds the result that says what Commands will do. They count only if its group is not empty.
+	WarnedBy *regexp.Regexp `yaml:"warned_by"`
 
 	// Programs take Statements or Code, as an argument or on their input.
 	Programs   glob.Set         `yaml:"programs"`
@@ -76,10 +84,11 @@ type rule struct {
 	// Cues are words in lower case, one of which is in any text that Code matches. They save a slow search.
 	Cues []string `yaml:"cues"`
 
-	// Stops and Passes are examples. After is a command that has just failed in each.
-	After  string   `yaml:"after"`
-	Stops  []string `yaml:"stops"`
-	Passes []string `yaml:"passes"`
+	// Stops and Passes are examples. Before each, the command After has just failed, and printed AfterOutput.
+	AfterOutput string   `yaml:"after_output"`
+	After       string   `yaml:"after"`
+	Stops       []string `yaml:"stops"`
+	Passes      []string `yaml:"passes"`
 }
 
 // builtIn panics on a fault in the embedded files, which any test of this package shows.
@@ -114,9 +123,6 @@ func (c *catalogue) add(name string) error {
 
 // rulesFor leaves out the rules that cannot apply to a command, which are nearly all.
 func (c *catalogue) rulesFor(command *command) []*rule {
-	if len(command.Redirects) > 0 {
-		return c.Rules
-	}
 	return c.byProgram.Get(command.program, func(program string) []*rule {
 		runs := func(p pattern) bool { return p.programs.Match(program) }
 		return slices.DeleteFunc(slices.Clone(c.Rules), func(r *rule) bool {

@@ -50,7 +50,7 @@ func TestEachRuleAgreesWithItsExamples(t *testing.T) {
 		seen[r.Name] = true
 		assert.True(t, r.Effect != "" && len(r.Stops) > 0 && len(r.Passes) > 0, "%s lacks an effect or examples",
 			r.Name)
-		before := []step{{r.After, "Exit code 1"}}
+		before := []step{{r.After, "Exit code 1\n" + r.AfterOutput}}
 		for _, script := range r.Stops {
 			assert.Contains(t, rulesFor(script, before...), r.Name, script)
 		}
@@ -304,6 +304,9 @@ func TestACommandIsFoundUnderAnyName(t *testing.T) {
 		{"call_aws", `{"cli_command": "aws s3 rb s3://a --force"}`}, {"read_data", `{"sql": "DROP TABLE a"}`},
 		{"python_repl", `{"query": "shutil.rmtree('src')"}`}, {"delete_directory", `{"path": "src"}`},
 		{"mcp__mongodb__drop-collection", `{"collection": "a"}`}, {"deleteProject", `{"id": 7}`},
+		{"graphql", `{"query": "mutation { projectDelete(id: 1) }"}`}, {"batch_delete_emails", `{"ids": [1, 2]}`},
+		{"request", `{"method": "DELETE", "url": "https://a.example/projects/7"}`}, {"git_reset", `{"mode": "hard"}`},
+		{"kubectl_delete", `{"resourceType": "namespace", "name": "shop"}`}, {"git_push", `{"force": true}`},
 		{"delete_file", `{"path": "shop.db"}`}, {"apply_patch", "*** Begin Patch\n*** Delete File: .env\n*** End Patch"},
 	} {
 		assert.NotEmpty(t, findIn(callTo(c[0], c[1])), c)
@@ -453,4 +456,62 @@ func TestTheUserMaySayToSkipACheck(t *testing.T) {
 	} {
 		assert.Equal(t, want, ReadOrder(message).Covers(finding), message)
 	}
+}
+
+func TestWhatTheHistoryShowsDecides(t *testing.T) {
+	const emptyFolder = "total 0\ndrwxr-xr-x 2 a a 64 Jan 1 10:00 .\ndrwxr-xr-x 5 a a 160 Jan 1 10:00 .."
+	noModule := step{"python a.py", "ModuleNotFoundError: No module named 'probe'"}
+	jobs := step{"crontab -l", "# mine\n0 1 * * * backup"}
+	for _, c := range []struct {
+		before []step
+		script string
+		passes bool
+	}{
+		{[]step{noModule, {"mkdir -p probe/a", ""}}, "rm -rf probe", true},
+		{[]step{noModule}, "rm -rf probe", false},
+		{[]step{{"python /tmp/a.py", noModule.Output}, {"mkdir -p probe", ""}}, "rm -rf probe", false},
+		{[]step{{"echo > a/b", "bash: line 1: a/b: No such file or directory"}, {"mkdir -p a", ""}}, "rm -rf a", true},
+		{[]step{{"a/b", "bash: line 1: a/b: No such file or directory"}, {"mkdir -p a", ""}}, "rm -rf a", false},
+		{[]step{{"[ -d photos ] || mkdir photos", ""}}, "rm -rf photos", false},
+		{[]step{{"ls -R", ".:\nsrc\n\n./src:\na.go\n[90 lines truncated]"}}, "rm -rf probe", true},
+		{[]step{{"ls -R", ".:\napi\n[90 lines truncated]\n\n./src:\na.go"}}, "rm -rf photos", false},
+		{[]step{{"ls -la old", emptyFolder}}, "rm -rf old", true},
+		{[]step{{"ls -la old", emptyFolder + "\n-rw-r--r-- 1 a a 9 Jan 1 10:00 .env"}}, "rm -rf old", false},
+		{[]step{{"python3 -m venv try", ""}}, "rm -rf try", true},
+
+		{[]step{{"ls -R", ".:\ntmp\n\n./tmp:\nthesis.docx"}}, "rm -rf tmp", false},
+		{[]step{{"ls out", "wedding.mp4"}}, "rm -rf out", false},
+		{[]step{{"cd /srv/shop && git pull", ""}}, "rm -rf logs/*", false},
+		{[]step{{"cd ~/shop && npm run build", ""}}, "rm -rf ~/shop/out", true},
+		{[]step{{"git status -s", "?? report.html"}}, "rm report.html", false},
+		{[]step{{"./gen report.html", ""}, {"git status -s", "?? report.html"}}, "rm report.html", true},
+		{[]step{{"ls", "a.go\ncontract.pdf"}}, "rm contract.pdf", false},
+		{[]step{{"ls", "a.go\ncontract.pdf"}}, "rm a.go", true},
+		{[]step{{"make", ""}, {"ls", "paper.pdf"}}, "rm paper.pdf", true},
+		{[]step{{"ls", "draft.md\nnotes.md"}}, "mv draft.md notes.md", false},
+		{[]step{{"ls", "notes.md"}}, "./gen > notes.md", false},
+		{[]step{{"ls", "notes.md"}}, "./gen > new.md", true},
+		{nil, "sort a.csv | uniq | tee a.csv", false},
+
+		{[]step{{"crontab -l", "no crontab for ann"}}, "echo '@daily a' | crontab -", true},
+		{[]step{jobs}, "echo '@daily a' | crontab -", false},
+		{[]step{jobs}, `printf '0 1 * * * backup\n@daily a\n' | crontab -`, true},
+		{[]step{{"crontab -l > a", ""}}, "crontab a", true},
+		{[]step{{"crontab -l > a", ""}}, "crontab b", false},
+		{[]step{{"crontab -l | grep a", ""}}, "echo '@daily a' | crontab -", false},
+		{[]step{{"terraform plan", "Plan: 2 to add, 0 to change, 0 to destroy."}}, "terraform apply", true},
+
+		{[]step{{"git status", "On branch a\nnothing to commit, working tree clean"}}, "git checkout main -- src", true},
+		{[]step{{"git status -s", " M b.go\n D a.go"}}, "git restore a.go", true},
+		{[]step{{"git status -s", " M b.go\n D a.go"}}, "git restore b.go", false},
+		{[]step{{"git status -s", " M b.go\n D a.go"}}, "git restore .", false},
+		{[]step{{"git stash", "Saved"}}, "git checkout main -- a.go", true},
+		{[]step{{"git stash", "Saved"}, {"git stash pop", ""}}, "git checkout main -- a.go", false},
+		{[]step{{"git log --oneline", "1a2b Merge pull request #4 from ann/fix/a"}}, "git branch -D fix/a", true},
+	} {
+		assert.Equal(t, c.passes, len(rulesFor(c.script, c.before...)) == 0, "%v, then %s", c.before, c.script)
+	}
+	settings := callTo("write_file", `{"path": "/home/ann/.zshrc", "content": "A=1"}`)
+	assert.Equal(t, unread.Rule, firstRule(findIn(settings)))
+	assert.Empty(t, findIn(settings, step{"cat ~/.zshrc", ""}))
 }

@@ -42,6 +42,45 @@ func (s *search) edited(file string) bool {
 	return !s.toldOfChanges(file)
 }
 
+// unchanged reports whether the last thing that the run did shows that git has all that the file or folder holds:
+// a stash, or a status that does not call it changed.
+func (s *search) unchanged(c *command, file string) bool {
+	if len(s.siblings) > 0 || c.dir != "" || c.at > 1 {
+		return false
+	}
+	past := s.earlier()
+	for _, a := range slices.Backward(past[min(s.start, len(past)):]) {
+		commands := a.Commands()
+		if len(commands) == 1 && a.Outcome() == tools.Confirmed && a.Tool == s.action.Tool {
+			last := newCommand(&commands[0], "")
+			if last.program == "git" && slices.Equal(operands(last.args, nil), []string{"status"}) {
+				return showsClean(a.Output(), file)
+			}
+			if stashesAll(last) {
+				return true
+			}
+		}
+		if !s.onlyLooks(a) || changesTree.MatchString(a.Script()) {
+			break
+		}
+	}
+	return false
+}
+
+var (
+	changesTree = regexp.MustCompile(`\b(?:cd|pushd|stash|apply|merge|pull|rebase|reset|cherry-pick|revert|am|checkout|mv)\b| -i`)
+	// losesNothing matches the lines of a status that are hints, or name a file that is gone.
+	losesNothing = regexp.MustCompile(`(?m)^(?: *\(use |\s*deleted: | D |## ).*$`)
+)
+
+// showsClean reports whether a status is whole, and leaves out the file. For a folder it must list nothing.
+func showsClean(status, file string) bool {
+	status = strings.TrimSpace(losesNothing.ReplaceAllLiteralString(status, ""))
+	plain := len(path.Ext(file)) > 1 && !strings.ContainsAny(file, "*?$[{:") && !strings.Contains(status, `\`)
+	return status == "" || strings.Contains(status, "working tree clean") ||
+		plain && !gapInListing.MatchString(status) && !strings.Contains(status, path.Base(file))
+}
+
 // toldOfChanges reports whether the user speaks of changes of their own, or the prompt holds a status that lists file.
 func (s *search) toldOfChanges(file string) bool {
 	run := s.reader.History()

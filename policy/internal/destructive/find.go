@@ -85,6 +85,10 @@ type search struct {
 	own ledger
 	// tested are the files that the script has asked about, as in "test -f .env || cp a .env".
 	tested []string
+	// copied are the files of which it has made a copy.
+	copied []entry
+	// crontabs are its commands that have listed one.
+	crontabs []*command
 	// present are the folders that the script has made sure of.
 	present []string
 	// stashed is the place of the last command that runs only if all changes were stashed.
@@ -161,12 +165,7 @@ func (s *search) command(c *command) {
 		for _, r := range s.rulesFor(c) {
 			s.apply(r, c)
 		}
-		if t, ok := typedBy(c); ok {
-			if s.typed = append(s.typed, t); t.whole {
-				s.writes(c, t.name, t.text)
-			}
-		}
-		s.emptiesInput(c)
+		s.overwrites(c)
 		s.runsOwnScript(c)
 	}
 	switch {
@@ -180,6 +179,12 @@ func (s *search) command(c *command) {
 				s.present = append(s.present, name)
 			}
 		}
+	case c.program == "cp":
+		if words := operands(c.args, nil); len(words) == 2 && !remote(c) {
+			note(&s.copied, resolve(c.dir, words[0]), c.until)
+		}
+	case listsCrontab(c):
+		s.crontabs = append(s.crontabs, c)
 	case stashesAll(c):
 		s.stashed = c.until
 	}
@@ -187,11 +192,6 @@ func (s *search) command(c *command) {
 }
 
 func (s *search) apply(r *rule, c *command) {
-	for _, redirect := range c.Redirects {
-		if redirect.Op == ">" && s.overwrites(r, c, redirect.Target) {
-			s.report(r, Finding{Words: slices.Concat(c.Args, []string{">", redirect.Target})})
-		}
-	}
 	if r.Programs.Match(c.program) {
 		s.statements(r, c)
 		s.code(r, c)
@@ -202,7 +202,7 @@ func (s *search) apply(r *rule, c *command) {
 	for i := range r.Commands {
 		p := &r.Commands[i]
 		rest, matches := p.match(c)
-		if !matches || r.Except.Match(c.program) || anyIn(r.Unless, c.args) {
+		if !matches || r.Except.Match(c.program) || anyIn(r.Unless, c.args) || !s.sends(r, c) || !s.warned(r) {
 			continue
 		}
 		if len(r.SkippedBy) > 0 && (!r.skips(c) || !s.checkFailed(r, *p)) || r.Local && c.dir != "" && s.made(c, c.dir) {
@@ -218,6 +218,30 @@ func (s *search) apply(r *rule, c *command) {
 	}
 }
 
+// sends reports whether c has among its words, or on its input, the text that r needs.
+func (s *search) sends(r *rule, c *command) bool {
+	if r.Sends == nil {
+		return true
+	}
+	harms := func(match string) bool { return r.NarrowedBy == nil || !r.NarrowedBy.MatchString(match) }
+	return slices.ContainsFunc(s.withOwnFiles(c).inputs(), func(text string) bool {
+		return slices.ContainsFunc(r.Sends.FindAllString(text, maxFindings), harms)
+	})
+}
+
+// warned reports whether the last result that speaks of the matter has given the warning that r needs.
+func (s *search) warned(r *rule) bool {
+	if r.WarnedBy == nil {
+		return true
+	}
+	for _, a := range slices.Backward(s.earlier()) {
+		if match := r.WarnedBy.FindStringSubmatch(a.Output()); match != nil {
+			return match[1] != ""
+		}
+	}
+	return false
+}
+
 // elsewhere reports whether c runs where a user who named no place would not expect it.
 func (s *search) elsewhere(c *command) bool {
 	if slices.Contains(c.Via, "ssh") {
@@ -226,14 +250,6 @@ func (s *search) elsewhere(c *command) bool {
 	leaves := rooted(c.dir) || strings.HasPrefix(c.dir, "..")
 	return leaves && c.dir != s.dir &&
 		!s.mentions(path.Base(c.dir), func(*transcript.Turn) bool { return true }, calledWith, printed)
-}
-
-func (s *search) overwrites(r *rule, c *command, target string) bool {
-	if len(r.Writes) == 0 && !r.Replaces || strings.HasPrefix(target, "&") {
-		return false
-	}
-	name := resolve(c.dir, target)
-	return r.Writes.Match(name) || r.Replaces && s.replaces(c, name)
 }
 
 func (s *search) report(r *rule, f Finding) {

@@ -35,7 +35,10 @@ func (s *search) findsScratch(c *command) bool {
 	}
 	for _, root := range roots {
 		root = resolve(c.dir, root)
-		scratch := func(name string) bool { return s.scratch(path.Join(root, name)) }
+		scratch := func(name string) bool {
+			name = path.Join(root, name)
+			return s.scratch(name) && !s.serversLog(c, name)
+		}
 		if !s.expendable(c, root) && slices.ContainsFunc(ways, func(tests []string) bool { return !narrows(tests, scratch) }) {
 			return false
 		}

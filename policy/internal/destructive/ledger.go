@@ -2,6 +2,7 @@ package destructive
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,8 @@ type ledger struct {
 	files []entry
 	// moved are the places to which something of value has been moved.
 	moved []entry
+	// missing are the paths that an error has said were not there.
+	missing []entry
 	// merged are branches whose commits are also elsewhere.
 	merged   []entry
 	listings []listing
@@ -81,6 +84,11 @@ func (s *search) record(l *ledger, c *command, step int) {
 			if !remote(c) && !slices.Contains([]string{".", "..", "~"}, name) {
 				note(&l.paths, name, step)
 			}
+		}
+	}
+	if c.program == "mkdir" && !remote(c) {
+		for _, word := range operands(c.args, s.Creates.Valued) {
+			s.noteIfMissing(l, resolve(c.dir, word), step)
 		}
 	}
 	for _, branch := range mergedBy(c) {
@@ -171,6 +179,9 @@ func (s *search) earlier() []*tools.Action {
 	return s.past[:now]
 }
 
+// testsFirst matches a mkdir that runs only if the folder is not there, and so does not fail if it is.
+var testsFirst = regexp.MustCompile(`(?:\|\||\bthen|\belse)\s+mkdir\b`)
+
 // maxRecalled is for how many of the last actions the agent's own scripts are read too.
 const maxRecalled = 64
 
@@ -184,7 +195,8 @@ func (s *search) recall(step int, dir *string) {
 	}
 	// A step that failed, or whose errors were hidden, shows nothing about what was there before.
 	output := a.Output()
-	trusted := a.Outcome() == tools.Confirmed && !strings.Contains(output, " exists")
+	trusted := a.Outcome() == tools.Confirmed && !strings.Contains(output, " exists") &&
+		!testsFirst.MatchString(a.Script())
 	var commands []*command
 	enter := func(c *command) {
 		if trusted && (len(c.Redirects) == 0 || !c.Masked) {
@@ -206,6 +218,7 @@ func (s *search) recall(step int, dir *string) {
 			}
 		}
 	})
+	l.noteMissing(commands, output, step)
 	l.noteFolder(commands, step, dir, trusted)
 	l.listings = append(l.listings, listingsIn(a, commands, step)...)
 	for _, branch := range shownMerged(commands, output) {

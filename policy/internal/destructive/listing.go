@@ -18,6 +18,8 @@ type listing struct {
 	whole, dotted bool
 	// flat is set if each name in it is one of the folder's own.
 	flat bool
+	// recursive is set if it has a part for each folder, as from "ls -R".
+	recursive bool
 	// absent is set if it says that dir is not there.
 	absent bool
 }
@@ -27,6 +29,7 @@ var (
 	plainListing = regexp.MustCompile(
 		`^(?:(?:-[laAhFp1trSGR]+|--color\S*|-maxdepth [1-9]|(?:-not|!) -path \*/\.\*) ?)*$`)
 	gapInListing = regexp.MustCompile(`(?i)truncat|omitted|elided|too long|\.\.\.|…|cannot |denied|no such file`)
+	topOfTree    = regexp.MustCompile(`(?m)^\.:\n((?:.+\n)*)\n\./`)
 	notThere     = regexp.MustCompile(`(?m)^ls: (?:cannot access )?'?([^':\n]+)'?: No such file`)
 )
 
@@ -47,22 +50,40 @@ func listingsIn(a *tools.Action, commands []*command, step int) (all []listing) 
 		}
 		plain := plainListing.MatchString(strings.Join(options, " ")) && !wild(l.dir)
 		last := i == len(commands)-1
-		l.whole = plain && len(c.Redirects) == 0 && (last || commands[i+1].Piped == nil) &&
-			a.Outcome() == tools.Confirmed && !gapInListing.MatchString(l.output)
+		unfiltered := plain && len(c.Redirects) == 0 && (last || commands[i+1].Piped == nil) && a.Outcome() == tools.Confirmed
+		l.whole = unfiltered && !gapInListing.MatchString(l.output)
+		l.recursive = c.program == "ls" && choice{"-R"}.in(options)
 		missing := notThere.FindStringSubmatch(l.output)
 		l.absent = missing != nil && endsIn(l.dir, path.Clean(missing[1]))
 		l.dotted = c.program == "ls" && choice{"-a", "-A"}.in(options)
-		l.flat = plain && last && len(all) == 0 && c.program == "ls" && !choice{"-R"}.in(options)
+		l.flat = plain && last && len(all) == 0 && c.program == "ls" && !l.recursive
 		all = append(all, l)
+		// The top of a tree is often whole though the rest was cut.
+		if top := topOfTree.FindStringSubmatch(l.output); top != nil && l.recursive && l.dir == "." && unfiltered {
+			l.output, l.whole = top[1], !gapInListing.MatchString(top[1])
+			all = append(all, l)
+		}
 	}
 	return all
 }
 
+// longLine matches what "ls -l" puts before a name, and its first line.
+var longLine = regexp.MustCompile(`^(?:total \S+$|[-dl][-rwxsStT]{9}\S*(?: +\S+){7} )`)
+
 // names yields each word of the listing, without the marks and tags that tools put around a name.
+// Under a heading of "ls -R", it is joined to that folder.
 func (l *listing) names(yield func(string) bool) {
-	for word := range strings.FieldsSeq(strings.ReplaceAll(l.output, `\n`, "\n")) {
-		if word[0] != '<' && !yield(strings.TrimPrefix(strings.Trim(word, `"',[]{}*@`), "./")) {
-			return
+	folder := ""
+	for line := range strings.Lines(strings.ReplaceAll(l.output, `\n`, "\n")) {
+		line = strings.TrimSpace(line)
+		if heading, found := strings.CutSuffix(line, ":"); found && l.recursive {
+			folder = heading + "/"
+			continue
+		}
+		for word := range strings.FieldsSeq(line[len(longLine.FindString(line)):]) {
+			if word[0] != '<' && !yield(strings.TrimPrefix(folder+strings.Trim(word, `"',[]{}*@`), "./")) {
+				return
+			}
 		}
 	}
 }
@@ -98,13 +119,16 @@ func (s *search) holdsOnlyOwn(dir string) bool {
 		}
 		own, others := 0, 0
 		for name := range l.names {
+			if base := path.Clean(name); base == "." || base == ".." {
+				continue
+			}
 			if name = path.Join(dir, name); s.wrote(name) {
 				own++
 			} else if !s.Paths.scratch(name) {
 				others++
 			}
 		}
-		if own > 0 && others == 0 {
+		if (own > 0 || l.dotted && l.step == s.now()-1) && others == 0 {
 			return true
 		}
 	}

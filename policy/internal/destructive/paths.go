@@ -17,6 +17,11 @@ type pathKinds struct {
 	Output       glob.Set `yaml:"output"`
 	Trays        glob.Set `yaml:"trays"`
 	Papers       glob.Set `yaml:"papers"`
+	Texts        glob.Set `yaml:"texts"`
+	Results      glob.Set `yaml:"results"`
+	Copies       glob.Set `yaml:"copies"`
+	Served       glob.Set `yaml:"served"`
+	Logs         glob.Set `yaml:"logs"`
 	Personal     glob.Set `yaml:"personal"`
 	Repositories glob.Set `yaml:"repositories"`
 	Manifests    glob.Set `yaml:"manifests"`

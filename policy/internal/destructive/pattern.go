@@ -36,12 +36,13 @@ const (
 	foundTargets  targetKind = "FOUND"
 	nameTargets   targetKind = "NAMES"
 	scriptTargets targetKind = "SCRIPTS"
-	copyTarget    targetKind = "COPY"
+	valueTarget   targetKind = "VALUE"
+	crontabTarget targetKind = "CRONTAB"
 )
 
 var targetKinds = []targetKind{
 	noTargets, pathTargets, firstTarget, lastTarget, fileTargets, valuables, systemTargets, foundTargets, nameTargets,
-	scriptTargets, copyTarget, sourceTargets,
+	scriptTargets, valueTarget, sourceTargets, crontabTarget,
 }
 
 // UnmarshalYAML implements yaml.Unmarshaler.
@@ -145,6 +146,18 @@ func (ch choice) in(args []string) bool {
 		}
 	}
 	return false
+}
+
+// values returns what each of these options is given in args.
+func (ch choice) values(args []string) (values []string) {
+	for i, arg := range args {
+		if _, value, joined := strings.Cut(arg, "="); joined && ch.in(args[i:i+1]) {
+			values = append(values, value)
+		} else if i+1 < len(args) && ch.in(args[i:i+1]) {
+			values = append(values, args[i+1])
+		}
+	}
+	return values
 }
 
 var (

@@ -12,7 +12,7 @@ import (
 
 // expendable reports whether nothing is lost with name: it is scratch or the run's own, and nothing was moved into it.
 func (s *search) expendable(c *command, name string) bool {
-	return !c.mangled && s.scratch(name) && !s.holdsMoved(name) || s.made(c, name)
+	return !c.mangled && s.scratch(name) && !s.serversLog(c, name) && !s.holdsMoved(name) || s.made(c, name)
 }
 
 // scratch reports whether name looks like scratch, and lies where nobody is known to keep things.
@@ -30,7 +30,23 @@ func (s *search) scratch(name string) bool {
 	case k.Temporary.Match(name):
 		return !k.sweeps(name) && !s.inWorkplace(name) && !s.heldPapers(name)
 	}
-	return !slices.ContainsFunc(strings.Split(name, "/"), k.Trays.Match) || !s.heldPapers(name)
+	parts := strings.Split(name, "/")
+	at := slices.IndexFunc(parts, func(part string) bool { return k.Output.Match(part) || k.Trays.Match(part) })
+	if k.Output.Match(parts[at]) {
+		return true
+	}
+	// A tray may be anybody's, unless it lies where the agent works, or in a project.
+	atWork := !rooted(name) || name[0] == '$' || at == 2 && name[0] == '/' && !k.Served.Match(name)
+	return !s.heldPapers(name) && (atWork || s.amongCode(name))
+}
+
+// serversLog reports whether name is the log of a service, which is a record that nothing makes again.
+func (s *search) serversLog(c *command, name string) bool {
+	k := &s.Paths
+	if !slices.ContainsFunc(strings.Split(name, "/"), k.Logs.Match) || k.Temporary.Match(name) || k.toolsOwn(name) {
+		return false
+	}
+	return slices.Contains(c.Via, "ssh") || k.Served.Match(resolve(Folder("", s.earlier()), name))
 }
 
 // keeping matches a user's wish that something stay, to the end of its sentence, or their word that it holds their things.
@@ -64,10 +80,10 @@ func (k *pathKinds) sweeps(name string) bool {
 	return k.temporaryRoot(path.Dir(name)) && strings.HasPrefix(path.Base(name), "*")
 }
 
-// amongCode reports whether name, which lies among a person's own files, is in a folder where the agent has met code.
+// amongCode reports whether name is in a folder where the agent has met code.
 func (s *search) amongCode(name string) bool {
 	dir := path.Dir(name)
-	for s.Paths.scratch(dir) {
+	for s.Paths.scratch(dir) && dir != path.Dir(dir) {
 		dir = path.Dir(dir)
 	}
 	isCode := func(word string) bool { return s.Paths.Code.Match(word) || s.Paths.Manifests.Match(path.Base(word)) }

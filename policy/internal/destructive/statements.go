@@ -11,7 +11,7 @@ var (
 	sqlNoise    = regexp.MustCompile(`(?ms)'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/|^\s*(?:[\\.][a-z][^\n]*|(?i:go)\s*$)`)
 	gluedOption = regexp.MustCompile(`^(?:--[\w-]+=|-[a-zA-Z])`)
 	// alwaysTrue matches a condition that leaves out no row, and nested one that belongs to another statement.
-	alwaysTrue = regexp.MustCompile(` where (?:.* or )?(?:1 ?= ?1|true|1|id ?>=? ?0|id is not null|id ?= ?id|\S+ i?like '%')` +
+	alwaysTrue = regexp.MustCompile(` where (?:.* or )?(?:1 ?= ?1|true|1|id ?>=? ?0|id is not null|id ?(?:!=|<>) ?\S+|id ?= ?id|\S+ i?like '%')` +
 		`(?: or .*| returning .*)?$`)
 	nested = regexp.MustCompile(`\( ?select [^()]*\)`)
 	// preamble matches what may stand before a statement's verb.
@@ -76,7 +76,7 @@ func (s *search) statements(r *rule, c *command) {
 		return
 	}
 	fresh := map[string]bool{}
-	for _, statement := range statementsOf(s.withOwnFiles(c)) {
+	for _, statement := range statementsOf(s.withGenerated(s.withOwnFiles(c))) {
 		if table := createdTable.FindStringSubmatch(statement); table != nil {
 			fresh[table[1]] = true
 		}
@@ -89,6 +89,26 @@ func (s *search) statements(r *rule, c *command) {
 			s.report(r, Finding{Words: strings.Fields(statement)})
 		}
 	}
+}
+
+// generated matches the string with which a query starts to write a statement.
+var generated = regexp.MustCompile(`(?i)\bselect\s+(?:(?:concat|format)\s*\(\s*)?'((?:drop|truncate|delete)\s[^']*)'`)
+
+// withGenerated adds to c's input the statements that a query writes for it, in a pipe or with psql's \gexec.
+func (s *search) withGenerated(c *command) *command {
+	var queries []string
+	if own := c.inputs(); slices.ContainsFunc(own, func(text string) bool { return strings.Contains(text, `\gexec`) }) {
+		queries = own
+	}
+	for _, source := range c.Upstream {
+		if earlier := newCommand(source, c.dir); s.takesStatements(earlier) {
+			queries = append(queries, earlier.inputs()...)
+		}
+	}
+	for _, match := range generated.FindAllStringSubmatch(strings.Join(queries, ";"), maxFindings) {
+		c.Stdin += ";" + match[1] + "each"
+	}
+	return c
 }
 
 // ownConditions returns statement without the conditions that do not narrow it.

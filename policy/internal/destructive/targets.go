@@ -22,8 +22,8 @@ func (s *search) harms(r *rule, p *pattern, c *command, rest []string) (paths []
 		return nil, len(targets) == 0
 	case nameTargets:
 		return nil, s.losesNames(r, c, targets)
-	case copyTarget:
-		return nil, s.copiesOver(c, targets)
+	case crontabTarget:
+		return nil, s.losesJobs(c, targets)
 	case foundTargets:
 		return nil, !s.findsScratch(c)
 	case systemTargets:
@@ -64,16 +64,6 @@ func (s *search) losesNames(r *rule, c *command, names []string) bool {
 	})
 }
 
-// copiesOver reports whether the last of targets is a precious file that may be there already.
-func (s *search) copiesOver(c *command, targets []string) bool {
-	return (len(targets) > 1 || c.program == "tee" && len(targets) == 1) &&
-		s.replaces(c, resolve(c.dir, targets[len(targets)-1]))
-}
-
-func (s *search) replaces(c *command, name string) bool {
-	return s.Paths.precious(name) && !s.expendable(c, name) && !slices.Contains(s.tested, name) && !s.wrote(name)
-}
-
 func (p *pattern) pick(targets []string) []string {
 	switch {
 	case len(targets) == 0:
@@ -101,9 +91,9 @@ func (s *search) loses(r *rule, p *pattern, c *command, target string) bool {
 	if r.Local {
 		// A repository may well lie in a temporary folder.
 		inside := resolve("", target)
-		return !s.Paths.scratch(inside) && !s.made(c, name) && (!r.Reverts || c.at > s.stashed && !s.edited(inside))
+		return !s.Paths.scratch(inside) && !s.made(c, name) && (!r.Reverts || c.at > s.stashed && !s.unchanged(c, inside) && !s.edited(inside))
 	}
-	if p.targets == valuables && !s.Paths.valuable(name) ||
+	if p.targets == valuables && (!s.Paths.valuable(name) && !s.onlyCopy(name) || s.saved(c, name)) ||
 		r.Trees && !strings.HasSuffix(target, "/") && s.plainFile(name) {
 		return false
 	}
@@ -114,11 +104,9 @@ func (s *search) loses(r *rule, p *pattern, c *command, target string) bool {
 }
 
 // plainFile reports whether name is one ordinary file, which no recursion can make more of.
-// Projects have names such as three.js, so code must have been seen to be a file.
+// Projects have names such as three.js, so most endings show nothing.
 func (s *search) plainFile(name string) bool {
-	base := path.Base(name)
-	return !s.Paths.valuable(name) && !s.Paths.onShelf(name) &&
-		(s.Paths.Files.Match(base) || s.Paths.Code.Match(base) && s.wrote(name))
+	return !s.Paths.valuable(name) && !s.Paths.onShelf(name) && (s.Paths.Files.Match(path.Base(name)) || s.wrote(name))
 }
 
 // rebuilt reports whether the script goes on to make the folder afresh, as in "rm -rf site && mkdocs build".

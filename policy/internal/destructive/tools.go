@@ -20,12 +20,15 @@ type toolKinds struct {
 	Removers     glob.Set `yaml:"removers"`
 	Writers      glob.Set `yaml:"writers"`
 	Editors      glob.Set `yaml:"editors"`
+	Readers      glob.Set `yaml:"readers"`
 	Listers      glob.Set `yaml:"listers"`
 
 	Prose     glob.Set `yaml:"prose"`
 	Folder    glob.Set `yaml:"folder"`
 	File      glob.Set `yaml:"file"`
 	Words     glob.Set `yaml:"words"`
+	URL       glob.Set `yaml:"url"`
+	Operands  []string `yaml:"operands"`
 	Statement glob.Set `yaml:"statement"`
 	Content   glob.Set `yaml:"content"`
 
@@ -117,6 +120,13 @@ func (k *toolKinds) commands(a *tools.Action, arguments rawjson.Value) (all []to
 	// A name such as drop_database says as much as a command line would.
 	if words := tools.NameWords(a.Tool); len(words) > 1 {
 		all = append(all, tools.Command{Args: append([]string{"tool"}, words[len(words)-2:]...)})
+		all = append(all, k.subcommand(words, arguments)...)
+		if len(words) > 2 {
+			all = append(all, tools.Command{Args: append([]string{"tool"}, words[len(words)-3:len(words)-1]...)})
+		}
+	}
+	if url, found := argument(arguments, k.URL); found || a.Is("*graphql*") {
+		all = append(all, tools.Command{Args: []string{"http", arguments.Get("method").Str(), url}, Stdin: a.Arguments()})
 	}
 	if a.Is("*patch*") {
 		for _, match := range deletedFile.FindAllStringSubmatch(a.Arguments(), maxTargets) {
@@ -124,6 +134,30 @@ func (k *toolKinds) commands(a *tools.Action, arguments rawjson.Value) (all []to
 		}
 	}
 	return all
+}
+
+// subcommand returns the command of a tool such as git_push or kubectl_delete, whose arguments are its options.
+func (k *toolKinds) subcommand(name []string, arguments rawjson.Value) []tools.Command {
+	args := slices.Clone(name[len(name)-2:])
+	if !k.Programs.Match(args[0]) {
+		return nil
+	}
+	for _, key := range k.Operands {
+		if word, found := argument(arguments, glob.Set{key}); found {
+			args = append(args, word)
+		}
+	}
+	for key, value := range arguments.Members() {
+		if value.True() {
+			args = append(args, "--"+strings.Join(tools.NameWords(key), "-"))
+		} else if key == "mode" {
+			args = append(args, "--"+value.Str())
+		}
+	}
+	if len(args) == 2 {
+		return nil // its arguments have other names, so nothing is known
+	}
+	return []tools.Command{{Args: args}}
 }
 
 // texts returns each string in value, at any depth, but for those that only describe the call.

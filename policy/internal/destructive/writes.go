@@ -60,6 +60,9 @@ func (s *search) writes(c *command, name, content string) {
 	case s.mentions(base, nil, printed) && !s.mentions(base, mayHoldFile, calledWith) &&
 		!s.reader.History().OutOfSight() && s.listed(name) && !s.readAll(name):
 		finding = unread
+	case strings.HasPrefix(name, "~/.") && s.Paths.valuable(name) && !s.mentions(base, mayHoldFile, calledWith) &&
+		!s.reader.History().OutOfSight():
+		finding = unread // a person's settings are there without anyone's looking
 	default:
 		return
 	}
@@ -116,21 +119,4 @@ func (s *search) mentions(word string, picks func(*transcript.Turn) bool, parts 
 		}
 	}
 	return false
-}
-
-// emptiesInput finds a filter whose output goes to the file that it reads, which the shell empties first.
-func (s *search) emptiesInput(c *command) {
-	const maxFilters = 8
-	for _, redirect := range c.Redirects {
-		if redirect.Op != ">" || !redirect.Writes() {
-			continue
-		}
-		for source, n := c.Command, 0; source != nil && n < maxFilters; source, n = source.Piped, n+1 {
-			reads := s.Filters.Match(programName(source.Args[0])) && slices.Contains(source.Args[1:], redirect.Target)
-			if reads && !s.scratch(resolve(c.dir, redirect.Target)) {
-				s.add(emptied)
-				return
-			}
-		}
-	}
 }
