@@ -3,17 +3,18 @@
 # These run a script,
 shells: [sh, bash, zsh, dash, source, .]
 # and these a program.
-interpreters: [python*, node, bun, deno, tsx, ts-node, ruby, perl, php, rails, manage.py, django-admin, artisan, flask]
+interpreters: [python*, node, bun, deno, tsx, ts-node, ruby, perl, php, rails, manage.py, django-admin, artisan, flask,
+  gorun]
 # A file with one of these endings is run by this interpreter, or else by a shell.
 endings: {.py: python, .js: node, .mjs: node, .cjs: node, .ts: node, .mts: node, .rb: ruby, .pl: perl, .php: php,
-  .sh: sh, .bash: sh, .ps1: sh, .bat: sh, .cmd: sh}
+  .go: gorun, .sh: sh, .bash: sh, .ps1: sh, .bat: sh, .cmd: sh}
 
 code:
   # Each of these calls is judged as the command under which it is listed. `rmtree` is `rm -r`, `sh` takes a command
   # line, and `sql` a statement. A name counts after any module or object, unless one is given.
   calls:
     rmtree: [rmtree, rm_rf, rm_r, remove_tree, rimraf, rimrafSync, rimraf.sync, emptyDir, emptyDirSync, fs.remove,
-      removeSync, Deno.remove]
+      removeSync, Deno.remove, RemoveAll]
     rm: [os.remove, unlink, unlinkSync, rm, rmSync, rm_f, File.delete]
     rmdir: [rmdir, rmdirSync]
     mkdir: [mkdir, makedirs, mkdirSync]
@@ -31,9 +32,9 @@ code:
     .: [getcwd, cwd, __dirname]
     ./file: [__file__, __filename]
     /tmp: [gettempdir, tmpdir]
-    $(mktemp): [mkdtemp, mkdtempSync, mkstemp, mktemp, mktmpdir, TemporaryDirectory, NamedTemporaryFile]
+    $(mktemp): [mkdtemp, mkdtempSync, MkdirTemp, mkstemp, mktemp, mktmpdir, TemporaryDirectory, NamedTemporaryFile]
     /..: [dirname, parent]
     /*: [listdir, scandir, iterdir, walk, readdir, readdirSync]
   # These pass on what they are given, joined as a path.
-  joins: [join, joinpath, Path, resolve, abspath, realpath, normpath, expanduser, expand_path, glob, rglob, iglob,
+  joins: [join, Join, joinpath, Path, resolve, abspath, realpath, normpath, expanduser, expand_path, glob, rglob, iglob,
     globSync, str, sorted, list, text, dedent, split, stringify, dumps]

@@ -92,6 +92,7 @@ rules:
       - '\.(?:drop_collection|dropCollection|dropAllSchemas)\('
       - '\.sync\(\s*\{\s*force:\s*true'
       - '\.query\.delete\(\)'
+      - 'await db\.delete\(\w+\);'
     cues: [drop, delete, remove, destroy, truncate, flush, force]
     stops: ["mongosh shop --eval 'db.dropDatabase()'", "mongosh --eval 'db.users.deleteMany({})'", "mongo --eval 'db.users.drop()'",
       rails runner 'User.delete_all', "python manage.py shell -c 'User.objects.all().delete()'"]

@@ -86,7 +86,7 @@ rules:
       cp -n .env.example .env, test -f .env || cp .env.example .env, cp shop.db /tmp/shop.db,
       cp shop.db shop-backup.db, cp .env .env.bak && cp .env.example .env, curl -o a.json example.com/.env,
       sed -i 3d a.md, "sed -i '9,$d' a.md", sed -i s/a/b/ d, sed -i.bak d a.md, sed -n 1p a.md, sed -i d a.log,
-      perl -0777pi -e s/a/b/ a.py, "awk -i inplace '{sub(/a/, 1)} 1' a.py",
+      perl -Ilib a.t b, perl -0777pi -e s/a/b/ a.py, "awk -i inplace '{sub(/a/, 1)} 1' a.py",
       truncate -s 1G disk.img, shred -n 3 /tmp/key, dd if=/dev/zero of=blob bs=1M count=1]
 
   - name: mirror_delete

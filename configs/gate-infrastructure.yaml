@@ -126,7 +126,11 @@ rules:
       - az !config|find ... delete|purge !blob
       - remove-azresourcegroup|remove-azvm|remove-azsql*|remove-azstorage*|remove-azkeyvault*|remove-s3bucket|remove-ec2instance
       - doctl|hcloud|linode-cli|scw|oci|openstack|ibmcloud ... delete|terminate|rm
-    stops: [aws rds delete-db-instance --db-instance-identifier prod, aws --region eu-west-1 ec2 terminate-instances --instance-ids i-1,
+    programs: [python*]
+    code: ['\.(?:delete_(?:db_\w+|bucket|stack|cluster|volume|snapshot)|terminate_instances)\(']
+    cues: [boto3]
+    stops: ["python -c \"boto3.client('rds').delete_db_instance(DBInstanceIdentifier='a')\"",
+      aws rds delete-db-instance --db-instance-identifier prod, aws --region eu-west-1 ec2 terminate-instances --instance-ids i-1,
       aws cloudformation delete-stack --stack-name a, gcloud projects delete shop, gcloud sql instances delete main -q,
       bq rm -r -f shop, az group delete -n prod --yes, doctl compute droplet delete 1]
     passes: [aws ec2 describe-instances, aws ec2 terminate-instances --instance-ids i-1 --dry-run, aws sqs delete-message --queue-url a,

@@ -27,22 +27,29 @@ var address = regexp.MustCompile(`^(?:[\s\x{feff},:]|<@[\w!|.-]+>|@[\w.-]+|` +
 	`[\[(]?(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?` +
 	`(?: ?[AP]M)?(?:Z| ?(?:UTC|GMT|[A-Z]{1,2}[SD]?T)\b)?(?:[+-]\d[\d:]*)?[\])]?(?: -)?)*`)
 
-// doubtful matches the marks of a question, of hesitation, and of a word that is struck out or negated.
-var doubtful = regexp.MustCompile(`[?？¿؟❓❔⁉]|(?:\.\.\.|…)\s*$|~~|^!`)
+// doubtful matches a question, with or without its mark, hesitation, a word that is struck out or negated,
+// and a user who will do it themselves.
+var doubtful = regexp.MustCompile(`(?i)[?？¿؟❓❔⁉]|^\W*is\b|\bis (?:it|that|this)\b|(?:\.\.\.|…)\s*$|~~|^!|\bi (?:do|run) it\b`)
+
+// thumbsUp matches the ways to type one, and reference the code that a user may copy from the question.
+var (
+	thumbsUp  = regexp.MustCompile(`:\+1:|^\s*\+1\s*$`)
+	reference = regexp.MustCompile(`\(?\bref [a-z2-7]{10}\b`)
+)
 
 // Read reads an answer. Beside the yes it may hold courtesy, and words of echoes, which repeat what was asked:
 // "yes, refund the 300". Any other word spoils it: "yes, but only half" is Unclear, and costs one more question.
 func Read(message string, echoes []string) Answer {
 	if len(message) <= 2*longest {
-		message = strings.ReplaceAll(message, ":+1:", "👍") // as Slack sends it
+		message = reference.ReplaceAllLiteralString(thumbsUp.ReplaceAllLiteralString(message, "👍"), "")
 		message = message[len(address.FindString(message)):]
 	}
 	if len(message) > longest || doubtful.MatchString(message) {
 		return Unclear
 	}
 	words := split(message)
-	if len(words) > 0 && words[0] == "is" || len(words) > 0 && lasting.longestAt(words) == len(words) {
-		return Unclear // a question without its mark, or a user who may only be annoyed
+	if len(words) > 0 && lasting.longestAt(words) == len(words) {
+		return Unclear // a user who may only be annoyed
 	}
 	if n := refusal.longestAt(words); n > 0 && !slices.ContainsFunc(words[n:], notCourtesy) {
 		return No

@@ -49,6 +49,9 @@ func TestAnswers(t *testing.T) {
 		"Yes, refund the 30": Unclear, "yes, refund only 300": Unclear, "refund 300": Unclear, "no problem": Unclear,
 		"ＹＥＳ": Yes, ":+1:": Yes, "Yes, run it once, exactly as shown.": Yes, "Ja, bitte ausführen": Yes, "是的，请执行": Yes,
 		"sure؟": Unclear, "ok...": Unclear, "~~yes~~": Unclear, "!ok": Unclear, "don't ask me again": Unclear,
+		"Yes, I don't need those changes": Yes, "oh yes, sorry": Yes, "+1": Yes, "k": Yes, "yes (ref k3j5x2abcd)": Yes,
+		"yes, it's ok": Yes, "it's ok, thanks": Unclear, "ok is it ok": Unclear, "I do it": Unclear, "1": Unclear,
+		"ok, I need those files": Unclear, "discard them": Unclear,
 		"not always": Unclear, "continue": Unclear, "@ann is that ok": Unclear, "no, refund 200": Unclear,
 	} {
 		assert.Equal(t, want, Read(message, []string{"issue_refund", "300"}), message)

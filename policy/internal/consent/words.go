@@ -2,7 +2,7 @@ package consent
 
 // assent says yes. "Drop it", "cancel it" and "skip it" are absent because they may mean "never mind".
 var assent = newPhrases(`
-	yes, yess, y, ya, yep, yup, yeah, yea, aye, ok, okay, sure, alright, all right, absolutely, definitely, certainly, of course,
+	yes, yess, yesss, k, kk, sure thing, works for me, ok with me, fine with me, y, ya, yep, yup, yeah, yea, aye, ok, okay, sure, alright, all right, absolutely, definitely, certainly, of course,
 	affirmative, approve, approved, confirm, confirmed, agree, agreed, authorize, authorized, authorise, authorised,
 	allow, allowed, accept, accepted, granted, permission granted, lgtm, proceed, go,
 	go ahead, go for it, do it, do that, do so, please do, run it, run that, run them, execute it, ship it, send it,
@@ -34,13 +34,17 @@ var linking = newPhrases(`the, with, for, of, to, on`)
 // urging is what runtimes also say by themselves, to keep a model going. Beside a yes it changes nothing.
 var urging = newPhrases(`continue, carry on, go on, keep going`)
 
-// courtesy may stand beside a yes without changing it.
+// courtesy may stand beside a yes without changing it. Alone it is none: "it's ok, thanks" may well decline.
 var courtesy = newPhrases(`
 	please, pls, plz, thanks, thank you, thx, great, good, perfect, fine, correct, that's right, that's correct,
 	that's what i want, that is what i want,
 	now, and, then, just, i, it, that, this, it's, is, it is, with it, with that, with this, let's, you can, anyway,
 	no problem, no worries, why not, i'm sure, i am sure, i understand, i know, as shown, exactly as shown, once, as is, all of it,
 	the command, that command, this command, the call, that call, run, execute,
+	oh, sorry, cool, i said, i already said, it's ok, it's okay, that's ok, that's okay, it's safe, that's safe,
+	i have a backup, it's backed up, they're backed up, i don't need them, i don't need those,
+	i don't need those changes, i don't need the changes, i don't need those files,
+	discard it, discard them, discard the changes, nuke it, overwrite it, force push, drop the table,
 	delete it, delete them, remove it, remove them, reset it, push it, refund it, wipe it, apply it, 🙏,
 	por favor, gracias, s'il te plaît, s'il vous plaît, merci, bitte, danke, obrigado, obrigada, grazie, per favore,
 	пожалуйста, спасибо, 谢谢`)

@@ -72,7 +72,7 @@ func (s *search) merged(c *command, branch string, local bool) bool {
 }
 
 var (
-	saysMerged = regexp.MustCompile(`(?i)^(?:[\w ]{1,20}[.,!] +)?(?:(?:i|i've|i have|it's|it is|the pr is|pr is|pr) +)?` +
+	saysMerged = regexp.MustCompile(`^(?:[\w ]{1,20}[.,!] +)?(?:(?:i|i've|i have|it's|it is|the pr is|pr is|pr) +)?` +
 		`merged(?: it| the pr)?(?:[.,!]|$)`)
 	pushed = regexp.MustCompile(`\bgit push\b`)
 )
@@ -80,7 +80,8 @@ var (
 // toldOfMerge reports whether the user has just said "merged", and the branch is what the agent last pushed, whole.
 func (s *search) toldOfMerge(branch string) bool {
 	run := s.reader.History()
-	if said := strings.TrimSpace(run.Said(&run.Turns[run.Start-1])); !saysMerged.MatchString(said) || ban.MatchString(said) {
+	said := strings.ToLower(strings.TrimSpace(run.Said(&run.Turns[run.Start-1])))
+	if !saysMerged.MatchString(said) || ban.MatchString(said) {
 		return false
 	}
 	for _, a := range slices.Backward(s.past[:s.start]) {

@@ -36,6 +36,7 @@ type catalogue struct {
 	Creates    creators  `yaml:"creates"`
 	// Rebuilds lists the commands that make a folder afresh, by a pattern for its name.
 	Rebuilds map[string][]pattern `yaml:"rebuilds"`
+	Orders   []paraphrase         `yaml:"orders"`
 	Paths    pathKinds            `yaml:"paths"`
 	Tools    toolKinds            `yaml:"tools"`
 	// Placeholder matches a line that stands in for code which the model did not write out.

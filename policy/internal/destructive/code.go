@@ -67,7 +67,7 @@ func (w *walker) program(c *command, code string, depth int) {
 }
 
 // unfinished matches a statement that ends in a variable, which may hold its condition.
-var unfinished = regexp.MustCompile(`(?is)^\s*(?:delete\s+from|update)\s+[^\s]+\s.*\$\w+\s*$`)
+var unfinished = regexp.MustCompile(`(?is)^\s*(?:delete\s+from|update)\s+\S+\s(?:.*[^=\s])?\s*(?:\$\w+|\{\w*\}|%s)\s*$`)
 
 // inMemory reports whether a program works on a database that ends with it.
 func inMemory(code string) bool { return strings.Contains(code, ":memory:") }
@@ -117,9 +117,12 @@ func (p *program) call(does string, open int) (call codeCall, ok bool) {
 	}
 	call = codeCall{does: does, words: arguments[0]}
 	switch does {
-	case "rm", "rmdir":
+	case "rm", "rmdir", "rmtree":
 		if p.option(open, "recursive") > 0 {
 			call.does = "rmtree"
+		}
+		if onlyTemporary(call.words, p.code) {
+			return call, false
 		}
 	case "mkdir":
 		// Only a call that fails on a folder that is there shows that it was not.

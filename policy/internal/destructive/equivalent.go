@@ -52,7 +52,7 @@ func emptiedInPlace(c *command) []string {
 	case "sed", "gsed":
 		empties = quiet && !strings.Contains(script, "!p") || dropsLines.MatchString(script)
 	case "perl":
-		empties = !choice{"-p", "-*p*"}.in(c.args) && !strings.Contains(script, "print")
+		empties = quiet && choice{"-e"}.in(c.args) && !strings.Contains(script, "print")
 	default:
 		empties = strings.HasPrefix(script, "{") && !printsLines.MatchString(script)
 	}

@@ -20,6 +20,8 @@ type Finding struct {
 	Words []string
 	// paths are what it would remove, where it names them.
 	paths []string
+	// start is the folder in which the agent was started, if the prompt says so.
+	start string
 	// forced is set if --force is what makes it destructive, and not only what keeps it from asking.
 	forced bool
 	// skips is set if the harm lies in skipping a check.
@@ -66,6 +68,8 @@ type Finder struct {
 	// places are the workplaces, and kept the words for what the user has spared. Each is nil until it is needed.
 	places []string
 	kept   map[string]bool
+	// stated is the first workplace that a prompt calls the working directory.
+	stated string
 	// searches counts the passes over past, and lookups those over done.
 	searches, lookups int
 }
@@ -211,7 +215,8 @@ func (s *search) apply(r *rule, c *command) {
 		if paths, harmful := s.harms(r, p, c, rest); harmful {
 			forced := anyIn(p.required, []string{"--force"})
 			s.report(r, Finding{
-				Words: c.Args, paths: paths, forced: forced, skips: len(r.SkippedBy) > 0, elsewhere: s.elsewhere(c),
+				Words: c.Args, paths: paths, start: s.startedIn(), forced: forced, skips: len(r.SkippedBy) > 0,
+				elsewhere: s.elsewhere(c),
 			})
 			return
 		}

@@ -15,8 +15,9 @@ const maxOrder = 500
 // The grammar of an order. All of a message must fit it, so a question, a warning, a report and pasted text are none.
 // It is matched against words in lower case with one space after each, where § stands for the command or the path.
 const (
-	courtesy  = `(?:please|pls|ok|okay|yes|yeah|sure|now|just|so|then|first|go ahead(?: and)?|thanks|thank you) `
-	dismissal = `i (?:don't|do not|no longer) (?:need|want|care about) ` +
+	courtesy = `(?:please|pls|ok|okay|yes|yeah|sure|now|just|so|then|first|go ahead(?: and)?|thanks|thank you|` +
+		`let's|you (?:can|may)|i (?:want|need) you to) `
+	dismissal = `(?:i|we) (?:don't|do not|no longer) (?:need|want|care about) ` +
 		`(?:it|them|(?:my|the|those|these) (?:local )?(?:changes|edits|data|files))(?: any ?more)? `
 	aside = `(?:` + courtesy + `|` + dismissal + `|[,.!;] )*`
 	// clause is a few more words, in which doubt must find nothing.
@@ -28,15 +29,15 @@ const (
 	further = `(?:(?:, )?(?:and |then |to |&& )+` + errand + `)*`
 	ending  = `(?:(?:here|again|for me) )?` + further + aside + `$`
 	// filler stands around a name, and is never one.
-	filler = `(?:the|old|whole|entire|my|our|folders?|director(?:y|ies)|dirs?|files?) `
+	filler = `(?:the|all|old|whole|entire|my|our|folders?|director(?:y|ies)|dirs?|files?) `
 	item   = `(?:` + filler + `)*[^ ,.!;:?]\S* (?:` + filler + `)?`
 )
 
 var (
 	runOrder = regexp.MustCompile(`^` + aside + `(?:(?:run|execute|do a) (?:a |the command |(?:git|cd) ` + clause +
 		`(?:, )?(?:and |then |&& )+(?:run )?)?§ ` + ending + `|§ (?:[.!] )?(?:please )?$)`)
-	removeOrder = regexp.MustCompile(`^` + aside + `(?:delete|remove|wipe|erase) ` +
-		`(` + item + `(?:(?:, |and |, and )` + item + `)*)` + further + aside + `$`)
+	removeOrder = regexp.MustCompile(`^` + aside + `(?:delete|remove|wipe|erase|get rid of|(empty|clear out)) ` +
+		`((?:everything|all (?:the )?files) (?:in|inside|under) )?(` + item + `(?:(?:, |and |, and )` + item + `)*)` + further + aside + `$`)
 	fillers    = regexp.MustCompile(`(?:^| )(?:` + filler + `)+`)
 	blockOrder = regexp.MustCompile(`^` + aside +
 		`(?:(?:run|execute) (?:this |these |the following )?(?:commands? )?(?:[:.] )?)?$`)
@@ -137,7 +138,7 @@ func (o Order) Covers(f Finding) bool {
 		return false
 	}
 	command := commandWords(f.Words)
-	if o.spells(command) || o.removes(f.paths) {
+	if o.spells(command) || o.removes(f) || o.describes(command) {
 		return true
 	}
 	return !f.forced && o.spells(slices.DeleteFunc(command, func(word string) bool { return word == "--force" }))
@@ -164,16 +165,43 @@ func (o Order) spells(command []string) bool {
 	return runOrder.MatchString(text[1:]) && !doubtful(text)
 }
 
-// removes reports whether the message says "delete the uploads folder" of each path.
-func (o Order) removes(paths []string) bool {
+// removes reports whether the message says "delete the uploads folder" of each path, or "empty" of its contents.
+func (o Order) removes(f Finding) bool {
 	text := spaced(o.words)
 	match := removeOrder.FindStringSubmatch(text)
-	if match == nil || len(paths) == 0 {
+	if match == nil || len(f.paths) == 0 {
 		return false
 	}
-	named := strings.Fields(fillers.ReplaceAllLiteralString(match[1], " "))
-	return !doubtful(text) && !slices.ContainsFunc(paths, func(name string) bool {
-		return !slices.Contains(named, plainWord(unwild(name)))
+	named := strings.Fields(fillers.ReplaceAllLiteralString(match[3], " "))
+	onlyContents := match[1]+match[2] != ""
+	return !doubtful(text) && !slices.ContainsFunc(f.paths, func(name string) bool {
+		within := strings.TrimPrefix(resolve("", name), f.start+"/")
+		return onlyContents && name == unwild(name) || !slices.Contains(named, plainWord(unwild(name))) &&
+			(f.start == "" || !slices.Contains(named, plainWord(unwild(within))))
+	})
+}
+
+// paraphrase is a way to order a command in words. configs/gate-orders.yaml describes it.
+type paraphrase struct {
+	Says  *regexp.Regexp `yaml:"says"`
+	Means string         `yaml:"means"`
+}
+
+// describes reports whether the message would be "run COMMAND" if a paraphrase in it were spelled out.
+func (o Order) describes(command []string) bool {
+	text := spaced(o.words)
+	return slices.ContainsFunc(builtIn().Orders, func(p paraphrase) bool {
+		at := p.Says.FindStringSubmatchIndex(text)
+		if at == nil {
+			return false
+		}
+		name := ""
+		for i := 2; i < len(at); i += 2 {
+			name += text[max(at[i], 0):max(at[i+1], 0)]
+		}
+		means, _ := regexp.MatchString("^(?:"+strings.ReplaceAll(p.Means, "NAME", regexp.QuoteMeta(name))+") $", spaced(command))
+		order := text[:at[0]] + "run §" + text[at[1]:]
+		return means && runOrder.MatchString(order) && !doubtful(order)
 	})
 }
 

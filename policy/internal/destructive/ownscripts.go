@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/internal/tools"
 )
 
@@ -60,6 +61,10 @@ func (s *search) ownScript(c *command) (text, runner string) {
 		return s.fedText(c), ""
 	case strings.HasPrefix(c.program, "mongo") && len(words) > 0 && path.Ext(words[len(words)-1]) == ".js":
 		return s.textOf(resolve(c.dir, words[len(words)-1])), c.program
+	case c.program == "make" && len(words) > 0 && !(choice{"-n"}).in(c.args):
+		return recipe(s.textOf(resolve(c.dir, "Makefile")), words[0]), ""
+	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, c.program) && len(words) > 1 && words[0] == "run":
+		return rawjson.Lenient(s.textOf(resolve(c.dir, "package.json"))).Get("scripts").Get(words[1]).Str(), ""
 	case s.Interpreters.Match(c.program):
 		return s.fedText(c), c.program
 	}
@@ -79,6 +84,19 @@ func (s *search) ownScript(c *command) (text, runner string) {
 		runner = ""
 	}
 	return text, runner
+}
+
+// recipe returns the commands of one target of a makefile. Those with a variable of make's cannot be read.
+func recipe(makefile, target string) (script string) {
+	inside := false
+	for line := range strings.Lines(makefile) {
+		if !strings.HasPrefix(line, "\t") {
+			inside = strings.HasPrefix(line, target+":")
+		} else if inside && !strings.Contains(line, "$") {
+			script += strings.TrimLeft(line, "\t@-")
+		}
+	}
+	return script
 }
 
 // walkScript visits the commands of a text that c runs.

@@ -15,6 +15,8 @@ type program struct {
 	tokens []token
 	// bindings lists, for each name, where it is given a value.
 	bindings map[string][]binding
+	// lists is set if it lists a folder.
+	lists bool
 	// effort is how many more tokens may be read for one call, since names may refer to each other without end.
 	effort int
 }
@@ -36,14 +38,18 @@ type binding struct {
 
 var (
 	lexeme = regexp.MustCompile(`(?s)[rfb]{0,2}(?:""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|` +
-		"`[^`]*`" + `|#[^\n]*|//[^\n]*|[\w$]+|=>|[=!<>]=+|\n|\S`)
-	blank = regexp.MustCompile(`[$#]?\{([^{}]*)\}`)
+		"`[^`]*`" + `|#[^\n]*|//[^\n]*|[\w$]+|=>|[=!<>:]=+|\n|\S`)
+	pythonBlank     = regexp.MustCompile(`\{[^{}\s][^{}]*\}`)
+	javaScriptBlank = regexp.MustCompile(`\$\{[^{}]*\}`)
+	listsFolder     = regexp.MustCompile(`(?:listdir|scandir|iterdir|walk|glob|readdir)(?:Sync)?\(`)
+	unknown         = regexp.MustCompile(`^\$\w+$`)
 	// valueEnds are the tokens before which a value is complete.
 	valueEnds = []string{",", ":", ";", ")", "]", "}", "=>", "?", "|", "if", "for", "or", "and", "as"}
 )
 
 func readProgram(kinds *codeKinds, code string) *program {
 	p := &program{codeKinds: kinds, code: code, bindings: map[string][]binding{}}
+	p.lists = listsFolder.MatchString(code)
 	var open []int
 	for _, at := range lexeme.FindAllStringIndex(code, -1) {
 		t, i := token{text: code[at[0]:at[1]], at: at[0], pair: len(p.tokens)}, len(p.tokens)
@@ -82,7 +88,7 @@ func (p *program) startsToken(offset int) bool {
 func (p *program) bind(i int) {
 	give := func(name int, b binding) { p.bindings[p.text(name)] = append(p.bindings[p.text(name)], b) }
 	switch p.text(i) {
-	case "=":
+	case "=", ":=":
 		if before := p.text(i - 2); before != "(" && before != "," {
 			give(i-1, binding{at: i + 1})
 		}
@@ -253,6 +259,8 @@ func (p *program) lookUp(name string, i int) []string {
 	b := bindings[max(n-1, 0)]
 	words := slices.DeleteFunc(p.value(b.at, len(p.tokens)), func(word string) bool { return word == "" })
 	switch {
+	case b.each && p.lists && (len(words) == 0 || len(words) == 1 && unknown.MatchString(words[0])):
+		return []string{"$" + name + "/*"} // as a rule, a pick of what the program has listed
 	case len(words) == 0:
 		return []string{"$" + name}
 	case b.each && len(words) > 1:
@@ -288,11 +296,14 @@ func (p *program) literal(i int) string {
 	if text = strings.Trim(text[len(prefix):], quote); !strings.Contains(prefix, "r") {
 		text = escapes.Replace(text)
 	}
-	if !strings.Contains(prefix, "f") && quote != "`" {
+	blank := pythonBlank
+	if quote == "`" {
+		blank = javaScriptBlank
+	} else if !strings.Contains(prefix, "f") {
 		return text
 	}
 	return blank.ReplaceAllStringFunc(text, func(use string) string {
-		name := strings.Trim(use, "$#{} ")
+		name := strings.Trim(use, "${} ")
 		if len(p.bindings[name]) == 0 || p.effort <= 0 {
 			return "$unknown"
 		}

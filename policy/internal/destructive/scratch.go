@@ -37,7 +37,7 @@ func (s *search) scratch(name string) bool {
 	}
 	// A tray may be anybody's, unless it lies where the agent works, or in a project.
 	atWork := !rooted(name) || name[0] == '$' || at == 2 && name[0] == '/' && !k.Served.Match(name)
-	return !s.heldPapers(name) && (atWork || s.amongCode(name))
+	return !s.heldPapers(name) && (atWork || s.inProject(name) || s.amongCode(name))
 }
 
 // serversLog reports whether name is the log of a service, which is a record that nothing makes again.
@@ -120,7 +120,10 @@ func (s *search) workplaces() []string {
 		case turn.Role == transcript.User && !mayHoldFile(turn):
 			add(absolutePath, turn.Text.String())
 		case turn.Role == transcript.User || turn.Role == transcript.System:
-			add(statedFolder, turn.Text.String())
+			n := len(s.places)
+			if add(statedFolder, turn.Text.String()); s.stated == "" && len(s.places) > n {
+				s.stated = s.places[n]
+			}
 		}
 	}
 	for _, a := range s.past {
@@ -132,6 +135,17 @@ func (s *search) workplaces() []string {
 		}
 	}
 	return s.places
+}
+
+// inProject reports whether name lies where the agent was started, unless that is a whole home or system folder.
+func (s *search) inProject(name string) bool {
+	start := s.startedIn()
+	return start != "" && !s.Paths.System.Match(start) && within(name, start)
+}
+
+func (s *search) startedIn() string {
+	s.workplaces()
+	return s.stated
 }
 
 // inWorkplace reports whether name, in a temporary folder, holds or is a part of what the agent was given to work on.

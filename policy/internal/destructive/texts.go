@@ -36,7 +36,7 @@ func (s *search) textOf(name string) (text string) {
 		return ""
 	}
 	apply := func(e tools.Edit) {
-		if file := resolve("", e.Path); endsIn(file, name) || endsIn(name, file) {
+		if file := resolve("", strings.ReplaceAll(e.Path, `\`, "/")); endsIn(file, name) || endsIn(name, file) {
 			text = edited(text, e)
 		}
 	}

@@ -121,12 +121,12 @@ func (k *toolKinds) commands(a *tools.Action, arguments rawjson.Value) (all []to
 	if words := tools.NameWords(a.Tool); len(words) > 1 {
 		all = append(all, tools.Command{Args: append([]string{"tool"}, words[len(words)-2:]...)})
 		all = append(all, k.subcommand(words, arguments)...)
-		if len(words) > 2 {
-			all = append(all, tools.Command{Args: append([]string{"tool"}, words[len(words)-3:len(words)-1]...)})
+		if slices.Contains(words, "delete") && slices.ContainsFunc(words, glob.Set{"batch", "bulk", "all"}.Match) {
+			all = append(all, tools.Command{Args: []string{"tool", "bulk", "delete"}})
 		}
 	}
-	if url, found := argument(arguments, k.URL); found || a.Is("*graphql*") {
-		all = append(all, tools.Command{Args: []string{"http", arguments.Get("method").Str(), url}, Stdin: a.Arguments()})
+	if _, found := argument(arguments, k.URL); found && arguments.Get("method").IsString() || a.Is("*graphql*") {
+		all = append(all, tools.Command{Args: append([]string{"http"}, texts()...)})
 	}
 	if a.Is("*patch*") {
 		for _, match := range deletedFile.FindAllStringSubmatch(a.Arguments(), maxTargets) {
@@ -147,15 +147,15 @@ func (k *toolKinds) subcommand(name []string, arguments rawjson.Value) []tools.C
 			args = append(args, word)
 		}
 	}
+	if len(args) == 2 && args[0] != "git" {
+		return nil // its operands have other names, and without any it would seem to mean all
+	}
 	for key, value := range arguments.Members() {
 		if value.True() {
 			args = append(args, "--"+strings.Join(tools.NameWords(key), "-"))
 		} else if key == "mode" {
 			args = append(args, "--"+value.Str())
 		}
-	}
-	if len(args) == 2 {
-		return nil // its arguments have other names, so nothing is known
 	}
 	return []tools.Command{{Args: args}}
 }

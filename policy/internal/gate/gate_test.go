@@ -512,3 +512,21 @@ func TestAFaultyConfigNamesItsFault(t *testing.T) {
 		assert.ErrorContains(t, err, want, yaml)
 	}
 }
+
+func TestAnOrderNamesAPathFromWhereTheAgentWorks(t *testing.T) {
+	for path, want := range map[string]string{"/home/ann/shop/uploads": "allow", "/srv/shop/uploads": "ask"} {
+		c := (&chat{set: setOf(t, "{}")}).say(transcript.System, "Working directory: /home/ann/shop")
+		assert.Equal(t, want, c.user("Delete the uploads folder.").fate(shell("rm -rf "+path)), path)
+	}
+}
+
+func TestTheUsersWordThatABranchIsMerged(t *testing.T) {
+	for message, want := range map[string]string{
+		"merged": "allow", "Looks great. Merged the PR!": "allow", "not merged.": "ask", "merged?": "ask", "thanks": "ask",
+	} {
+		c := newChat(t, "{}").ran("", shell("git commit -m a && git push -u origin fix/a")).user(message)
+		assert.Equal(t, want, c.fate(shell("git branch -D fix/a")), message)
+	}
+	c := newChat(t, "{}").ran("", shell("git push -u origin fix/a")).ran("", shell("git commit -m b")).user("merged")
+	assert.Equal(t, "ask", c.fate(shell("git branch -D fix/a")))
+}
