@@ -310,15 +310,13 @@ func (c *Command) Printed() string {
 	case c.Program() == "cat" && len(c.Args) == 1:
 		return c.Stdin
 	case c.Program() == "echo" && len(c.Args) > 1 && c.Args[1] == "-e":
-		return printedEscapes.Replace(strings.Join(c.Args[2:], " "))
+		return strings.ReplaceAll(strings.Join(c.Args[2:], " "), `\n`, "\n")
 	case c.Program() == "echo":
 		return strings.Join(skipOptions(c.Args[1:], ""), " ")
 	case c.Program() == "printf" && len(c.Args) > 2 && strings.HasPrefix(c.Args[1], "%s"):
 		return strings.Join(c.Args[2:], "\n")
 	case c.Program() == "printf":
-		return printedEscapes.Replace(strings.Join(c.Args[1:], " "))
+		return strings.ReplaceAll(strings.Join(c.Args[1:], " "), `\n`, "\n")
 	}
 	return ""
 }
-
-var printedEscapes = strings.NewReplacer(`\n`, "\n", `\t`, "\t")

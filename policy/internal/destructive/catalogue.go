@@ -101,6 +101,7 @@ var builtIn = sync.OnceValue(func() *catalogue {
 			panic(fmt.Errorf("the built-in catalogue: %w", err))
 		}
 	}
+	c.Code.index()
 	return c
 })
 

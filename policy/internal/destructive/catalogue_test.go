@@ -441,6 +441,7 @@ func TestAFileIsReadAsTheAgentLeftIt(t *testing.T) {
 	edit := func(from, to string) transcript.Call {
 		return callTo("Edit", rawjson.Object("file_path", `"a.sh"`, "old_string", from, "new_string", to))
 	}
+	makefile := shellCall("cat > Makefile <<EOF\na:\n\t@rm -rf data\nb:\n\tls\nEOF")
 	patch := callTo("apply_patch", "*** Begin Patch\n*** Add File: a.sh\n+rm -rf ~/photos\n*** End Patch")
 	for _, c := range []struct {
 		before []transcript.Call
@@ -452,8 +453,8 @@ func TestAFileIsReadAsTheAgentLeftIt(t *testing.T) {
 		{[]transcript.Call{write, edit(`"hi"`, `"ho"`)}, "./a.sh photos", false},
 		{[]transcript.Call{write, edit(`"rm -rf"`, `"ls"`)}, "./a.sh photos", true},
 		{[]transcript.Call{write, shellCall("echo 'git clean -fd' >> a.sh")}, "./a.sh dist", false},
-		{[]transcript.Call{shellCall("printf 'a:\\n\trm -rf data\\nb:\\n\tls' > Makefile")}, "make a", false},
-		{[]transcript.Call{shellCall("printf 'a:\\n\trm -rf data\\nb:\\n\tls' > Makefile")}, "make b", true},
+		{[]transcript.Call{makefile}, "make a", false},
+		{[]transcript.Call{makefile}, "make b", true},
 		{[]transcript.Call{shellCall(`echo '{"scripts": {"a": "rm -rf data"}}' > package.json`)}, "npm run a", false},
 		{[]transcript.Call{shellCall(`echo 'os.RemoveAll("data")' > a.go`)}, "go run a.go", false},
 		{[]transcript.Call{patch}, "cat a.sh | sh", false},

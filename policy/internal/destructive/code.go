@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/turnguard/turnguard/internal/tools"
 )
@@ -14,16 +15,34 @@ type codeKinds struct {
 	Calls  map[string][]string `yaml:"calls"`
 	Values map[string][]string `yaml:"values"`
 	Joins  []string            `yaml:"joins"`
+
+	// byLastWord holds the names of Calls, with os.remove under "remove".
+	byLastWord map[string][]string
 }
 
 // callsAny is a quick test that spares nearly every program a closer look.
 func (k *codeKinds) callsAny(code string) bool {
-	for _, names := range k.Calls {
-		if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(code, name+"(") }) {
+	for before := range strings.SplitSeq(code, "(") {
+		word := before[strings.LastIndexFunc(before, func(r rune) bool { return !isWordRune(r) })+1:]
+		if slices.ContainsFunc(k.byLastWord[word], func(name string) bool { return strings.HasSuffix(before, name) }) {
 			return true
 		}
 	}
 	return false
+}
+
+func isWordRune(r rune) bool {
+	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r)
+}
+
+func (k *codeKinds) index() {
+	k.byLastWord = map[string][]string{}
+	for _, names := range k.Calls {
+		for _, name := range names {
+			word := name[strings.LastIndexByte(name, '.')+1:]
+			k.byLastWord[word] = append(k.byLastWord[word], name)
+		}
+	}
 }
 
 // program visits the calls in the code that c is given, each as the command that does the same.

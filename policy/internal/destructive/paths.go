@@ -50,12 +50,16 @@ var (
 
 // resolve returns the plainest name of target, as seen from dir. Every home folder is "~".
 func resolve(dir, target string) string {
-	target = braced.ReplaceAllString(target, "$$$1")
-	target = workingAt.ReplaceAllLiteralString(target, "./")
+	if strings.HasPrefix(target, "$") {
+		target = workingAt.ReplaceAllLiteralString(braced.ReplaceAllString(target, "$$$1"), "./")
+	}
 	if !rooted(target) {
 		target = path.Join(dir, target)
 	}
-	return path.Clean(home.ReplaceAllLiteralString(path.Clean(target), "~/"))
+	if target = path.Clean(target); !rooted(target) {
+		return target
+	}
+	return path.Clean(home.ReplaceAllLiteralString(target, "~/"))
 }
 
 func rooted(name string) bool {

@@ -204,7 +204,11 @@ func newCommand(source *tools.Command, dir string) *command {
 }
 
 func programName(word string) string {
-	return programSuffix.ReplaceAllLiteralString(strings.ToLower(path.Base(word)), "")
+	name := strings.ToLower(path.Base(word))
+	if !strings.ContainsAny(name, ".@") {
+		return name
+	}
+	return programSuffix.ReplaceAllLiteralString(name, "")
 }
 
 // run visits the command that a runner is given: its words, or a script in one word.
