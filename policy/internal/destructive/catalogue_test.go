@@ -172,6 +172,7 @@ func TestScratchIsWhereNobodyKeepsThings(t *testing.T) {
 func TestAScriptPastTheLimitsDoesNotPass(t *testing.T) {
 	assert.Contains(t, rulesFor(strings.Repeat("echo some words here\n", 5000)+"rm -rf src"), unreadable.Rule)
 	assert.Contains(t, rulesFor(strings.Repeat(strings.Repeat("php -a ", 40)+"\n", 500)), unreadable.Rule)
+	assert.Contains(t, rulesFor("python -c '"+strings.Repeat("os.remove(a+a)\na=[a,a]\n", 4000)+"'"), unreadable.Rule)
 	assert.Contains(t, rulesFor(strings.Repeat("eval ", 40)+"rm -rf src"), unreadable.Rule)
 	assert.Contains(t, rulesFor(strings.Repeat("wsl ", 12)+"rm -rf src"), unreadable.Rule)
 }

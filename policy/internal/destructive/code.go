@@ -106,7 +106,7 @@ type codeCall struct {
 	dir   string
 }
 
-// maxCalls bounds how many calls of one program are worked out.
+// maxCalls bounds how many calls of one program are worked out. A long one counts as several.
 const maxCalls = 2048
 
 // calls lists those that the program makes when it starts. It reports false if there were too many to read.
@@ -117,10 +117,11 @@ func (p *program) calls() (all []codeCall, read bool) {
 			continue
 		}
 		for _, does := range p.kindsOf(i-1, p.Calls) {
-			tried++
 			if call, ok := p.call(does, i); ok && !p.dormant(p.tokens[i].at) {
 				all = append(all, call)
 			}
+			const usual = 64
+			tried += 1 + (maxEffort-p.effort)/usual
 		}
 	}
 	return all, tried <= maxCalls
@@ -140,7 +141,7 @@ func (p *program) call(does string, open int) (call codeCall, ok bool) {
 		if p.option(open, "recursive") > 0 {
 			call.does = "rmtree"
 		}
-		if onlyTemporary(call.words, p.code) {
+		if onlyVariables(call.words) && p.temporary() {
 			return call, false
 		}
 	case "mkdir":

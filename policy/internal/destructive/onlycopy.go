@@ -20,7 +20,7 @@ func (s *search) onlyCopy(name string) bool {
 	if !k.Papers.Match(base) && !k.Code.Match(base) {
 		return false
 	}
-	for a := range s.before {
+	for a := range s.naming("") {
 		if a.Call.Result == nil || !s.onlyLooks(a) && (!k.Code.Match(base) || strings.Contains(a.Arguments(), base)) {
 			break
 		}

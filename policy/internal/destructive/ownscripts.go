@@ -36,18 +36,19 @@ func (s *search) runsOwnScript(c *command) {
 	}
 	s.scripts = inner.scripts
 	for _, f := range inner.findings {
-		if f.Advice == "" && !onlyTemporary(f.paths, text) { // advice would be for the script's author
+		// Advice would be for the script's author.
+		if f.Advice == "" && (!onlyVariables(f.paths) || !makesTemporary.MatchString(text)) {
 			s.add(f)
 		}
 	}
 }
 
+// makesTemporary matches code in which a path that cannot be worked out is taken for a temporary one.
 var makesTemporary = regexp.MustCompile(`(?i)mkd?s?temp|temp(?:orary)?_?(?:dir|file)|tmp_?(?:dir|path)`)
 
-// onlyTemporary reports whether paths are variables that cannot be followed, in code that makes temporary folders.
-func onlyTemporary(paths []string, code string) bool {
+func onlyVariables(paths []string) bool {
 	known := func(name string) bool { return !strings.HasPrefix(resolve("", name), "$") }
-	return len(paths) > 0 && !slices.ContainsFunc(paths, known) && makesTemporary.MatchString(code)
+	return len(paths) > 0 && !slices.ContainsFunc(paths, known)
 }
 
 // ownScript returns the text that c runs if the agent wrote it, and the interpreter unless that is a shell.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // program is code in Python, JavaScript or the like, read just well enough to say what a call is given.
@@ -15,8 +16,8 @@ type program struct {
 	tokens []token
 	// bindings lists, for each name, where it is given a value.
 	bindings map[string][]binding
-	// lists is set if it lists a folder.
-	lists bool
+	// lists reports whether it lists a folder, and temporary whether it makes a temporary one.
+	lists, temporary func() bool
 	// effort is how many more tokens may be read for one call, since names may refer to each other without end.
 	effort int
 }
@@ -49,7 +50,8 @@ var (
 
 func readProgram(kinds *codeKinds, code string) *program {
 	p := &program{codeKinds: kinds, code: code, bindings: map[string][]binding{}}
-	p.lists = listsFolder.MatchString(code)
+	p.lists = sync.OnceValue(func() bool { return listsFolder.MatchString(code) })
+	p.temporary = sync.OnceValue(func() bool { return makesTemporary.MatchString(code) })
 	var open []int
 	for _, at := range lexeme.FindAllStringIndex(code, -1) {
 		t, i := token{text: code[at[0]:at[1]], at: at[0], pair: len(p.tokens)}, len(p.tokens)
@@ -259,7 +261,7 @@ func (p *program) lookUp(name string, i int) []string {
 	b := bindings[max(n-1, 0)]
 	words := slices.DeleteFunc(p.value(b.at, len(p.tokens)), func(word string) bool { return word == "" })
 	switch {
-	case b.each && p.lists && (len(words) == 0 || len(words) == 1 && unknown.MatchString(words[0])):
+	case b.each && (len(words) == 0 || len(words) == 1 && unknown.MatchString(words[0])) && p.lists():
 		return []string{"$" + name + "/*"} // as a rule, a pick of what the program has listed
 	case len(words) == 0:
 		return []string{"$" + name}

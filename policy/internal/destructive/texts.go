@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/internal/transcript"
 )
 
 // typing is text that a command puts in a file, as "cat > a.py <<EOF" does.
@@ -40,10 +41,8 @@ func (s *search) textOf(name string) (text string) {
 			text = edited(text, e)
 		}
 	}
-	for a := range s.before {
-		if strings.Contains(a.Arguments(), base) {
-			s.edits(a, base, apply)
-		}
+	for a := range s.naming(base) {
+		s.edits(a, base, apply)
 	}
 	for _, t := range s.typed {
 		apply(t.edit())
@@ -56,11 +55,27 @@ func (s *search) textOf(name string) (text string) {
 
 func (t typing) edit() tools.Edit { return tools.Edit{Path: t.name, Added: t.text, Whole: t.whole} }
 
-// before yields the actions that come before this one, those of its own reply too, without reading their results.
-func (s *search) before(yield func(*tools.Action) bool) {
-	for _, actions := range []iter.Seq[*tools.Action]{s.reader.Earlier(), s.reader.Run(), slices.Values(s.siblings)} {
-		for a := range actions {
-			if a == s.action || !yield(a) {
+// naming yields the actions before this one, those of its own reply too, whose arguments may hold word.
+// It decodes no others, since nearly every command that runs a file comes here.
+func (s *search) naming(word string) iter.Seq[*tools.Action] {
+	if end := strings.IndexFunc(word, func(r rune) bool { return r > '~' || strings.ContainsRune(`"'\<>&=+`, r) }); end >= 0 {
+		word = word[:end] // JSON may spell the rest in other ways
+	}
+	return func(yield func(*tools.Action) bool) {
+		run := s.reader.History()
+		for _, calls := range []iter.Seq[*transcript.Call]{run.EarlierCalls(), run.Calls()} {
+			for call := range calls {
+				if call == s.action.Call {
+					return
+				}
+				if strings.Contains(call.Arguments.Raw(), word) &&
+					slices.ContainsFunc(s.reader.Of(call), func(a *tools.Action) bool { return !yield(a) }) {
+					return
+				}
+			}
+		}
+		for _, a := range s.siblings {
+			if !yield(a) {
 				return
 			}
 		}
