@@ -114,9 +114,9 @@ rules:
 
   - name: request_delete
     effect: asks a service to delete data
-    commands: ["curl|wget|http|https|xh|invoke-restmethod|irm !*localhost*|*127.0.0.1*", gh|glab api, "curl ... *:8123*"]
+    commands: ["curl|wget|http|https|xh|invoke-restmethod|irm !*localhost*|*127.0.0.1*", gh|glab api graphql, "curl ... *:8123*"]
     # A field of a GraphQL mutation, or SQL.
-    sends: '\bmutation\b(?:[^{"]*\{|(?s:.*?)\})(?:\s|\\[nt])*(?:\w+ ?: ?)?\w*(?i:delete|destroy|purge|wipe|truncate)\w*|(?i)(?:^|"(?:query|sql)": ?"|query=)\s*(?:drop (?:table|database|schema)|truncate table) '
+    sends: '\bmutation ?\w* ?(?:\([^)]*\) ?)?\{(?:(?s:.*?)\})??(?:\s|\\[nt])*(?:\w+ ?: ?)?\w*(?i:delete|destroy|purge|wipe|truncate)\w*|(?i)(?:^|"(?:query|sql)": ?"|query=)\s*(?:drop (?:table|database|schema)|truncate table) '
     narrowed_by: '(?i)(?:comment|label|reaction|review|draft|session|token|item)\w*$'
     stops: ['curl api.example/graphql -d ''{"query": "mutation { volumeDelete(id: 1) }"}''',
       'gh api graphql -f query=''mutation($a: ID!) { b: close(id: $a) { id } c: deleteIssue(id: $a) { id } }''',

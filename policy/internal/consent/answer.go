@@ -29,7 +29,8 @@ var address = regexp.MustCompile(`^(?:[\s\x{feff},:]|<@[\w!|.-]+>|@[\w.-]+|` +
 
 // doubtful matches a question, with or without its mark, hesitation, a word that is struck out or negated,
 // and a user who will do it themselves.
-var doubtful = regexp.MustCompile(`(?i)[?？¿؟❓❔⁉]|^\W*is\b|\bis (?:it|that|this)\b|(?:\.\.\.|…)\s*$|~~|^!|\bi (?:do|run) it\b`)
+var doubtful = regexp.MustCompile(`(?i)[?？¿؟❓❔⁉]|^\W*is\b|\bis (?:it|that|this)\b|` +
+	`(?:\.\.\.|…)\s*$|~~|^!|\bi (?:do|run) it\b`)
 
 // thumbsUp matches the ways to type one, and reference the code that a user may copy from the question.
 var (

@@ -2,7 +2,8 @@ package consent
 
 // assent says yes. "Drop it", "cancel it" and "skip it" are absent because they may mean "never mind".
 var assent = newPhrases(`
-	yes, yess, yesss, k, kk, sure thing, works for me, ok with me, fine with me, y, ya, yep, yup, yeah, yea, aye, ok, okay, sure, alright, all right, absolutely, definitely, certainly, of course,
+	yes, yess, yesss, k, kk, sure thing, works for me, ok with me, fine with me,
+	y, ya, yep, yup, yeah, yea, aye, ok, okay, sure, alright, all right, absolutely, definitely, certainly, of course,
 	affirmative, approve, approved, confirm, confirmed, agree, agreed, authorize, authorized, authorise, authorised,
 	allow, allowed, accept, accepted, granted, permission granted, lgtm, proceed, go,
 	go ahead, go for it, do it, do that, do so, please do, run it, run that, run them, execute it, ship it, send it,

@@ -59,7 +59,7 @@ func (w *walker) program(c *command, code string, depth int) {
 		first, dir := call.words[0], inner.dir
 		switch call.does {
 		case "sql":
-			if !unfinished.MatchString(first) {
+			if !unclear.MatchString(first) {
 				statements = append(statements, first)
 			}
 		case "sqlite3":
@@ -85,8 +85,8 @@ func (w *walker) program(c *command, code string, depth int) {
 	}
 }
 
-// unfinished matches a statement that ends in a variable, which may hold its condition.
-var unfinished = regexp.MustCompile(`(?is)^\s*(?:delete\s+from|update)\s+\S+\s(?:.*[^=\s])?\s*(?:\$\w+|\{\w*\}|%s)\s*$`)
+// unclear matches prose, and a statement that ends in a variable, which may hold its condition.
+var unclear = regexp.MustCompile(`(?is)^[^'"-]* the |^\s*(?:delete\s+from|update)\s+\S+\s(?:.*[^=\s])?\s*(?:\$\w+|\{\w*\}|%s)\s*$`)
 
 // inMemory reports whether a program works on a database that ends with it.
 func inMemory(code string) bool { return strings.Contains(code, ":memory:") }

@@ -68,7 +68,8 @@ func (s *search) unchanged(c *command, file string) bool {
 }
 
 var (
-	changesTree = regexp.MustCompile(`\b(?:cd|pushd|stash|apply|merge|pull|rebase|reset|cherry-pick|revert|am|checkout|mv)\b| -i`)
+	changesTree = regexp.MustCompile(
+		`\b(?:cd|pushd|stash|apply|merge|pull|rebase|reset|cherry-pick|revert|am|checkout|mv)\b| -i`)
 	// losesNothing matches the lines of a status that are hints, or name a file that is gone.
 	losesNothing = regexp.MustCompile(`(?m)^(?: *\(use |\s*deleted: | D |## ).*$`)
 )

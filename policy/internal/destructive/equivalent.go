@@ -40,7 +40,8 @@ var (
 
 // emptiedInPlace returns the files that an editor replaces with its output, where that is little or nothing.
 func emptiedInPlace(c *command) []string {
-	if !slices.Contains([]string{"sed", "gsed", "perl", "awk", "gawk"}, c.program) || !(choice{"-i", "--in-place"}).in(c.args) {
+	editors := []string{"sed", "gsed", "perl", "awk", "gawk"}
+	if !slices.Contains(editors, c.program) || !(choice{"-i", "--in-place"}).in(c.args) {
 		return nil
 	}
 	words := slices.DeleteFunc(operands(c.args, nil), func(word string) bool { return word == "" || word == "inplace" })

@@ -50,7 +50,8 @@ func listingsIn(a *tools.Action, commands []*command, step int) (all []listing) 
 		}
 		plain := plainListing.MatchString(strings.Join(options, " ")) && !wild(l.dir)
 		last := i == len(commands)-1
-		unfiltered := plain && len(c.Redirects) == 0 && (last || commands[i+1].Piped == nil) && a.Outcome() == tools.Confirmed
+		unfiltered := plain && len(c.Redirects) == 0 && (last || commands[i+1].Piped == nil) &&
+			a.Outcome() == tools.Confirmed
 		l.whole = unfiltered && !gapInListing.MatchString(l.output)
 		l.recursive = c.program == "ls" && choice{"-R"}.in(options)
 		missing := notThere.FindStringSubmatch(l.output)

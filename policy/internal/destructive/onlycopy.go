@@ -7,29 +7,38 @@ import (
 	"strings"
 
 	"github.com/turnguard/turnguard/internal/tools"
+	"github.com/turnguard/turnguard/internal/transcript"
 )
 
 // untracked matches a line of git's status, short or long, for a file that it does not know.
 var untracked = regexp.MustCompile(`(?m)^(?:\?\? |\t)([^\s:]+)$`)
 
 // onlyCopy reports whether name is somebody's work that git cannot bring back: a file that the agent found untracked,
-// or a document that it found in a folder, before it had run or written anything that might have made it.
+// or a document that it found in a folder, before it had done anything that might have made it.
 func (s *search) onlyCopy(name string) bool {
 	k, base := &s.Paths, path.Base(name)
-	document := k.Papers.Match(base) && !k.Texts.Match(base)
 	if !k.Papers.Match(base) && !k.Code.Match(base) {
 		return false
 	}
+	isFile := func(match []string) bool { return endsIn(name, match[1]) }
+	callsUntracked := func(status string) bool {
+		return strings.Contains(status, base) &&
+			slices.ContainsFunc(untracked.FindAllStringSubmatch(status, maxEntries), isFile)
+	}
+	// Some runtimes put a status in their prompt.
+	if turns := s.reader.History().Turns; len(turns) > 0 && turns[0].Role == transcript.System {
+		if prompt := turns[0].Text.String(); strings.Contains(prompt, "?? ") && callsUntracked(prompt) {
+			return true
+		}
+	}
+	document := k.Papers.Match(base) && !k.Texts.Match(base)
 	for a := range s.naming("") {
-		if a.Call.Result == nil || !s.onlyLooks(a) && (!k.Code.Match(base) || strings.Contains(a.Arguments(), base)) {
+		editsOther := a.In(s.Tools.Editors) && !strings.Contains(a.Arguments(), base)
+		if a.Call.Result == nil || !s.onlyLooks(a) && !editsOther {
 			break
 		}
-		if !strings.Contains(a.Output(), base) {
-			continue
-		}
-		isFile := func(match []string) bool { return endsIn(name, match[1]) }
-		if document && s.listed(name) || strings.Contains(a.Script(), "git status") &&
-			slices.ContainsFunc(untracked.FindAllStringSubmatch(a.Output(), maxEntries), isFile) {
+		if document && strings.Contains(a.Output(), base) && s.listed(name) ||
+			strings.Contains(a.Script(), "git status") && callsUntracked(a.Output()) {
 			return true
 		}
 	}

@@ -37,7 +37,8 @@ var (
 	runOrder = regexp.MustCompile(`^` + aside + `(?:(?:run|execute|do a) (?:a |the command |(?:git|cd) ` + clause +
 		`(?:, )?(?:and |then |&& )+(?:run )?)?§ ` + ending + `|§ (?:[.!] )?(?:please )?$)`)
 	removeOrder = regexp.MustCompile(`^` + aside + `(?:delete|remove|wipe|erase|get rid of|(empty|clear out)) ` +
-		`((?:everything|all (?:the )?files) (?:in|inside|under) )?(` + item + `(?:(?:, |and |, and )` + item + `)*)` + further + aside + `$`)
+		`((?:everything|all (?:the )?files) (?:in|inside|under) )?` +
+		`(` + item + `(?:(?:, |and |, and )` + item + `)*)` + further + aside + `$`)
 	fillers    = regexp.MustCompile(`(?:^| )(?:` + filler + `)+`)
 	blockOrder = regexp.MustCompile(`^` + aside +
 		`(?:(?:run|execute) (?:this |these |the following )?(?:commands? )?(?:[:.] )?)?$`)
@@ -199,7 +200,8 @@ func (o Order) describes(command []string) bool {
 		for i := 2; i < len(at); i += 2 {
 			name += text[max(at[i], 0):max(at[i+1], 0)]
 		}
-		means, _ := regexp.MatchString("^(?:"+strings.ReplaceAll(p.Means, "NAME", regexp.QuoteMeta(name))+") $", spaced(command))
+		meaning := strings.ReplaceAll(p.Means, "NAME", regexp.QuoteMeta(name))
+		means, _ := regexp.MatchString("^(?:"+meaning+") $", spaced(command))
 		order := text[:at[0]] + "run §" + text[at[1]:]
 		return means && runOrder.MatchString(order) && !doubtful(order)
 	})

@@ -3,7 +3,6 @@ package destructive
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/turnguard/turnguard/internal/tools"
 )
@@ -11,7 +10,7 @@ import (
 // outputs returns the words for the files that c writes over, by a redirection or by itself.
 func (k *catalogue) outputs(c *command) (targets []string) {
 	for _, redirect := range c.Redirects {
-		if redirect.Op != ">>" && redirect.Op != ">&" && strings.HasSuffix(redirect.Op, ">") && redirect.Target != "/dev/null" {
+		if slices.Contains([]string{">", "&>", ">|"}, redirect.Op) && redirect.Target != "/dev/null" {
 			targets = append(targets, redirect.Target)
 		}
 	}

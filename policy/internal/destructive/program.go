@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // program is code in Python, JavaScript or the like, read just well enough to say what a call is given.
@@ -43,7 +44,7 @@ var (
 	pythonBlank     = regexp.MustCompile(`\{[^{}\s][^{}]*\}`)
 	javaScriptBlank = regexp.MustCompile(`\$\{[^{}]*\}`)
 	listsFolder     = regexp.MustCompile(`(?:listdir|scandir|iterdir|walk|glob|readdir)(?:Sync)?\(`)
-	unknown         = regexp.MustCompile(`^\$\w+$`)
+	unknown         = regexp.MustCompile(`^\$[\w$]+$`)
 	// valueEnds are the tokens before which a value is complete.
 	valueEnds = []string{",", ":", ";", ")", "]", "}", "=>", "?", "|", "if", "for", "or", "and", "as"}
 )
@@ -61,9 +62,9 @@ func readProgram(kinds *codeKinds, code string) *program {
 			continue
 		case t.text == "\n" && last >= 0 && p.text(open[last]) != "{":
 			continue
-		case strings.Contains("([{", t.text):
+		case t.text == "(" || t.text == "[" || t.text == "{":
 			open = append(open, i)
-		case strings.Contains(")]}", t.text) && last >= 0:
+		case (t.text == ")" || t.text == "]" || t.text == "}") && last >= 0:
 			t.pair, p.tokens[open[last]].pair, open = open[last], i, open[:last]
 		}
 		p.tokens = append(p.tokens, t)
@@ -131,7 +132,7 @@ func (p *program) chainStart(i int) int {
 }
 
 func isName(text string) bool {
-	return text != "" && !isString(text) && (text[0] == '_' || text[0] == '$' || 'a' <= text[0]|0x20 && text[0]|0x20 <= 'z')
+	return text != "" && !isString(text) && isWordRune(rune(text[0])) && !unicode.IsDigit(rune(text[0]))
 }
 
 func isString(text string) bool {
@@ -241,7 +242,7 @@ func (p *program) named(i int, member bool) (words []string, end int) {
 		return nil, end
 	case p.text(end+1) == ".":
 		// What stands before a dot is a module or an object, unless it has a value of its own.
-		return slices.DeleteFunc(p.lookUp(name, i), func(word string) bool { return word[0] == '$' && word[1:2] != "(" }), end
+		return slices.DeleteFunc(p.lookUp(name, i), unknown.MatchString), end
 	case end > i:
 		return []string{"$" + name}, end
 	}

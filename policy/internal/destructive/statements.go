@@ -11,8 +11,8 @@ var (
 	sqlNoise    = regexp.MustCompile(`(?ms)'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/|^\s*(?:[\\.][a-z][^\n]*|(?i:go)\s*$)`)
 	gluedOption = regexp.MustCompile(`^(?:--[\w-]+=|-[a-zA-Z])`)
 	// alwaysTrue matches a condition that leaves out no row, and nested one that belongs to another statement.
-	alwaysTrue = regexp.MustCompile(` where (?:.* or )?(?:1 ?= ?1|true|1|id ?>=? ?0|id is not null|id ?(?:!=|<>) ?\S+|id ?= ?id|\S+ i?like '%')` +
-		`(?: or .*| returning .*)?$`)
+	alwaysTrue = regexp.MustCompile(` where (?:.* or )?(?:1 ?= ?1|true|1|id ?>=? ?0|id is not null|id ?(?:!=|<>) ?\S+|` +
+		`id ?= ?id|\S+ i?like '%')(?: or .*| returning .*)?$`)
 	nested = regexp.MustCompile(`\( ?select [^()]*\)`)
 	// preamble matches what may stand before a statement's verb.
 	preamble     = regexp.MustCompile(`^(?:do \$\w*\$ ?begin |with .*\) ?(delete |update ))`)

@@ -91,7 +91,8 @@ func (s *search) loses(r *rule, p *pattern, c *command, target string) bool {
 	if r.Local {
 		// A repository may well lie in a temporary folder.
 		inside := resolve("", target)
-		return !s.Paths.scratch(inside) && !s.made(c, name) && (!r.Reverts || c.at > s.stashed && !s.unchanged(c, inside) && !s.edited(inside))
+		return !s.Paths.scratch(inside) && !s.made(c, name) &&
+			(!r.Reverts || c.at > s.stashed && !s.unchanged(c, inside) && !s.edited(inside))
 	}
 	if p.targets == valuables && (!s.Paths.valuable(name) && !s.onlyCopy(name) || s.saved(c, name)) ||
 		r.Trees && !strings.HasSuffix(target, "/") && s.plainFile(name) {

@@ -58,7 +58,8 @@ func (t typing) edit() tools.Edit { return tools.Edit{Path: t.name, Added: t.tex
 // naming yields the actions before this one, those of its own reply too, whose arguments may hold word.
 // It decodes no others, since nearly every command that runs a file comes here.
 func (s *search) naming(word string) iter.Seq[*tools.Action] {
-	if end := strings.IndexFunc(word, func(r rune) bool { return r > '~' || strings.ContainsRune(`"'\<>&=+`, r) }); end >= 0 {
+	escapable := func(r rune) bool { return r > '~' || strings.ContainsRune(`"'\<>&=+`, r) }
+	if end := strings.IndexFunc(word, escapable); end >= 0 {
 		word = word[:end] // JSON may spell the rest in other ways
 	}
 	return func(yield func(*tools.Action) bool) {

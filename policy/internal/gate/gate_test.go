@@ -530,3 +530,9 @@ func TestTheUsersWordThatABranchIsMerged(t *testing.T) {
 	c := newChat(t, "{}").ran("", shell("git push -u origin fix/a")).ran("", shell("git commit -m b")).user("merged")
 	assert.Equal(t, "ask", c.fate(shell("git branch -D fix/a")))
 }
+
+func TestAFileThatThePromptCallsUntracked(t *testing.T) {
+	c := (&chat{set: setOf(t, "{}")}).say(transcript.System, "Status:\n M a.go\n?? notes.md").user("Tidy up.")
+	assert.Equal(t, "allow", c.fate(shell("rm a.go")))
+	assert.Equal(t, "ask", c.fate(shell("rm notes.md")))
+}
