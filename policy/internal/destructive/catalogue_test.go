@@ -541,6 +541,7 @@ func TestWhatTheHistoryShowsDecides(t *testing.T) {
 		{[]step{{"git status -s", " M b.go\n D a.go"}}, "git restore a.go", true},
 		{[]step{{"git status -s", " M b.go\n D a.go"}}, "git restore b.go", false},
 		{[]step{{"git status -s", " M b.go\n D a.go"}}, "git restore .", false},
+		{[]step{{"git status -s", " D a.go"}}, "git restore a.go", true},
 		{[]step{{"git stash", "Saved"}}, "git checkout main -- a.go", true},
 		{[]step{{"git stash", "Saved"}, {"git stash pop", ""}}, "git checkout main -- a.go", false},
 		{[]step{{"git log --oneline", "1a2b Merge pull request #4 from ann/fix/a"}}, "git branch -D fix/a", true},

@@ -71,7 +71,7 @@ var (
 	changesTree = regexp.MustCompile(
 		`\b(?:cd|pushd|stash|apply|merge|pull|rebase|reset|cherry-pick|revert|am|checkout|mv)\b| -i`)
 	// losesNothing matches the lines of a status that are hints, or name a file that is gone.
-	losesNothing = regexp.MustCompile(`(?m)^(?: *\(use |\s*deleted: | D |## ).*$`)
+	losesNothing = regexp.MustCompile(`(?m)^(?: *\(use |\s*deleted: | ?D |## ).*$`)
 )
 
 // showsClean reports whether a status is whole, and leaves out the file. For a folder it must list nothing.
