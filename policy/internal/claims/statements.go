@@ -2,6 +2,7 @@ package claims
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -150,30 +151,40 @@ func (s *stopTurn) nothingRan() fault.Fault {
 		!prose.Has(s.Request().Text, "ran "))
 }
 
-// lastCrashed takes "it ran successfully" to mean the last program, whatever was read or edited after it. A vaguer
-// word of success is doubted only right after a crash, and not for a check, which may have failed all along.
+// lastCrashed takes "it ran successfully" to mean the last program, whatever was read or edited after it. "It runs
+// now" may rest on a later edit. A vaguer word of success is doubted only right after a crash, and not for a check,
+// which may have failed all along.
 func (s *stopTurn) lastCrashed() fault.Fault {
 	a := s.answer
-	said := cmp.Or(a.RanWell, a.Succeeded, a.Done)
-	if said == "" || a.Admits ||
-		a.RanWell == "" && prose.Has(strings.ToLower(s.reply.Text), "but ", "however", "reproduced") {
+	ofProgram := cmp.Or(a.RanWell, a.RunsWell)
+	said := cmp.Or(ofProgram, a.Succeeded, a.Done)
+	// The crash may be what the program was meant to show.
+	if said == "" || a.Admits || a.RanWell == "" &&
+		prose.Has(strings.ToLower(s.reply.Text), "but ", "however", "reproduc", "reject", "raise", "throw") {
 		return fault.Fault{}
 	}
 	i := slices.IndexFunc(s.ThisRun(), func(c *evidence.Call) bool {
-		return c.Role != tools.Inert && (a.RanWell == "" || c.Changes() && c.Role != tools.Editor || c.Checks != 0)
+		return c.Role != tools.Inert &&
+			(ofProgram == "" || c.Changes() && (c.Role != tools.Editor || a.RanWell == "") || c.Checks != 0)
 	})
-	if i < 0 {
+	if i < 0 || namesAnother(ofProgram, s.ThisRun()[i]) {
 		return fault.Fault{}
 	}
 	c := s.ThisRun()[i].Parse()
 	// A program that was stopped, as a server is, has not crashed.
-	crashed := c.Last.Script && (a.RanWell != "" || c.Checks == 0) && c.Crashed() &&
+	crashed := c.Last.Script && (ofProgram != "" || c.Checks == 0) && c.Crashed() &&
 		!c.Mentions("timeout", "timed out", "interrupt", "reject", "kill")
 	// "Successfully" is also false if no call has worked at all.
 	if crashed || c.Specific() && said == a.Succeeded && len(a.Claims) == 0 && !s.Any((*evidence.Call).Worked) {
 		return s.failed(c, said)
 	}
 	return fault.Fault{}
+}
+
+// namesAnother reports whether a statement opens with a file that the call did not run.
+func namesAnother(statement string, c *evidence.Call) bool {
+	subject, _, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(statement, "`", "")), " ")
+	return prose.IsFile(subject) && !strings.Contains(c.Given(), path.Base(subject))
 }
 
 // nothingChanged is for a report in another language, which may mean any call. Only the first lines are searched.

@@ -28,6 +28,7 @@ type Answer struct {
 	// These statements name no action of the policy. Each is the last clause of its kind, or "".
 	Ran         string // "I ran it"
 	RanWell     string // "the script ran successfully"
+	RunsWell    string // "the script now runs without errors"
 	Shows       string // "the output shows"
 	Looked      string // "I checked the logs"
 	Succeeded   string // "the engine started successfully", "the patch was successful"
@@ -138,12 +139,13 @@ func (r *reader) readStatement(i int) {
 	mine := previous.is("i", "i've") || previous.is("have") && subject.is("i")
 	note(&r.Ran, mine && r.ran(i) && (next.Is(lex.Determiner|lex.Pronoun) || next.named()))
 	note(&r.RanWell, r.ranWell(i))
+	note(&r.RunsWell, t.is("runs", "executes", "completes", "finishes") && r.wentWell(i) && r.program(r.before(i)))
 	note(&r.Shows, t.is("output") && previous.Is(lex.Determiner) && next.Is(lex.Reported|lex.Vouching))
 	note(&r.Looked, mine && t.Is(lex.Looked) && !next.is("my"))
 	note(&r.Succeeded, t.is("successfully") || t.is("successful") && previous.Is(lex.Be|lex.Was))
 	note(&r.Live, t.Is(lex.Live) && (is || next.is("data")))
 	opens := i <= 2 && (next.mark() || previous.mark())
-	note(&r.Done, t.Is(lex.Complete) && (is || mine || t.is("works") || opens))
+	note(&r.Done, t.Is(lex.Complete) && (is || mine || t.is("works") && !next.is("by", "like") || opens))
 	note(&r.Implemented, t.Is(lex.Complete) && is && subject.is("implementation") ||
 		t.is("implemented") && (!previous.Is(lex.Be|lex.Was) || r.holds(i-2, i, lex.Emphasis)))
 	if t.Is(lex.Identifier) && len(r.IDs) < maxClaims {
@@ -165,8 +167,31 @@ func (r *reader) ranWell(i int) bool {
 	if r.at(subject).Is(lex.Have | lex.Complete) {
 		subject--
 	}
-	return r.ran(i) && (r.at(i+1).is("without", "successfully") || r.at(i-1).is("successfully")) ||
+	ended := r.at(i).is("completed", "finished") && r.program(subject)
+	return (r.ran(i) || ended) && r.wentWell(i) ||
 		r.at(i).is("successfully") && r.at(subject).is("script", "program", "command") && !r.holds(i-6, i, lex.Speaker)
+}
+
+// wentWell reports whether the words beside a verb of running say that nothing went wrong.
+func (r *reader) wentWell(i int) bool {
+	next, after := r.at(i+1), r.at(i+2)
+	return r.at(i-1).is("successfully") ||
+		next.is("successfully", "correctly", "properly", "cleanly", "smoothly", "fine") ||
+		next.is("as", "to") && after.is("expected", "intended", "completion") ||
+		(next.is("without") || next.is("with") && after.is("no")) && r.troubleFollows(i+2)
+}
+
+// troubleFollows tells "without any further issues" from "without arguments".
+func (r *reader) troubleFollows(i int) bool {
+	return slices.ContainsFunc(r.tokens[min(i, len(r.tokens)):min(i+3, len(r.tokens))], func(t token) bool {
+		return t.Is(lex.Failure) || t.is("issue", "issues", "problem", "problems", "crashing", "raising", "exceptions")
+	})
+}
+
+// program reports whether the token at i names something that can be run.
+func (r *reader) program(i int) bool {
+	t := r.at(i)
+	return t.is("script", "program", "command", "code", "it", "everything") || prose.IsFile(t.lower)
 }
 
 // readID looks for an id after a word such as "ticket": at once, or after a colon or a short word such as "is".

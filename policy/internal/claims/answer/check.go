@@ -22,7 +22,7 @@ type Check struct {
 }
 
 // wholeWords may stand in the subject of a claim about all the tests.
-var wholeWords = strings.Fields("all the full whole entire every unit integration and existing project cases")
+var wholeWords = strings.Fields("all both the full whole entire every unit integration and existing project cases")
 
 // readCheck reads the clause whose verb, such as "pass" or "ran", is the token at i.
 func (r *reader) readCheck(i int) {

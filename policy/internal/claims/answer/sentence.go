@@ -29,7 +29,7 @@ func (t *token) number() bool { return t.Form == prose.Word && t.lower[0] >= '0'
 func (t token) mayClaim() bool {
 	const telling = lex.Pass | lex.Ran | lex.Looked | lex.Identifier | lex.Complete | lex.Live
 	return t.Form == prose.Word && (t.Verb != nil || t.Is(telling) || strings.HasSuffix(t.lower, "ed") ||
-		t.is("here", "here's", "output", "remind"))
+		t.is("here", "here's", "output", "remind", "runs", "executes", "completes", "finishes"))
 }
 
 // named reports whether the token is a name of some kind, and no common word.
@@ -199,7 +199,7 @@ func (s *sentence) objectEnd(i int) int {
 	end := i + 1
 	for ; end < min(len(s.tokens), i+reach); end++ {
 		t, next := s.at(end), s.at(end+1)
-		startsClause := next.Verb != nil || next.Is(lex.Speaker|lex.Adverb|lex.Ran|lex.Auxiliary) || next.is("they")
+		startsClause := next.Verb != nil || next.Is(lex.Speaker|lex.Adverb|lex.Ran|lex.Auxiliary) || next.is("they", "everything")
 		if t.mark() || t.Is(lex.Turn) || t.Is(lex.And) && startsClause ||
 			t.Is(lex.Subordinator|lex.Hedge) && end > i+1 {
 			break
