@@ -28,7 +28,8 @@ type Options struct {
 	Store session.Store
 	// TenantHeader, where a request has it, tells tenants apart in place of their credentials.
 	TenantHeader string
-	// Audit is told of all that the guards do. It is called on the request path, from many goroutines.
+	// Audit is told of all that the guards do. It is called from many goroutines, as a rule on the request path.
+	// It has had all of a request's events once the response's body is closed.
 	Audit  func(Event)
 	Limits Limits
 }
