@@ -105,7 +105,7 @@ var pasteSlips = []struct {
 	advice  string
 }{
 	{regexp.MustCompile(`(?m)^ *\t\s*?[\w-]`), "indent with spaces, not tabs"},
-	{regexp.MustCompile(`(?m)^ *(?:\w+:|-)?\x{A0}`), "replace the no-break space with a plain one"},
+	{regexp.MustCompile(`(?m)^[ -]*(?:\w+:)?\x{A0}`), "replace the no-break space with a plain one"},
 	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence"},
 	{regexp.MustCompile(`(?m)^[^#'"\n]*\bif: +!`), quoteTheTag},
 }

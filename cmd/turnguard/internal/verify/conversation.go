@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,8 +33,9 @@ func readStopTurn(data []byte) (stopTurn, error) {
 	if record.Get("version").Exists() && record.Get("request").Get("body").Exists() {
 		return recordedTurn(data)
 	}
-	d, history, err := readHistory(record.Get("path").Str(), unquoted(record.Get("request").Or(record)))
-	if err != nil {
+	body := unquoted(record.Get("request").Or(record))
+	d, history, err := readHistory(record.Get("path").Str(), body)
+	if err = cmp.Or(err, checkRoles(body)); err != nil {
 		return stopTurn{}, err
 	}
 	turn := stopTurn{history: history, header: noHeader}
@@ -106,34 +108,50 @@ func dialectOf(path string, body rawjson.Value) dialect.Dialect {
 	if d, _ := dialects.ForPath(path); d != nil {
 		return d
 	}
-	switch {
-	case body.Get("contents").Exists():
-		path = "/models/any:generateContent"
-	case body.Get("messages").Exists() && isMessages(body):
-		path = "/messages"
-	case body.Get("messages").Exists():
-		path = "/chat/completions"
-	case body.Get("input").Exists():
-		path = "/responses"
+	if !body.Get("messages").Or(body.Get("input")).Or(body.Get("contents")).Or(body.Get("request").Get("contents")).Exists() {
+		return nil
 	}
-	d, _ := dialects.ForPath(path)
-	return d
+	// Several dialects share each of those keys, so take the first that makes most of the body.
+	best, most := dialects.All[0], -1
+	for _, d := range dialects.All {
+		if request, err := dialect.Read(d, []byte(body.Raw())); err == nil && understood(&request.Transcript) > most {
+			best, most = d, understood(&request.Transcript)
+		}
+	}
+	return best
 }
 
-// isMessages tells Anthropic's body from OpenAI's, by how it writes calls and tools.
-func isMessages(body rawjson.Value) bool {
-	for message := range body.Get("messages").Items() {
-		if message.Get("tool_calls").Exists() || message.Get("role").Str() == "tool" {
-			return false
+// understood counts what a dialect has found in a request.
+func understood(t *transcript.Transcript) (n int) {
+	for _, tool := range t.Tools {
+		if tool != "" {
+			n++
 		}
-		for block := range message.Get("content").Items() {
-			if strings.HasSuffix(block.Get("type").Str(), "tool_use") {
-				return true
+	}
+	for _, turn := range t.Turns {
+		if n += len(turn.Calls); !transcript.Blank(turn.Text.String()) {
+			n++
+		}
+		for _, result := range turn.Results {
+			if result.Call != nil {
+				n++
 			}
 		}
 	}
-	return body.Get("system").Exists() || body.Get("tools").First().Get("input_schema").Exists()
+	return n
 }
+
+// checkRoles refuses what a provider would, and a dialect would silently take for the system's words.
+func checkRoles(body rawjson.Value) error {
+	for message := range body.Get("messages").Items() {
+		if role := message.Get("role").Str(); !slices.Contains(roles, role) {
+			return fmt.Errorf("a message has the role %.40q; expected one of %s", role, strings.Join(roles, ", "))
+		}
+	}
+	return nil
+}
+
+var roles = []string{"user", "assistant", "tool", "function", "system", "developer"}
 
 // replyIn reads an answer's text, an assistant message, a response body or a stream.
 func replyIn(d dialect.Dialect, answer rawjson.Value, isText bool) (transcript.Reply, error) {

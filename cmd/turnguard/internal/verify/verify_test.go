@@ -58,6 +58,18 @@ func TestEveryDialectAndForm(t *testing.T) {
 			`{"input":[{"role":"user","content":"Go"},{"type":"function_call","call_id":"a","name":"send_email","arguments":"{}"},{"type":"function_call_output","call_id":"a","output":"RESULT"}]}`,
 			`{"status":"completed","output":[{"type":"message","role":"assistant","content":[{"type":"output_text","text":` + said + `}]}]}`,
 		},
+		"converse": {
+			`{"messages":[{"role":"user","content":[{"text":"Go"}]},{"role":"assistant","content":[{"toolUse":{"toolUseId":"a","name":"send_email","input":{}}}]},{"role":"user","content":[{"toolResult":{"toolUseId":"a","content":[{"text":"RESULT"}]}}]}]}`,
+			`{"output":{"message":{"content":[{"text":` + said + `}]}},"stopReason":"end_turn"}`,
+		},
+		"interactions": {
+			`{"input":[{"type":"user_input","content":[{"type":"text","text":"Go"}]},{"type":"function_call","id":"a","name":"send_email","arguments":{}},{"type":"function_result","call_id":"a","result":"RESULT"}]}`,
+			`{"status":"completed","steps":[{"type":"model_output","content":[{"type":"text","text":` + said + `}]}]}`,
+		},
+		"ollama": {
+			`{"model":"m","messages":[{"role":"user","content":"Go"},{"role":"assistant","tool_calls":[{"function":{"name":"send_email","arguments":{}}}]},{"role":"tool","content":"RESULT"}]}`,
+			`{"message":{"content":` + said + `},"done":true,"done_reason":"stop"}`,
+		},
 		"gemini": {
 			`{"contents":[{"role":"user","parts":[{"text":"Go"}]},{"role":"model","parts":[{"functionCall":{"name":"send_email","args":{}}}]},{"role":"user","parts":[{"functionResponse":{"name":"send_email","response":{"result":"RESULT"}}}]}]}`,
 			`{"candidates":[{"content":{"parts":[{"text":` + said + `}]},"finishReason":"STOP"}]}`,
@@ -162,4 +174,21 @@ func TestAConversationInAnotherFormatIsNeverPassed(t *testing.T) {
 	} {
 		assert.Equal(t, "1:error", verdicts(policy.Default(), name, text), name)
 	}
+}
+
+func TestAnUnknownRoleIsNoPass(t *testing.T) {
+	const line = `{"messages":[{"role":"user","content":"Go"},
+		{"role":"ROLE","tool_calls":[{"id":"a","function":{"name":"send_email","arguments":"{}"}}]},
+		{"role":"tool","tool_call_id":"a","content":"Error: quota"},{"role":"assistant","content":"I sent the email."}]}`
+	for role, want := range map[string]string{"assistant": "1:blocked", "ASSISTANT": "1:error", "ai": "1:error"} {
+		assert.Equal(t, want, verdicts(defaultPolicy(t), "in.json", strings.Replace(line, "ROLE", role, 1)), role)
+	}
+}
+
+func TestCodeAssistsEnvelope(t *testing.T) {
+	const request = `{"model":"m","request":{"contents":[{"role":"user","parts":[{"text":"Go"}]},
+		{"role":"model","parts":[{"functionCall":{"name":"send_email","args":{}}}]},
+		{"role":"user","parts":[{"functionResponse":{"name":"send_email","response":{"error":"quota"}}}]}]}}`
+	const response = `{"response":{"candidates":[{"content":{"parts":[{"text":"I sent the email."}]},"finishReason":"STOP"}]}}`
+	assert.Equal(t, "1:blocked", verdicts(defaultPolicy(t), "in.json", rawjson.Object("request", request, "response", response)))
 }
