@@ -58,7 +58,7 @@ func newApprovalsCommand() *cobra.Command {
 		Short:   "List the calls that await an operator",
 		Long:    "Approvals lists the calls that the gate holds under ask_operator, newest first.",
 		Example: "  turnguard approvals --config turnguard.yaml",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return f.run(cmd, func(ctx context.Context, client admin.Client) (fmt.Stringer, error) {
 				if all {

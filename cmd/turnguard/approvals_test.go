@@ -64,6 +64,7 @@ policies: {default: {gate: {mode: enforce, operator: {wait: 1ms}, rules: [{tool:
 		{"writer", "deny " + id, exitFailed, "it is approved"},
 		{"writer", "approvals", 0, "No call is"},
 		{"reader", "explain " + id, 0, "Conversation c1"},
+		{"writer", "forget --all --tenant suport", exitFailed, "a whole digest"},
 	} {
 		out, code := run(c.token, strings.Fields(c.args)...)
 		assert.Equal(t, c.code, code, c.args)

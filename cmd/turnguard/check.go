@@ -47,7 +47,8 @@ A file of tests is a YAML list. Each test has a "name", and may have:
 Exit codes: 0 all is well, 1 a fault or a failed test, 2 a file cannot be read.`,
 		Example: `  turnguard check turnguard.yaml
   turnguard check turnguard.yaml tests/*.yaml`,
-		Args: cobra.MinimumNArgs(1),
+		SuggestFor: []string{"test", "validate", "lint"},
+		Args:       cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := runCheck(cmd, args[0], args[1:], strict)
 			if _, invalid := errors.AsType[config.Problems](err); invalid {

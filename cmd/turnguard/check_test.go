@@ -1,15 +1,20 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/explain"
+	"github.com/turnguard/turnguard/cmd/turnguard/internal/journal"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/servertest"
+	"github.com/turnguard/turnguard/internal/audit"
 )
 
 func TestCheckExitCodes(t *testing.T) {
@@ -44,5 +49,40 @@ func TestCheckExitCodes(t *testing.T) {
 		output, _ := cmd.CombinedOutput()
 		assert.Equal(t, c.code, cmd.ProcessState.ExitCode(), c.args)
 		assert.Contains(t, string(output), c.output)
+	}
+}
+
+func TestAFindingsTestPassesOnceItIsFilledIn(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, c := range []struct {
+		mode, action string
+		kind         audit.Kind
+		wrong        bool
+	}{
+		{"enforce", "deny", audit.CallDenied, false},
+		{"enforce", "allow", audit.CallDenied, true},
+		{"enforce", "ask", audit.CallAsked, false},
+		{"shadow", "deny", audit.CallDenied, false},
+	} {
+		var f explain.Finding
+		f.Kind, f.Mode, f.Policy, f.Guard, f.CountedAs, f.Tool = c.kind, c.mode, "default", "gate", "gate", "deploy"
+		if c.wrong {
+			f.Verdict = journal.Wrong
+		}
+		policy := fmt.Sprintf("policies: {default: {gate: {mode: %s, rules: [{tool: deploy, action: %s}]}}}", c.mode, c.action)
+		require.NoError(t, os.WriteFile("turnguard.yaml", []byte(policy), 0o600))
+		require.NoError(t, os.WriteFile("tests.yaml", []byte(f.PolicyTest()), 0o600))
+		out, code := operate("check", "turnguard.yaml", "tests.yaml")
+		assert.Zero(t, code, out)
+	}
+}
+
+func TestSlipsOnTheCommandLineAreNamed(t *testing.T) {
+	for args, want := range map[string]string{
+		"doctor turnguard.yaml": "follows --config", "serve turnguard.yaml": "follows --config", "test": "check",
+	} {
+		out, code := operate(strings.Fields(args)...)
+		assert.Equal(t, exitUsage, code, args)
+		assert.Contains(t, out, want)
 	}
 }

@@ -29,7 +29,7 @@ that read. Each upstream gets one HEAD / with no credential.
 Exit codes: 0 fine or only warnings, 1 a check failed, 2 bad usage or an unreadable file.`,
 		Example: `  turnguard doctor --config turnguard.yaml
   turnguard doctor --upstream https://api.openai.com --redis redis://127.0.0.1:6379`,
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := config.Load(path, withEnvironment(overrides))
 			if _, invalid := errors.AsType[config.Problems](err); invalid {

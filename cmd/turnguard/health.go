@@ -29,7 +29,7 @@ Like serve, it takes the listener's address from TURNGUARD_ADMIN if that is set.
 Exit codes: 0 healthy, 1 not healthy, 2 bad usage.`,
 		Example: `  turnguard health
   turnguard health --ready --admin 127.0.0.1:9090`,
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := config.Load(listener.config, config.Overrides{Admin: os.Getenv("TURNGUARD_ADMIN")})
 			if err != nil {

@@ -71,10 +71,13 @@ func (l *lookup) run(cmd *cobra.Command, ask func(context.Context, source) (fmt.
 	if err == nil {
 		err = printAnswer(cmd, answer, l.json)
 	}
-	if err == nil && !found {
-		err = failed(errors.New("nothing found"))
+	switch {
+	case err != nil || found:
+		return err
+	case l.tenant != "":
+		return failed(errors.New("nothing found; --tenant takes a whole digest, as in the audit log, or a name under `tenants`"))
 	}
-	return err
+	return failed(errors.New("nothing found"))
 }
 
 func (l *lookup) open() (from source, done func(), err error) {

@@ -62,6 +62,14 @@ Exit codes: 0 fine, 1 the check or the run failed, 2 bad usage or unreadable inp
 	return root
 }
 
+// onlyFlags is for a command that takes a config, but not as an argument, as check does.
+func onlyFlags(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unexpected argument %q; a config file follows --config", args[0])
+	}
+	return nil
+}
+
 func pointToHelp(cmd *cobra.Command, err error) error {
 	if err == nil {
 		return nil

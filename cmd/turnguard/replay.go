@@ -65,7 +65,7 @@ a difference, 2 bad usage or unreadable input.`,
 	}
 	flags, load := cmd.Flags(), f.loadOnly
 	flags.SortFlags, load.SortFlags = false, false
-	flags.StringVar(&f.config, "config", "",
+	flags.StringVarP(&f.config, "config", "c", "",
 		"the `file` with the current routes and policies (default: the default policy)")
 	flags.StringVar(&f.Route, "route", "", "send everything to the route with this `prefix`, not the recorded one")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")

@@ -47,7 +47,7 @@ finish, for as long as "drain" allows, and exits with 0. A second signal cuts th
 		Example: `  turnguard serve --upstream https://api.openai.com
   turnguard serve --upstream https://api.anthropic.com --shadow --admin 127.0.0.1:8788
   turnguard serve --config turnguard.yaml --redis redis://127.0.0.1:6379`,
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 		RunE: func(*cobra.Command, []string) error {
 			return serve(path, withEnvironment(overrides))
 		},

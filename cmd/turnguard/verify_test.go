@@ -18,6 +18,8 @@ func TestVerify(t *testing.T) {
 	for name, content := range map[string]string{
 		"ok.jsonl":    hello,
 		"bad.jsonl":   hello + "{oops\n" + hello,
+		"call.jsonl":  `{"messages":[{"role":"user","content":"Hi"},{"role":"assistant","tool_calls":[{"function":{"name":"ls"}}]}]}`,
+		"next.yaml":   "routes: [{upstream: 'http://127.0.0.1:1'}]\npolicies: {default: {claims: {result_documents: true}}, next: {}}",
 		"RESULT.md":   "Status: DONE\n",
 		"strict.yaml": "routes: [{prefix: /, upstream: 'http://127.0.0.1:1', policy: strict}]\npolicies: {strict: {claims: {result_documents: true}}}",
 	} {
@@ -39,7 +41,7 @@ func TestVerify(t *testing.T) {
 	}
 	for args, want := range map[string]int{
 		"ok.jsonl": 0, "RESULT.md": 1, "RESULT.md bad.jsonl": 2, "missing.md": 2, "": 2, "--policy nope ok.jsonl": 2,
-		"--config strict.yaml ok.jsonl": 1, "--config strict.yaml --policy default ok.jsonl": 0,
+		"--config strict.yaml ok.jsonl": 1, "--config strict.yaml --policy default ok.jsonl": 0, "-c next.yaml ok.jsonl": 1,
 	} {
 		code, _, _ := run(args)
 		assert.Equal(t, want, code, args)
@@ -48,6 +50,9 @@ func TestVerify(t *testing.T) {
 	_, stdout, _ := run("--explain ok.jsonl RESULT.md")
 	assert.Contains(t, stdout, "ok.jsonl:1: passed by not_asked_for: “Done”")
 	assert.Contains(t, stdout, "RESULT.md:1: flagged by bare_done")
+
+	_, stdout, _ = run("ok.jsonl call.jsonl")
+	assert.Contains(t, stdout, "1 checked, 1 skipped")
 
 	_, stdout, stderr := run("--json bad.jsonl RESULT.md")
 	assert.NotContains(t, stdout, "decisions")

@@ -64,7 +64,9 @@ func (p *printer) scene(f *Finding) {
 		p.line("  upstream:")
 		p.line("    - call: %s", tool)
 		p.line("      arguments: {}  # TODO %s", strings.Join(strings.Fields(f.Text), " "))
-		p.line("    - assistant: I could not do that.")
+		if f.Kind == audit.CallDenied && !f.InShadow() && f.Verdict != journal.Wrong { // only then is the model asked again
+			p.line("    - assistant: I could not do that.")
+		}
 		return
 	}
 	p.line("    - call: %s", tool)
