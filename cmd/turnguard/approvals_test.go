@@ -82,3 +82,34 @@ policies: {default: {gate: {mode: enforce, operator: {wait: 1ms}, rules: [{tool:
 	require.Zero(t, code, out)
 	assert.NotRegexp(t, "hunter2|turnguard:conv:", redis.Dump())
 }
+
+func TestALaterApprovalIsFoundInWhatOnlyTheModelWasTold(t *testing.T) {
+	for name, header := range map[string]http.Header{"in a chat": nil, "unattended": {"X-Turnguard-Addressed": {"false"}}} {
+		provider := &fake.Provider{Model: func(r *fake.Request) fake.Reply {
+			if len(r.Turns[len(r.Turns)-1].Results) > 0 {
+				return fake.Say("So it stands.")
+			}
+			return fake.Use("", "issue_refund", `{"amount":950}`)
+		}}
+		upstream := httptest.NewServer(provider)
+		defer upstream.Close()
+		proxy := servertest.Start(t, fmt.Sprintf(`
+admin: {listen: "127.0.0.1:0", token: writer}
+routes: [{upstream: %q}]
+policies: {default: {gate: {mode: enforce, operator: {wait: 0s}, rules: [{tool: issue_refund, action: ask_operator}]}}}
+`, upstream.URL))
+		refunds := 0
+		agent := fake.Agent{URL: proxy.URL, Header: header}
+		agent.Tools = fake.Tools{"issue_refund": func(fake.Call) string { refunds++; return "ok" }}
+		_, err := agent.Ask(t.Context(), "Refund me.")
+		require.NoError(t, err)
+		out, code := operate("approve", proxy.Events()[0].Approval, "--admin", proxy.Server.AdminURL(), "--token", "writer")
+		require.Zero(t, code, out)
+		_, err = agent.Ask(t.Context(), "And now?")
+		require.NoError(t, err)
+		assert.Equal(t, 1, refunds, name)
+		for _, x := range provider.Log() {
+			assert.NotContains(t, x.Text(), "May I", "the user was asked nothing")
+		}
+	}
+}

@@ -23,6 +23,8 @@ type Desk struct {
 	Opening string
 	// Scope tells this conversation from strangers', while they may share its id.
 	Scope string
+	// Hidden are the turns that only the model has seen, oldest first. Where no user reads a notice, they hold the id.
+	Hidden []string
 }
 
 // Call is what a request wants approved.
@@ -39,20 +41,22 @@ type Call struct {
 var ErrTooMany = errors.New("this conversation has asked for too many approvals")
 
 // An id starts with a digest of the call, so that one which a history mentions can be matched with a call.
-const digestLength, maxPerHour = 10, 30
+const (
+	digestLength, randomLength = 10, 6
+	idLength                   = 3*digestLength + len("-") + randomLength
+)
+
+const maxPerHour = 30
 
 // Open returns the call's approval, and makes one if it has none that is pending, approved or denied.
 func (d *Desk) Open(ctx context.Context, c *Call) (a Approval, created bool, err error) {
 	prefix := fact.Digest(d.Key.Tenant, c.Digest)[:digestLength]
-	for _, id := range slices.Backward(c.Mentioned) {
-		if !strings.HasPrefix(id, prefix) {
-			continue
+	for _, texts := range [][]string{c.Mentioned, d.Hidden} {
+		if id := newestID(texts, prefix); id != "" { // only the newest can stand
+			if a, err := get(ctx, d.Store, id); err == nil && d.owns(&a, c) && a.stands() {
+				return a, false, nil
+			}
 		}
-		a, err := get(ctx, d.Store, id)
-		if err == nil && d.owns(&a, c) && a.stands() {
-			return a, false, nil
-		}
-		break // only the newest can stand
 	}
 	slot := prefix + fact.Digest(d.Key.Tenant, c.Digest, d.Key.Conversation, d.Scope)[:2*digestLength]
 	const tries, pause = 20, 50 * time.Millisecond
@@ -77,6 +81,16 @@ func (d *Desk) Open(ctx context.Context, c *Call) (a Approval, created bool, err
 	return a, false, errors.New("another request is storing the same approval")
 }
 
+// newestID returns the last id in texts that begins with prefix, or "".
+func newestID(texts []string, prefix string) string {
+	for _, text := range slices.Backward(texts) {
+		if at := strings.LastIndex(text, prefix); at >= 0 {
+			return text[at:min(len(text), at+idLength)]
+		}
+	}
+	return ""
+}
+
 // owns reports whether a is this conversation's, and is for this very call and not only for one with its prefix.
 func (d *Desk) owns(a *Approval, c *Call) bool {
 	return a.Tenant == d.Key.Tenant && (a.Conversation == d.Key.Conversation || a.Conversation == d.Opening) &&
@@ -87,7 +101,6 @@ func (d *Desk) owns(a *Approval, c *Call) bool {
 func (a *Approval) stands() bool { return a.Status != Used && time.Now().Before(a.Expires) }
 
 func (d *Desk) draft(c *Call, slot string) Approval {
-	const randomLength = 6
 	a := c.Approval
 	a.ID, a.Status, a.Created = slot+"-"+strings.ToLower(rand.Text()[:randomLength]), Pending, time.Now()
 	a.Policy, a.Tenant, a.Conversation, a.RequestID = d.Policy, d.Key.Tenant, d.Key.Conversation, d.RequestID

@@ -15,6 +15,9 @@ func (c *Conversation) Approvals() *approval.Desk {
 	}
 	desk := &approval.Desk{Store: store, Policy: c.ID.guards.Policy, RequestID: c.Store.RequestID, Key: c.ID.Key()}
 	desk.Opening = c.ID.ids.Opening
+	for _, place := range c.Hidden.places {
+		desk.Hidden = append(desk.Hidden, place.Items)
+	}
 	if c.ID.opening() || !c.ID.named && c.ID.ids.Weak {
 		var words []string
 		for i := range c.Request.Turns {

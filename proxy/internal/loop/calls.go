@@ -20,8 +20,11 @@ const maxRetries = 3
 // notRun is the result of a call that was in order, in a reply that is sent back.
 const notRun = "This call did not run, because of another call in the same reply. Make it again if it is needed."
 
-// plainQuestion is the model's own turn while a call awaits approval.
-const plainQuestion = "May I go ahead with this call?"
+// The model's own turn while a call awaits the user's approval, or an operator's.
+const (
+	plainQuestion = "May I go ahead with this call?"
+	plainNotice   = "This call has not run. Ask me again once an operator has approved it."
+)
 
 // mayRetry reports whether the model can be asked for another reply in place of rep, and pays for it.
 // Anew says that rep is to be thrown away, and not answered.
@@ -46,8 +49,10 @@ func (x *exchange) answerable(rep *reply.Reply) bool {
 // A model that finds the question as its own words takes a yes for the deed, or imitates the question. So from now on
 // upstream sees the calls, a result that says why they wait, and a question with no form to copy.
 func (x *exchange) question(rep *reply.Reply, d decision) {
+	own := plainNotice
 	if x.ledger.act(d.actions...); !slices.Contains(d.actions, audit.ActionPending) {
 		x.ledger.act(audit.ActionAsked)
+		own = plainQuestion
 	}
 	told := d.Awaited != "" && !x.round.owesAnswer() && !x.inThread() && x.request.Prose() &&
 		x.answerable(rep) && x.native(rep)
@@ -58,7 +63,7 @@ func (x *exchange) question(rep *reply.Reply, d decision) {
 	x.hidden = slices.Concat(x.hidden, dialect.Raws(rawjson.Lenient(r.Hide(rep.Body, rep.Calls))),
 		x.results(rep.Calls, slices.Repeat([]string{d.Awaited}, len(rep.Calls))...))
 	f := x.hiding(rep, nil, false)
-	f.Hidden.Turn = r.Dialect.History(x.up.reader.Compose(rep, dialect.Answer{Text: plainQuestion}).Body)
+	f.Hidden.Turn = r.Dialect.History(x.up.reader.Compose(rep, dialect.Answer{Text: own}).Body)
 	x.conv.Hidden.Store(f, x.out.Preview())
 }
 
