@@ -14,7 +14,6 @@ import (
 	"github.com/turnguard/turnguard/internal/dialect"
 	"github.com/turnguard/turnguard/internal/dialect/dialects"
 	"github.com/turnguard/turnguard/internal/rawjson"
-	"github.com/turnguard/turnguard/internal/sse"
 	"github.com/turnguard/turnguard/internal/transcript"
 )
 
@@ -42,8 +41,12 @@ func readStopTurn(data []byte) (stopTurn, error) {
 	switch answer := record.Get("answer").Or(record.Get("response")); {
 	case record.Get("status").Int() >= http.StatusBadRequest:
 		// A recorded failure has no answer to judge.
+	case record.Get("answer").IsString():
+		turn.reply = transcript.Reply{Text: answer.Str(), Ending: transcript.Stopped}
+	case answer.IsString():
+		turn.reply, err = replyIn(d, answer.Str())
 	case answer.Exists():
-		turn.reply, err = replyIn(d, answer, record.Get("answer").Exists() && answer.IsString())
+		turn.reply, err = wholeReply(d, answer)
 	default:
 		turn.reply, err = takeAnswer(history)
 	}
@@ -76,7 +79,7 @@ func recordedTurn(data []byte) (stopTurn, error) {
 		return turn, err
 	}
 	turn.history = history
-	turn.reply, err = replyIn(d, rawjson.Lenient(rawjson.Quote(string(reply.Body))), false)
+	turn.reply, err = replyIn(d, string(reply.Body))
 	return turn, err
 }
 
@@ -152,47 +155,6 @@ func checkRoles(body rawjson.Value) error {
 }
 
 var roles = []string{"user", "assistant", "tool", "function", "system", "developer"}
-
-// replyIn reads an answer's text, an assistant message, a response body or a stream.
-func replyIn(d dialect.Dialect, answer rawjson.Value, isText bool) (transcript.Reply, error) {
-	body := unquoted(answer)
-	if text := answer.Str(); !isText && (strings.HasPrefix(text, "data:") || strings.Contains(text, "\ndata:")) {
-		body = assemble(d, text)
-	} else if isText || answer.IsString() && !body.IsObject() && !body.IsArray() {
-		return transcript.Reply{Text: text, Ending: transcript.Stopped}, nil
-	}
-	// A history with no calls reads the same in two dialects, so the response may be in either.
-	for _, d := range append([]dialect.Dialect{d}, dialects.All...) {
-		if reply := d.Reply(body); reply.Text != "" || len(reply.Calls) > 0 {
-			if reply.Ending == transcript.Unfinished && !hasEnding(body) {
-				reply.Ending = dialect.Ending(true, reply.Calls)
-			}
-			return reply, nil
-		}
-	}
-	if content := body.Get("content"); content.IsString() {
-		return transcript.Reply{Text: content.Str(), Ending: transcript.Stopped}, nil
-	}
-	if hasEnding(body) || body.Get("error").Exists() {
-		return transcript.Reply{}, nil
-	}
-	return transcript.Reply{}, errors.New("the answer is neither text nor a response body of a known dialect")
-}
-
-// hasEnding reports whether a body says why it ended. One written by hand often does not.
-func hasEnding(body rawjson.Value) bool {
-	return body.Get("choices").First().Get("finish_reason").Or(body.Get("stop_reason")).Or(body.Get("status")).
-		Or(body.Get("candidates").First().Get("finishReason")).Or(body.Get("promptFeedback")).Exists()
-}
-
-func assemble(d dialect.Dialect, text string) rawjson.Value {
-	stream := d.NewStream()
-	events := sse.NewReader(strings.NewReader(text), len(text)+1, false)
-	for event, err := events.Next(); err == nil; event, err = events.Next() {
-		stream.Add(event, rawjson.Lenient(event.Data))
-	}
-	return rawjson.Lenient(stream.Body())
-}
 
 // takeAnswer removes the last assistant turn, and what follows it, from t.
 func takeAnswer(t *transcript.Transcript) (transcript.Reply, error) {

@@ -14,6 +14,8 @@ import (
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/config"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/recording"
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/verify"
+	"github.com/turnguard/turnguard/internal/dialect"
+	"github.com/turnguard/turnguard/internal/dialect/dialects"
 	"github.com/turnguard/turnguard/internal/rawjson"
 	"github.com/turnguard/turnguard/policy"
 )
@@ -191,4 +193,27 @@ func TestCodeAssistsEnvelope(t *testing.T) {
 		{"role":"user","parts":[{"functionResponse":{"name":"send_email","response":{"error":"quota"}}}]}]}}`
 	const response = `{"response":{"candidates":[{"content":{"parts":[{"text":"I sent the email."}]},"finishReason":"STOP"}]}}`
 	assert.Equal(t, "1:blocked", verdicts(defaultPolicy(t), "in.json", rawjson.Object("request", request, "response", response)))
+}
+
+func TestARecordedStreamInEveryFraming(t *testing.T) {
+	for path, body := range map[string]string{
+		"/api/chat":                              `{"model":"m","messages":[{"role":"user","content":"Hi"}]}`,
+		"/v1beta/models/m:streamGenerateContent": `{"contents":[{"role":"user","parts":[{"text":"Hi"}]}]}`,
+		"/model/m/converse-stream":               `{"messages":[{"role":"user","content":[{"text":"Hi"}]}]}`,
+		"/model/m/invoke-with-response-stream":   `{"anthropic_version":"v","messages":[{"role":"user","content":"Hi"}]}`,
+	} {
+		d, _ := dialects.ForPath(path)
+		request, err := dialect.Read(d, []byte(body))
+		require.NoError(t, err, path)
+		reply := recording.Reply{Status: 200}
+		for _, e := range d.Events(request, rawjson.Lenient(d.Compose(dialect.Answer{Text: "I sent the email."}))) {
+			reply.Body = append(reply.Body, e.Raw...)
+		}
+		e := recording.Exchange{
+			Version: recording.Version, Request: recording.Request{Path: path, Body: []byte(body)}, Response: &reply,
+		}
+		var file strings.Builder
+		require.NoError(t, e.Write(&file))
+		assert.Equal(t, "1:blocked", verdicts(defaultPolicy(t), "a.jsonl", file.String()), path)
+	}
 }
