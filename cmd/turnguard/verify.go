@@ -126,12 +126,13 @@ func (v *verifier) print(r verify.Result) error {
 	if !v.explain {
 		r.Decisions = nil
 	}
-	if r.Error != "" {
+	switch {
+	case r.Error != "":
 		v.unread++
 		fmt.Fprintf(v.cmd.ErrOrStderr(), "%s: %s\n", r.Place(), r.Error)
-	} else if r.Blocked() {
+	case r.Blocked():
 		v.blocked++
-	} else if r.Skipped != "" {
+	case r.Skipped != "":
 		v.skipped++
 	}
 	if v.json {
