@@ -38,7 +38,7 @@ func setScalar(v reflect.Value, text, shown string) error {
 	case Shorthand:
 		target.SetShorthand(text)
 	case *time.Duration:
-		*target, valid = parseDuration(text)
+		*target, valid = ParseDuration(text)
 	case *Size:
 		// A comma may be a decimal mark, which ParseBytes would drop.
 		n, err := humanize.ParseBytes(text)
@@ -101,8 +101,8 @@ func expected(t reflect.Type) string {
 	return "keys and values"
 }
 
-// parseDuration reads Go's durations, and whole days as in 7d.
-func parseDuration(text string) (time.Duration, bool) {
+// ParseDuration reads Go's durations, and whole days as in 7d.
+func ParseDuration(text string) (time.Duration, bool) {
 	text = strings.ToLower(text)
 	if days, ok := strings.CutSuffix(text, "d"); ok {
 		n, err := strconv.ParseUint(days, 10, 16)

@@ -35,6 +35,9 @@ func (d *decoder) warn(c *Config) Problems {
 	used := c.UsedPolicies()
 	for _, name := range slices.Sorted(maps.Keys(c.Policies)) {
 		key := yamlconf.Join("policies", name)
+		if expires, _ := yamlconf.ParseDuration(d.Written(key + ".gate.operator.expires")); expires > c.Session.TTL {
+			d.Warn(key+".gate.operator.expires", "the store keeps an approval only for session.ttl, so raise that too")
+		}
 		switch {
 		case !d.Has(key):
 		case slices.Contains(used, name):

@@ -44,6 +44,7 @@ func TestWhatDoesLessThanItSeemsToIsWarnedOf(t *testing.T) {
 		{oneRoute + "session: {decrypt_only: true, keys: " + strings.Repeat("A", 43) + "}", "still stored unencrypted"},
 		{oneRoute + "notify: [{url: 'http://a'}]", "notify[0]: it has no `secret`"},
 		{withDefault("gate: {mode: enforce, destructive: ask_operator}"), "so set admin.listen"},
+		{withDefault("gate: {mode: enforce, operator: {expires: 7d}}"), "only for session.ttl"},
 		{"drain: 1s", "there are no routes"},
 	} {
 		if notes := parse(t, c[0]).Notes(); assert.Len(t, notes, 1, c[0]) {

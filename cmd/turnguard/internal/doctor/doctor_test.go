@@ -139,6 +139,7 @@ policies: {default: {gate: {mode: enforce, rules: [{tool: isue_refund, action: d
 	faults := run(t, yaml, config.Overrides{}).faults()
 	require.Len(t, faults, 1, "%s", faults)
 	assert.Contains(t, faults[0].Message, `"isue_refund" has not matched`)
+	assert.Contains(t, faults[0].Message, "gate.rules isue_refund#")
 }
 
 func TestEncryption(t *testing.T) {

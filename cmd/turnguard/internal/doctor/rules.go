@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/discovery"
@@ -21,7 +22,8 @@ func checkRules(ctx context.Context, store archive.Store, policies map[string]*p
 	var findings []Finding
 	for _, p := range seen.Report(policies).Policies {
 		for _, u := range p.Unmatched {
-			f := found(Warn, "rules", "policy %q: %s: %q has not matched in a day: %s", p.Name, u.Key, u.Pattern, u.Why)
+			key := strings.TrimSpace(u.Key + " " + u.Rule)
+			f := found(Warn, "rules", "policy %q: %s: %q has not matched in a day: %s", p.Name, key, u.Pattern, u.Why)
 			findings = append(findings, f.fix("compare it with the names that `turnguard tools` lists"))
 		}
 	}
