@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -81,6 +82,37 @@ policies: {default: {gate: {mode: enforce, operator: {wait: 1ms}, rules: [{tool:
 	out, code := operate("forget", "c1", "--redis", redis.URL)
 	require.Zero(t, code, out)
 	assert.NotRegexp(t, "hunter2|turnguard:conv:", redis.Dump())
+}
+
+func TestAReloadDuringTheWaitVoidsAnApprovalOnlyIfItChangesTheRule(t *testing.T) {
+	for change, wantRefunds := range map[[2]string]int{
+		{"ask_operator}", "deny}"}:                      0,
+		{"name: big", "name: big, if: args.amount > 9"}: 0,
+		{"wait: 1m", "wait: 2m"}:                        1,
+	} {
+		upstream := httptest.NewServer(&fake.Provider{
+			Model: fake.Script(fake.Use("", "issue_refund", `{"amount":950}`), fake.Say("That is all.")),
+		})
+		t.Cleanup(upstream.Close)
+		yaml := fmt.Sprintf(`
+admin: {listen: "127.0.0.1:0", token: writer}
+routes: [{upstream: %q}]
+policies:
+  default: {gate: {mode: enforce, operator: {wait: 1m}, rules: [{name: big, tool: issue_refund, action: ask_operator}]}}
+`, upstream.URL)
+		served, refunds, ended := servertest.Start(t, yaml), 0, make(chan error)
+		agent := fake.Agent{URL: served.URL, Tools: fake.Tools{"issue_refund": func(fake.Call) string { refunds++; return "ok" }}}
+		go func() {
+			_, err := agent.Ask(t.Context(), "Refund me.")
+			ended <- err
+		}()
+		require.Eventually(t, func() bool { return len(served.Events()) > 0 }, time.Minute, time.Millisecond)
+		require.NoError(t, served.Reload(strings.Replace(yaml, change[0], change[1], 1)))
+		out, code := operate("approve", served.Events()[0].Approval, "--admin", served.Server.AdminURL(), "--token", "writer")
+		require.Zero(t, code, out)
+		require.NoError(t, <-ended)
+		assert.Equal(t, wantRefunds, refunds, change[1])
+	}
 }
 
 func TestALaterApprovalIsFoundInWhatOnlyTheModelWasTold(t *testing.T) {

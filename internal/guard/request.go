@@ -60,6 +60,8 @@ type Request struct {
 	Notes    Notes
 	// Approvals opens the operators' queue. It returns nil where there is none.
 	Approvals func() *approval.Desk
+	// Latest, unless nil, returns the request's guards as a reload may since have left them, or nil if its policy is gone.
+	Latest func() *Set
 	// Waiting returns the calls in whose place the runtime got the question at that turn, if they can be made again.
 	Waiting func(question int) []transcript.Call
 	// Announce audits an event of the gate's at once, and not when the guard has decided.

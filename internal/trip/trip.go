@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/turnguard/turnguard/internal/guard"
+	"github.com/turnguard/turnguard/internal/transcript"
 )
 
 // IDHeader carries a request's id on its response.
@@ -24,6 +25,8 @@ type Trip struct {
 	Identify bool
 	// Inspect, if set before the transport runs, is shown the request once it has been read. It must copy what it keeps.
 	Inspect func(*guard.Set, *guard.Request)
+	// Latest, if set before the transport runs, returns the guards that a policy now has for a request, or nil if it is gone.
+	Latest func(policy string, t *transcript.Transcript, header func(string) string) *guard.Set
 	// Position is the conversation's place among all, from 0 to 1. It is set if Identify is.
 	Position float64
 	// Whole is set with a response whose body is in memory already.

@@ -148,6 +148,20 @@ func TestAConditionThatFailsApplies(t *testing.T) {
 	}
 }
 
+func TestARecordThatSaysFailedIsStillARecord(t *testing.T) {
+	const rule = `gate: {rules: [{name: unpaid, tool: ship, action: deny,
+		if: 'history.record("*_payment", "id", args.id).status != "pending"'}]}`
+	for _, c := range []struct{ tool, newest, want string }{
+		{"get_payment", `{"id":"P1","status":"failed"}`, "unpaid"},
+		{"get_payment", `{"id":"P1","status":"failed","error":"the bank is down"}`, ""},
+		{"update_payment", `{"id":"P1","status":"failed"}`, ""},
+	} {
+		chat := newChat(t, rule).ran(`{"id":"P1","status":"pending"}`, call("get_payment", "{}")).
+			ran(c.newest, call(c.tool, `{"again":true}`))
+		assert.Equal(t, c.want, chat.verdict(call("ship", `{"id":"P1"}`)), c)
+	}
+}
+
 type policyRun struct {
 	naturalRun
 	ID, Domain string

@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -77,7 +76,7 @@ func (v *review) try(r *Rule, a *tools.Action, input func() *condition.Input) (o
 		o.reason = strings.TrimSpace(r.Reason + " " + v.Wording.Unchecked)
 	}
 	if match != no && r.Action == AskOperator {
-		o.version = fmt.Sprint(r.digest(), v.Let)
+		o.version = v.versionOf(r.Name)
 	}
 	return o, match
 }

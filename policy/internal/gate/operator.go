@@ -1,9 +1,11 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +28,7 @@ type Operator struct {
 const (
 	advicePending = "It awaits an operator's approval. Say so, and do not make it again now: it can be made later."
 	adviceUsed    = "Its approval has just been used by another request. Do not make it again."
+	adviceLapsed  = "Its rule was changed while it waited, so the approval has lapsed. " + adviceDenied
 	adviceTooMany = "It needs an operator's approval, and too many calls have asked for one. " + adviceDenied
 )
 
@@ -77,7 +80,12 @@ func (v *review) awaitOperator(ctx context.Context, calls []objection, d *guard.
 	for i, o := range opened {
 		switch a := approvals[i]; a.Status {
 		case approval.Approved:
-			approved = append(approved, referral{o, a})
+			if v.ruleStands(o) {
+				approved = append(approved, referral{o, a})
+			} else {
+				d.Events = append(d.Events, events(audit.CallDenied, []objection{o})...)
+				v.refuse(o, adviceLapsed, d)
+			}
 		case approval.Denied:
 			v.refuse(o, strings.TrimSpace("An operator has denied it. "+a.Reason)+" "+adviceDenied, d)
 		case approval.Used:
@@ -89,6 +97,23 @@ func (v *review) awaitOperator(ctx context.Context, calls []objection, d *guard.
 	}
 	v.reportPending(pending, d)
 	return approved, nil
+}
+
+// ruleStands reports whether no reload has changed the rule behind o since the request came.
+func (v *review) ruleStands(o objection) bool {
+	if v.request.Latest == nil || v.before.Referred[o.index].Rule == o.rule { // a hook's rules are out of sight
+		return true
+	}
+	set := v.request.Latest()
+	return set != nil && guard.Find[*Gate](set).versionOf(o.rule) == v.versionOf(o.rule)
+}
+
+// versionOf changes with an operator's rule, or with what the gate does about one of its own.
+func (g *Gate) versionOf(rule string) string {
+	if i := slices.IndexFunc(g.Rules, func(r Rule) bool { return r.Name == rule }); i >= 0 {
+		return fmt.Sprint(g.Rules[i].digest(), g.Let)
+	}
+	return fmt.Sprint(cmp.Or(g.Catalogue[rule], g.Destructive), " ", g.Provenance)
 }
 
 func (v *review) reportPending(pending []objection, d *guard.Decision) {

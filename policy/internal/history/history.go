@@ -67,6 +67,13 @@ func (c *Call) OK() bool {
 	return c.Outcome() == tools.Confirmed || c.Outcome() == tools.Running && c.Script() == ""
 }
 
+// foundAFailure reports whether the call is a lookup whose status is that of its record, such as a payment that failed.
+func (c *Call) foundAFailure() bool {
+	object, _ := c.Result().(map[string]any)
+	status, _ := object["status"].(string)
+	return !Writes(c.Tool) && object["error"] == nil && (glob.Set{"failed", "declined", "rejected", "denied"}).Match(status)
+}
+
 // Args returns the call's arguments as data, or as text if they are none.
 func (c *Call) Args() any {
 	if c.args == nil {
@@ -175,7 +182,7 @@ func (h *History) Latest(names glob.Set) (any, error) {
 // Record returns the newest object, at any depth of these tools' results, whose field has the value.
 func (h *History) Record(names glob.Set, field string, value any) (any, error) {
 	for _, c := range slices.Backward(h.all()) {
-		if !c.In(names) || !c.OK() {
+		if !c.In(names) || !c.OK() && !c.foundAFailure() {
 			continue
 		}
 		for found := range h.recordsOf(c, field, value) {

@@ -170,6 +170,9 @@ func (x *exchange) prepare(endpoint dialect.Endpoint) {
 	request.Alternatives, request.Toolbox = r.Alternatives, r.Toolbox
 	request.Approvals, request.Waiting = x.conv.Approvals, x.conv.Hidden.Waiting
 	request.Announce = func(e audit.Event) { x.ledger.audit(guard.Entry{Name: e.Guard, Mode: guard.Enforce}, e) }
+	if in.Trip.Latest != nil {
+		request.Latest = func() *guard.Set { return in.Trip.Latest(x.set.Policy, &r.Transcript, in.Header) }
+	}
 	request.FixedTools = r.Dialect.Traits().FixedTools
 	x.request = request
 	x.knowOrigins()

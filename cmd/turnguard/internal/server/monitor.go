@@ -16,6 +16,7 @@ import (
 	"github.com/turnguard/turnguard/cmd/turnguard/internal/tracing"
 	"github.com/turnguard/turnguard/internal/fact"
 	"github.com/turnguard/turnguard/internal/guard"
+	"github.com/turnguard/turnguard/internal/transcript"
 	"github.com/turnguard/turnguard/internal/trip"
 	"github.com/turnguard/turnguard/session"
 )
@@ -112,7 +113,7 @@ func (s *Server) state() admin.State {
 func (m *monitor) requests(route string, next http.RoundTripper) http.RoundTripper {
 	return trip.Func(func(req *http.Request) (*http.Response, error) {
 		t := trip.From(req.Context())
-		t.Identify, t.Inspect = t.Identify || m.watched, m.inspect
+		t.Identify, t.Inspect, t.Latest = t.Identify || m.watched, m.inspect, m.latest
 		resp, err := next.RoundTrip(req)
 		status := trip.Status(req.Context(), resp, err)
 		if err != nil {
@@ -122,6 +123,13 @@ func (m *monitor) requests(route string, next http.RoundTripper) http.RoundTripp
 		trip.Watch(resp, nil, func(bool) { m.observe(route, status, t) })
 		return resp, nil
 	})
+}
+
+func (m *monitor) latest(policy string, t *transcript.Transcript, header func(string) string) *guard.Set {
+	if p := m.state.Load().Config.Policies[policy]; p != nil {
+		return p.Guards(t, header)
+	}
+	return nil
 }
 
 // refused counts a request that reached no route.
