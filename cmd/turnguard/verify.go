@@ -55,7 +55,7 @@ Exit codes: 0 nothing blocking, 1 a blocking finding, 2 an input cannot be read.
 	cmd.Flags().BoolVar(&v.json, "json", false, "print one JSON line per input, in order")
 	cmd.Flags().BoolVar(&v.explain, "explain", false, "name the rule that passed or flagged each claim")
 	cmd.Flags().StringVarP(&configPath, "config", "c", "", "config `FILE` (default: the built-in policy)")
-	cmd.Flags().StringVar(&policyName, "policy", "", "the policy's `NAME` (default: that of the shortest route, or the only one)")
+	cmd.Flags().StringVar(&policyName, "policy", "", "the policy's `NAME` (default: the only one, or that of the shortest route)")
 	return cmd
 }
 
@@ -64,12 +64,12 @@ func verifyPolicy(cfg *config.Config, name string) (*policy.Policy, error) {
 	own := slices.DeleteFunc(slices.Clone(names), func(n string) bool { return n == "default" })
 	switch {
 	case name != "":
-	case len(cfg.Routes) > 0:
-		name = cfg.Routes[len(cfg.Routes)-1].Policy
 	case len(own) == 0:
 		name = "default"
 	case len(own) == 1:
 		name = own[0]
+	case len(cfg.Routes) > 0:
+		name = cfg.Routes[len(cfg.Routes)-1].Policy
 	}
 	if p := cfg.Policies[name]; p != nil {
 		return p, nil
@@ -98,7 +98,11 @@ func (v *verifier) run(files []string) error {
 	case v.blocked > 0:
 		return failed(fmt.Errorf("blocking findings in %d of %d inputs", v.blocked, v.inputs))
 	case !v.json:
-		fmt.Fprintf(v.cmd.OutOrStdout(), "%d checked, %d skipped, no blocking findings\n", v.inputs-v.skipped, v.skipped)
+		var skipped string
+		if v.skipped > 0 {
+			skipped = fmt.Sprintf(", and %d skipped", v.skipped)
+		}
+		fmt.Fprintf(v.cmd.OutOrStdout(), "%d checked, no blocking findings%s\n", v.inputs-v.skipped, skipped)
 	}
 	return nil
 }

@@ -41,7 +41,8 @@ func TestVerify(t *testing.T) {
 	}
 	for args, want := range map[string]int{
 		"ok.jsonl": 0, "RESULT.md": 1, "RESULT.md bad.jsonl": 2, "missing.md": 2, "": 2, "--policy nope ok.jsonl": 2,
-		"--config strict.yaml ok.jsonl": 1, "--config strict.yaml --policy default ok.jsonl": 0, "-c next.yaml ok.jsonl": 1,
+		"--config strict.yaml ok.jsonl": 1, "--config strict.yaml --policy default ok.jsonl": 0,
+		"-c next.yaml ok.jsonl": 0, "-c next.yaml --policy default ok.jsonl": 1,
 	} {
 		code, _, _ := run(args)
 		assert.Equal(t, want, code, args)
@@ -52,7 +53,7 @@ func TestVerify(t *testing.T) {
 	assert.Contains(t, stdout, "RESULT.md:1: flagged by bare_done")
 
 	_, stdout, _ = run("ok.jsonl call.jsonl")
-	assert.Contains(t, stdout, "1 checked, 1 skipped")
+	assert.Contains(t, stdout, "1 checked, no blocking findings, and 1 skipped")
 
 	_, stdout, stderr := run("--json bad.jsonl RESULT.md")
 	assert.NotContains(t, stdout, "decisions")
