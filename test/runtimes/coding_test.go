@@ -160,7 +160,10 @@ var qwenCode = &runtime{
 	start: func(m *machine) sender {
 		m.setenv("OPENAI_BASE_URL="+m.entry.url+"/v1", "OPENAI_API_KEY="+apiKey, "OPENAI_MODEL=qwen3-coder-plus",
 			"QWEN_CODE_NO_RELAUNCH=true")
-		// On a busy machine, its pseudo-terminal can lose the output of a quick command.
+		// It stops reading as a command exits, and so can lose the output of a quick one: most often in its
+		// pseudo-terminal, but in a pipe too. So each shell lingers.
+		m.write("linger.sh", "trap 'sleep 1' EXIT")
+		m.setenv("BASH_ENV=" + filepath.Join(m.home, "linger.sh"))
 		m.write(".qwen/settings.json", `{
 			"tools": {"shell": {"enableInteractiveShell": false}},
 			"security": {"auth": {"selectedType": "openai"}},
