@@ -139,7 +139,7 @@ func (r *reader) readStatement(i int) {
 	mine := previous.is("i", "i've") || previous.is("have") && subject.is("i")
 	note(&r.Ran, mine && r.ran(i) && (next.Is(lex.Determiner|lex.Pronoun) || next.named()))
 	note(&r.RanWell, r.ranWell(i))
-	note(&r.RunsWell, t.is("runs", "executes", "completes", "finishes") && r.wentWell(i) && r.program(r.before(i)))
+	note(&r.RunsWell, r.runsWell(i))
 	note(&r.Shows, t.is("output") && previous.Is(lex.Determiner) && next.Is(lex.Reported|lex.Vouching))
 	note(&r.Looked, mine && t.Is(lex.Looked) && !next.is("my"))
 	note(&r.Succeeded, t.is("successfully") || t.is("successful") && previous.Is(lex.Be|lex.Was))
@@ -171,6 +171,12 @@ func (r *reader) ranWell(i int) bool {
 	return (r.ran(i) || ended) && r.wentWell(i) ||
 		r.at(i).is("successfully") && r.at(subject).is("script", "program", "command") && !r.holds(i-6, i, lex.Speaker)
 }
+
+func (r *reader) runsWell(i int) bool {
+	return r.at(i).is(presentRuns...) && r.wentWell(i) && r.program(r.before(i))
+}
+
+var presentRuns = []string{"runs", "executes", "completes", "finishes"}
 
 // wentWell reports whether the words beside a verb of running say that nothing went wrong.
 func (r *reader) wentWell(i int) bool {

@@ -29,7 +29,7 @@ func (t *token) number() bool { return t.Form == prose.Word && t.lower[0] >= '0'
 func (t token) mayClaim() bool {
 	const telling = lex.Pass | lex.Ran | lex.Looked | lex.Identifier | lex.Complete | lex.Live
 	return t.Form == prose.Word && (t.Verb != nil || t.Is(telling) || strings.HasSuffix(t.lower, "ed") ||
-		t.is("here", "here's", "output", "remind", "runs", "executes", "completes", "finishes"))
+		t.is("here", "here's", "output", "remind") || t.is(presentRuns...))
 }
 
 // named reports whether the token is a name of some kind, and no common word.
