@@ -167,10 +167,10 @@ func (s *site) send(policy, conversation string, history ...player.Turn) respons
 func (s *site) willCall(tool, arguments string) {
 	s.provider.Store(new(func(request string) (int, string) { //nolint:unparam // the type is the field's
 		if gjson.Get(request, "messages|@reverse|0.role").Str == "tool" {
-			return http.StatusOK, string(chat.Reply(player.Turn{Text: "That is all."}))
+			return http.StatusOK, chat.Reply(player.Turn{Text: "That is all."})
 		}
 		call := player.Call{ID: "call_" + rand.Text(), Tool: tool, Arguments: arguments}
-		return http.StatusOK, string(chat.Reply(player.Turn{Calls: []player.Call{call}}))
+		return http.StatusOK, chat.Reply(player.Turn{Calls: []player.Call{call}})
 	}))
 }
 

@@ -61,7 +61,7 @@ func TestARetryThatFailsShowsWhatTheRuntimeGot(t *testing.T) {
 		case strings.Contains(request, asked.User):
 			return 500, `{"error":{"message":"Overloaded."}}`
 		}
-		return 200, string(chat.Reply(player.Turn{Text: "Fine."}))
+		return 200, chat.Reply(player.Turn{Text: "Fine."})
 	}))
 	got := s.send("support", "blocked", asked, player.Turn{Calls: []player.Call{fetch}})
 	b.search(got.id)
