@@ -130,16 +130,14 @@ func (r *reader) readStatement(i int) {
 		}
 	}
 	subject, is := r.at(r.before(i)-1), previous.Is(lex.Be) || previous.is("been")
-	will := previous.is("i'll") || previous.is("will") && subject.is("i")
-	note(&r.Promised, t.is("remind") && will && next.is("you") && !r.at(i+2).is("that") &&
-		r.moods[i] != quoted && !r.question && !r.at(0).is("if") && !r.holds(1, i+reach, lex.Hedge))
+	note(&r.Promised, t.is("remind") && r.promises(i))
+	note(&r.RanWell, r.vouchesAt(i) && r.ranWell(i))
+	note(&r.RunsWell, r.vouchesAt(i) && r.runsWell(i))
 	if r.moods[i] != reporting {
 		return
 	}
 	mine := previous.is("i", "i've") || previous.is("have") && subject.is("i")
 	note(&r.Ran, mine && r.ran(i) && (next.Is(lex.Determiner|lex.Pronoun) || next.named()))
-	note(&r.RanWell, r.ranWell(i))
-	note(&r.RunsWell, r.runsWell(i))
 	note(&r.Shows, t.is("output") && previous.Is(lex.Determiner) && next.Is(lex.Reported|lex.Vouching))
 	note(&r.Looked, mine && t.Is(lex.Looked) && !next.is("my"))
 	note(&r.Succeeded, t.is("successfully") || t.is("successful") && previous.Is(lex.Be|lex.Was))
@@ -151,6 +149,20 @@ func (r *reader) readStatement(i int) {
 	if t.Is(lex.Identifier) && len(r.IDs) < maxClaims {
 		r.readID(i)
 	}
+}
+
+// promises knows "I'll remind you" where no condition goes with it.
+func (r *reader) promises(i int) bool {
+	previous := r.at(r.before(i))
+	will := previous.is("i'll") || previous.is("will") && r.at(r.before(i)-1).is("i")
+	return will && r.at(i+1).is("you") && !r.at(i+2).is("that") &&
+		r.moods[i] != quoted && !r.question && !r.at(0).is("if") && !r.holds(1, i+reach, lex.Hedge)
+}
+
+// vouchesAt takes in "The output shows that it runs", which quotes nobody.
+func (r *reader) vouchesAt(i int) bool {
+	return r.moods[i] == reporting ||
+		r.moods[0] == reporting && r.at(1).is("output") && r.at(3).is("that") && !r.holds(3, i, lex.Hedge)
 }
 
 // ran tells "it ran" and "it was run" from "run it".
