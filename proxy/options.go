@@ -29,7 +29,7 @@ type Options struct {
 	// TenantHeader, where a request has it, tells tenants apart in place of their credentials.
 	TenantHeader string
 	// Audit is told of all that the guards do. It is called from many goroutines, as a rule on the request path.
-	// It has had all of a request's events once the response's body is closed.
+	// It has had all of a request's events once the response's body is closed or, under a Server, once Shutdown returns.
 	Audit  func(Event)
 	Limits Limits
 }

@@ -33,11 +33,11 @@ type Trip struct {
 	Whole bool
 	// Idle is the longest silence that the upstream client allows, in nanoseconds, once it has made a call.
 	Idle atomic.Int64
-	// Judging is set once closing the response's body would only wait for the guards in shadow.
-	Judging atomic.Bool
+	// Later is work that must not delay the response.
+	Later Later
 
-	// Summary and Added are final once the response's body is closed. They stay
-	// zero for a request that was only relayed.
+	// Summary and Added are set once the response's body is closed. They stay zero for a request
+	// that was only relayed. Guards in shadow may yet add the conversation: see Later.Last.
 	Summary Summary
 	// Added is how long the response's headers were delayed by anything but the
 	// client's upload and the one upstream call that the client asked for.

@@ -34,6 +34,7 @@ func (s *Server) newRequest(fast *fasthttp.RequestCtx) *request {
 	r := &request{server: s, fast: fast, conn: fast.Conn().(*conn)}
 	r.ctx, r.cancel = context.WithCancelCause(r.conn.ctx)
 	r.ctx, r.trip = trip.Begin(r.ctx)
+	r.trip.Later.Open()
 	r.upload.conn, r.upload.fail = r.conn, r.cancel
 	return r
 }
@@ -99,15 +100,23 @@ func (r *request) finish() {
 	defer r.survive(func() {})
 	defer r.upload.stop()
 	defer r.cancel(nil)
-	body := r.body
-	switch r.body = nil; {
-	case body == nil:
-	case r.trip.Judging.Load(): // neither this response nor the connection's next request may wait for that
-		r.server.running.Go(func() {
-			defer r.survive(func() {})
-			body.Close()
-		})
-	default:
+	defer r.startLater()
+	if body := r.body; body != nil {
+		r.body = nil
 		body.Close()
 	}
+}
+
+// startLater begins the work for which neither this response nor the connection's next request may wait.
+func (r *request) startLater() {
+	later := r.trip.Later.Take()
+	if len(later) == 0 {
+		return
+	}
+	r.server.running.Go(func() {
+		defer r.survive(func() {})
+		for _, work := range later {
+			work()
+		}
+	})
 }

@@ -50,7 +50,7 @@ type exchange struct {
 }
 
 // Do serves one request. It never fails: the worst it returns is an error status. The caller must close the body,
-// and once that returns all of the request's events have been audited.
+// and once that returns all of the request's events have been audited, but for those left to Trip.Later.
 func (e *Engine) Do(ctx context.Context, in *Request) *http.Response {
 	began := time.Now()
 	ctx, cancel := context.WithCancel(ctx)
@@ -58,8 +58,7 @@ func (e *Engine) Do(ctx context.Context, in *Request) *http.Response {
 	endpoint, unreadable := x.read(ctx, e, in)
 	resp := x.out.Respond(func() *reply.Reply { return x.serve(endpoint, unreadable) }, cancel, func() {
 		cancel()
-		x.ledger.closeCalls()
-		x.judgeInShadow(func() { x.finish(began) })
+		x.finish(began)
 	})
 	trip.Watch(resp, nil, func(bool) { x.shadows.judging.Wait() })
 	return resp
@@ -218,10 +217,31 @@ func (x *exchange) mender() *mender {
 	}
 }
 
-// finish releases what the request holds, and describes it.
+// finish describes the request, and releases what it holds once no guard needs that.
 func (x *exchange) finish(began time.Time) {
-	defer x.up.in.Done()
+	x.ledger.closeCalls()
+	if x.summarise(began); len(x.shadows.waiting) == 0 {
+		x.free()
+		return
+	}
+	// From here on, nothing else uses x.
+	judge := func() {
+		defer x.free()
+		if x.askShadows() {
+			x.summarise(began) // an event has worked out the conversation's id
+		}
+	}
+	if !x.up.in.Trip.Later.Add(judge) {
+		x.shadows.judging.Go(judge)
+	}
+}
+
+func (x *exchange) free() {
 	x.ledger.release()
+	x.up.in.Done()
+}
+
+func (x *exchange) summarise(began time.Time) {
 	summary, key, t := x.ledger.Summary, x.conv.ID.Known(), x.up.in.Trip
 	if t.Identify {
 		key = x.conv.ID.Key()

@@ -10,6 +10,7 @@ import (
 // shadows are the guards that only audit. They judge once the reply is on its way, so that a slow one delays nothing.
 type shadows struct {
 	waiting []shadowed
+	// judging is the work on them where no server does it.
 	judging sync.WaitGroup
 }
 
@@ -26,28 +27,23 @@ func (x *exchange) judgeLater(e guard.Entry, g guard.Judge, in *guard.Reply) {
 	x.shadows.waiting = append(x.shadows.waiting, shadowed{e, g, *in, *in.Before, x.request.MayNudge})
 }
 
-// judgeInShadow asks those guards in the background, and then calls done. Nothing else may use x until then.
-func (x *exchange) judgeInShadow(done func()) {
-	if len(x.shadows.waiting) == 0 {
-		done()
-		return
+// askShadows audits what they find, and reports whether that was anything.
+func (x *exchange) askShadows() (found bool) {
+	// The runtime has its reply, and may well hang up.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(x.up.ctx), x.set.Budget.Timeout)
+	defer cancel()
+	x.conv.Store.Context = ctx
+	for i := range x.shadows.waiting {
+		s := &x.shadows.waiting[i]
+		s.reply.Before, x.request.MayNudge = &s.before, s.mayNudge
+		x.ledger.safely(func() {
+			d := s.judge.Judge(ctx, x.request, &s.reply)
+			if d.Nudge != nil && s.mayNudge {
+				d.Events = append(d.Events, d.Nudge.Event)
+			}
+			found = found || len(d.Events) > 0
+			x.ledger.audit(s.Entry, d.Events...)
+		})
 	}
-	x.up.in.Trip.Judging.Store(true)
-	x.shadows.judging.Go(func() {
-		defer done()
-		// The runtime has its reply, and may well hang up.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(x.up.ctx), x.set.Budget.Timeout)
-		defer cancel()
-		x.conv.Store.Context = ctx
-		for i := range x.shadows.waiting {
-			s := &x.shadows.waiting[i]
-			s.reply.Before, x.request.MayNudge = &s.before, s.mayNudge
-			x.ledger.safely(func() {
-				d := s.judge.Judge(ctx, x.request, &s.reply)
-				if x.ledger.audit(s.Entry, d.Events...); d.Nudge != nil && s.mayNudge {
-					x.ledger.audit(s.Entry, d.Nudge.Event)
-				}
-			})
-		}
-	})
+	return found
 }

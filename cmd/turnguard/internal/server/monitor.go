@@ -141,10 +141,12 @@ func (m *monitor) observe(route string, status int, t *trip.Trip) {
 	if m.watched && t.Summary.Policy != "" {
 		m.journal.CountRequest(t.Summary.Policy, t.Start)
 	}
-	sum := &t.Summary
-	m.journal.Finish(journal.Finished{
-		ID: t.ID, Status: status, Key: fact.Key{Tenant: sum.Tenant, Conversation: sum.Conversation},
-		Origin: sum.Origin, Guarded: sum.Guarded, Watched: m.watched,
+	t.Later.Last(func() {
+		sum := &t.Summary
+		m.journal.Finish(journal.Finished{
+			ID: t.ID, Status: status, Key: fact.Key{Tenant: sum.Tenant, Conversation: sum.Conversation},
+			Origin: sum.Origin, Guarded: sum.Guarded, Watched: m.watched,
+		})
 	})
 }
 
