@@ -79,14 +79,17 @@ func TestKeysComeAndRotateWithoutLoss(t *testing.T) {
 	steps := []session.Options{{}, {Keys: keys(1), DecryptOnly: true}, {Keys: keys(1)}, {Keys: keys(1, 2)}, {Keys: keys(2, 1)}}
 	var written []string
 	for i := range steps[1:] {
-		replicas := []session.Store{openRedis(t, server.URL, steps[i]), openRedis(t, server.URL, steps[i+1])}
-		for j, writer := range replicas {
-			written = append(written, fmt.Sprint(i, j))
-			require.NoError(t, writer.Add(ctx, key, aside(fmt.Sprint(i, j))))
-			require.NoError(t, writer.Append(ctx, entry("events", fmt.Sprint(i, j)), 100))
-			assert.Equal(t, aside(written...), load(t, replicas[1-j], key))
-			assert.ElementsMatch(t, written, journal(t, replicas[1-j], "events"))
-		}
+		// A step ends by closing its replicas, or one might yet move values back to its own first key.
+		t.Run(fmt.Sprint("step ", i), func(t *testing.T) {
+			replicas := []session.Store{openRedis(t, server.URL, steps[i]), openRedis(t, server.URL, steps[i+1])}
+			for j, writer := range replicas {
+				written = append(written, fmt.Sprint(i, j))
+				require.NoError(t, writer.Add(ctx, key, aside(fmt.Sprint(i, j))))
+				require.NoError(t, writer.Append(ctx, entry("events", fmt.Sprint(i, j)), 100))
+				assert.Equal(t, aside(written...), load(t, replicas[1-j], key))
+				assert.ElementsMatch(t, written, journal(t, replicas[1-j], "events"))
+			}
+		})
 	}
 
 	rotated, final := withKeys(t, server, 2, 1), withKeys(t, server, 2)
